@@ -1,0 +1,124 @@
+import type { Policy } from "../policy/policy.ts";
+import { ARMS, type Arm, type ByArm, byArm } from "../split/split.ts";
+import { normalTail, studentT } from "./distributions.ts";
+import type { ArmTotals, Totals } from "./totals.ts";
+
+/** One subject counts as this many interactions at most, so that a busy one cannot decide a rollout. */
+const SUBJECT_CAP = 20;
+const MIN_REPORTED = 200;
+const MIN_JUDGED_SHARE = 0.01;
+
+/** Room for rounding: `3.15 - 3 >= 0.15` is false in doubles. */
+const SLACK = 1e-9;
+
+export interface ArmSummary {
+  /** Judged interactions. */
+  interactions: number;
+  subjects: number;
+  mean: number | null;
+}
+
+export interface Test {
+  drop: number;
+  se: number;
+  df: number;
+  /** One-sided, against no drop. */
+  p: number;
+  /** A `p` below this is clear, although the window is read after every score. */
+  pClear: number;
+  /** One-sided, against a drop of `maxDrop`. */
+  pSafe: number;
+}
+
+export interface Comparison extends ByArm<ArmSummary> {
+  /** Null until each arm has two subjects. */
+  test: Test | null;
+}
+
+interface Estimate {
+  subjects: number;
+  mean: number;
+  variance: number;
+  effectiveSubjects: number;
+}
+
+export function compare(totals: Totals, sampling: ByArm<number>, policy: Policy): Comparison {
+  const shares = byArm((arm) => judgedShare(totals.arms[arm], sampling[arm]));
+  const estimates = byArm((arm) => estimate(totals, arm, shares));
+  const summarize = (arm: Arm): ArmSummary => {
+    const { subjects, mean } = estimates[arm];
+    return { interactions: totals.arms[arm].judged, subjects, mean: subjects > 0 ? mean : null };
+  };
+  const comparable = ARMS.every((arm) => estimates[arm].subjects >= 2);
+  return {
+    baseline: summarize("baseline"),
+    canary: summarize("canary"),
+    test: comparable ? welch(estimates, policy) : null,
+  };
+}
+
+/** The rule itself. Null until each arm has its minimum of interactions and subjects. */
+export function readRule(comparison: Comparison, { gate }: Policy): "abort" | "advance" | null {
+  const enough = ARMS.every(
+    (arm) =>
+      comparison[arm].interactions >= gate.minInteractions && comparison[arm].subjects >= gate.minSubjects,
+  );
+  const { test } = comparison;
+  if (!enough || !test) return null;
+  return test.drop >= gate.maxDrop - SLACK && test.p < gate.alpha ? "abort" : "advance";
+}
+
+function judgedShare({ reported, reportedAndJudged }: ArmTotals, policyRate: number): number {
+  return reported < MIN_REPORTED ? policyRate : Math.max(MIN_JUDGED_SHARE, reportedAndJudged / reported);
+}
+
+/** An arm's weighted mean, and its variance with subjects as the independent units. */
+function estimate(totals: Totals, arm: Arm, shares: ByArm<number>): Estimate {
+  let subjects = 0;
+  let [W, wy, w2, w2y, w2yy] = [0, 0, 0, 0, 0];
+  for (const group of totals.groups) {
+    const n = group.scores[arm];
+    if (n === 0) continue;
+    const traffic = group.scores.baseline / shares.baseline + group.scores.canary / shares.canary;
+    const w = n * Math.min(1, SUBJECT_CAP / traffic);
+    subjects += group.subjects;
+    W += w * group.subjects;
+    wy += w * group.sumOfMeans[arm];
+    w2 += w * w * group.subjects;
+    w2y += w * w * group.sumOfMeans[arm];
+    w2yy += w * w * group.sumOfSquaredMeans[arm];
+  }
+  const mean = wy / W;
+  const { judged: N, sum, sumOfSquares } = totals.arms[arm];
+  const betweenSubjects = (w2yy - 2 * mean * w2y + mean * mean * w2) / (W * W - w2);
+  const betweenScores = (sumOfSquares - (sum * sum) / N) / (N - 1) / N;
+  const variance = Math.max(betweenSubjects, betweenScores);
+  // Equal scores leave a trace of rounding in these differences of sums, and no real variance.
+  const isRounding = variance * subjects < 1e-12 * mean * mean;
+  return { subjects, mean, variance: isRounding ? 0 : variance, effectiveSubjects: (W * W) / w2 };
+}
+
+function welch({ baseline, canary }: ByArm<Estimate>, { gate, steps }: Policy): Test {
+  const drop = baseline.mean - canary.mean;
+  const se = Math.sqrt(baseline.variance + canary.variance);
+  if (se < SLACK) {
+    const pSafe = drop >= gate.maxDrop - SLACK ? 1 : 0;
+    return { drop, se: 0, df: 0, p: drop > SLACK ? 0 : 1, pClear: gate.alpha, pSafe };
+  }
+  const df =
+    se ** 4 /
+    (baseline.variance ** 2 / (baseline.effectiveSubjects - 1) +
+      canary.variance ** 2 / (canary.effectiveSubjects - 1));
+  // A normal-mixture boundary, with alpha shared among the steps.
+  const r = (gate.maxDrop / se) ** 2;
+  const a = gate.alpha / steps.length;
+  const z = Math.sqrt(2 * (1 + 1 / r) * Math.log(1 + Math.sqrt(1 + r) / (2 * a)));
+  return {
+    drop,
+    se,
+    df,
+    p: studentT(-drop / se, df),
+    pClear: normalTail(z),
+    pSafe: studentT((drop - gate.maxDrop) / se, df),
+  };
+}

@@ -1,0 +1,105 @@
+import type { Scale } from "../policy/policy.ts";
+import { ARMS, type Arm } from "../split/split.ts";
+import {
+  type Breakdown,
+  HISTOGRAM_POINTS,
+  OVERFLOW,
+  type SubjectTotals,
+  type Totals,
+  zeroByArm,
+} from "./totals.ts";
+
+export const MAX_NAMES = 50;
+
+export interface JudgeScore {
+  judge: string;
+  score: number;
+  category?: string;
+  issues?: string[];
+}
+
+/** One interaction as the judges have left it so far. */
+export interface Judged {
+  arm: Arm;
+  reported: boolean;
+  scores: JudgeScore[];
+  scale: Scale;
+}
+
+export function meanScore(scores: JudgeScore[]): number | null {
+  return scores.length === 0 ? null : scores.reduce((sum, { score }) => sum + score, 0) / scores.length;
+}
+
+/** The category that most judges named. Ties go by name, so the order of arrival does not matter. */
+export function categoryOf(scores: JudgeScore[]): string | null {
+  const named = scores.flatMap(({ category }) => category ?? []);
+  const votes = (name: string): number => named.filter((other) => other === name).length;
+  return named.toSorted().sort((left, right) => votes(right) - votes(left))[0] ?? null;
+}
+
+export function issuesOf(scores: JudgeScore[]): string[] {
+  return [...new Set(scores.flatMap(({ issues }) => issues ?? []))];
+}
+
+/**
+ * Adds an interaction's scores to the totals in place or, with a sign of -1, takes them out.
+ * When another judge answers, the interaction is taken out as it was and added as it is.
+ */
+export function countScores(totals: Totals, subject: SubjectTotals, judged: Judged, sign: 1 | -1 = 1): void {
+  const { arm, scores, scale } = judged;
+  const score = meanScore(scores);
+  if (score === null) return;
+
+  countInGroup(totals, subject, -1);
+  subject.scores[arm] += sign;
+  subject.sum[arm] += sign * score;
+  countInGroup(totals, subject, 1);
+
+  const own = totals.arms[arm];
+  own.judged += sign;
+  own.sum += sign * score;
+  own.sumOfSquares += sign * score * score;
+  own.scores += sign * scores.length;
+  if (judged.reported) own.reportedAndJudged += sign;
+  const point = Math.round(((score - scale.min) / (scale.max - scale.min)) * (HISTOGRAM_POINTS - 1));
+  own.histogram[point] = (own.histogram[point] ?? 0) + sign;
+
+  const countUnder = (list: Breakdown[], name: string, value: number): void => {
+    const entry = entryFor(list, name);
+    entry.count[arm] += sign;
+    entry.sum[arm] += sign * value;
+  };
+  for (const one of scores) countUnder(totals.judges, one.judge, one.score);
+  if (!scores.some((one) => one.category || one.issues)) return;
+  const category = categoryOf(scores);
+  if (category) countUnder(totals.categories, category, score);
+  for (const issue of issuesOf(scores)) countUnder(totals.issues, issue, score);
+}
+
+function countInGroup({ groups }: Totals, { scores, sum }: SubjectTotals, sign: 1 | -1): void {
+  if (scores.baseline + scores.canary === 0) return;
+  let group = groups.find(
+    (one) => one.scores.baseline === scores.baseline && one.scores.canary === scores.canary,
+  );
+  if (!group) {
+    group = { scores: { ...scores }, subjects: 0, sumOfMeans: zeroByArm(), sumOfSquaredMeans: zeroByArm() };
+    groups.push(group);
+  }
+  group.subjects += sign;
+  for (const arm of ARMS) {
+    if (scores[arm] === 0) continue;
+    const mean = sum[arm] / scores[arm];
+    group.sumOfMeans[arm] += sign * mean;
+    group.sumOfSquaredMeans[arm] += sign * mean * mean;
+  }
+  if (group.subjects === 0) groups.splice(groups.indexOf(group), 1);
+}
+
+function entryFor(list: Breakdown[], name: string): Breakdown {
+  const found = list.find((entry) => entry.name === name);
+  if (found) return found;
+  if (list.length >= MAX_NAMES && name !== OVERFLOW) return entryFor(list, OVERFLOW);
+  const entry = { name, count: zeroByArm(), sum: zeroByArm() };
+  list.push(entry);
+  return entry;
+}

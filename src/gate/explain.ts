@@ -1,0 +1,147 @@
+import { stepWeight } from "../policy/ladder.ts";
+import type { Policy } from "../policy/policy.ts";
+import { ARMS } from "../split/split.ts";
+import { spellDuration, toMs } from "../time/duration.ts";
+import type { Comparison } from "./compare.ts";
+import { freeAt, type Need, type Reading, stallAt } from "./decide.ts";
+import type { Share } from "./distributions.ts";
+import type { Hold } from "./holds.ts";
+import { ANY_ERROR, FAILED } from "./surge.ts";
+import type { ClusterCount } from "./totals.ts";
+
+export interface Reason {
+  code: string;
+  message: string;
+}
+
+/** The verdict in words, with its numbers. */
+export function explain(reading: Reading, policy: Policy, now: number): Reason {
+  const { verdict, comparison, window } = reading;
+  const weight = stepWeight(policy, window.step);
+  const held = (holds: Hold[]): string => holds.map((hold) => describeHold(hold, weight, policy)).join(" ");
+  switch (verdict.kind) {
+    case "collect":
+      return explainStall(verdict.need, reading, policy, now) ?? explainNeed(verdict.need, reading, policy);
+    case "hold":
+      return { code: verdict.holds[0]?.code ?? "held", message: held(verdict.holds) };
+    case "advance":
+      return { code: "passed", message: describeComparison(comparison, policy) };
+    case "abort": {
+      const { code } = verdict;
+      if (code === "score-drop") return { code, message: describeComparison(comparison, policy) };
+      if (code === "error-surge") return { code, message: describeSurge(verdict.cluster, reading, weight) };
+      const cause = held(verdict.holds) || describeShortfall(reading, policy);
+      const deadline = policy.step.maxDuration;
+      return {
+        code,
+        message: `No verdict within ${deadline}, which is not a sign of a regression. ${cause}`,
+      };
+    }
+  }
+}
+
+export function describeComparison({ baseline, canary, test }: Comparison, policy: Policy): string {
+  if (!test)
+    return `${canary.interactions} canary and ${baseline.interactions} baseline interactions judged.`;
+  const { maxDrop } = policy.gate;
+  const score = (value: number | null): string => formatScore(value ?? 0, maxDrop);
+  // A drop just under the limit must not read as the limit itself.
+  const nearLimit = test.drop < maxDrop - 1e-9 && score(test.drop) === score(maxDrop);
+  const size = nearLimit ? formatScore(test.drop, maxDrop / 100) : score(Math.abs(test.drop));
+  const change = test.drop < 0 ? `gain ${size}` : `drop ${size}, limit ${maxDrop}; ${formatP(test.p)}`;
+  const counts = `${canary.interactions} and ${baseline.interactions} judged`;
+  return `Average ${score(canary.mean)} against ${score(baseline.mean)} (${change}; ${counts}).`;
+}
+
+export function describeMinimums({ baseline, canary }: Comparison, { gate }: Policy): string {
+  return (
+    `Each arm needs ${gate.minInteractions} judged interactions from ${gate.minSubjects} subjects: ` +
+    `the canary has ${canary.interactions} from ${canary.subjects}, ` +
+    `the baseline ${baseline.interactions} from ${baseline.subjects}.`
+  );
+}
+
+/** What is missing and, where an arm mostly fails, why it is. */
+function describeShortfall({ comparison, window }: Reading, policy: Policy): string {
+  const failing = ARMS.flatMap((arm) => {
+    const { failed, reported } = window.totals.arms[arm];
+    return failed > reported / 2
+      ? `${formatShare({ count: failed, of: reported })} of the ${arm}'s replies failed.`
+      : [];
+  });
+  return [describeMinimums(comparison, policy), ...failing].join(" ");
+}
+
+/** A score with enough decimals to show the limit to two digits. */
+export function formatScore(value: number, maxDrop: number): string {
+  return value.toFixed(Math.min(8, Math.max(0, 1 - Math.floor(Math.log10(maxDrop)))));
+}
+
+export function formatP(p: number): string {
+  return p < 0.0001 ? "p < 0.0001" : `p = ${Number(p.toPrecision(2))}`;
+}
+
+export function formatShare({ count, of }: Share): string {
+  return `${of === 0 ? 0 : Number(((100 * count) / of).toFixed(1))}%`;
+}
+
+function explainNeed(need: Need, reading: Reading, policy: Policy): Reason {
+  const { comparison, window } = reading;
+  const numbers = describeComparison(comparison, policy);
+  switch (need) {
+    case "minimums":
+      return { code: "collecting", message: describeShortfall(reading, policy) };
+    case "confirmation":
+      return { code: "confirming", message: `Abort rule met, confirming. Traffic will not grow. ${numbers}` };
+    case "clarity":
+      return { code: "collecting", message: `Not clear yet, so more scores are needed. ${numbers}` };
+    case "time": {
+      const length = freeAt(window, policy) - window.openedAt;
+      const why =
+        length > toMs(policy.step.minDuration) ? "for slow scores to arrive" : "for rare errors to show";
+      return {
+        code: "waiting",
+        message: `The step lasts at least ${spellDuration(length)}, ${why}. ${numbers}`,
+      };
+    }
+  }
+}
+
+function explainStall(need: Need, reading: Reading, policy: Policy, now: number): Reason | null {
+  const silent = ARMS.filter((arm) => now >= stallAt(reading.window, policy, arm));
+  if (silent.length === 0 || need === "time") return null;
+  const who = silent.length === 2 ? "Neither arm has had a score" : `The ${silent[0]} has had no score`;
+  const length = spellDuration(toMs(policy.step.stallAfter));
+  return { code: "stalled", message: `${who} for ${length}. ${explainNeed(need, reading, policy).message}` };
+}
+
+function describeHold(hold: Hold, weight: number, { scale }: Policy): string {
+  switch (hold.code) {
+    case "scores-lost":
+      return (
+        `Scores are being lost: ${hold.offScale.count} of ${hold.offScale.of} were off the scale of ` +
+        `${scale.min} to ${scale.max}. Set the policy's scale to the judges'.`
+      );
+    case "split-off": {
+      const reached = { count: hold.subjects.canary, of: hold.subjects.canary + hold.subjects.baseline };
+      return (
+        `The split is off: ${formatShare(reached)} of ${reached.of} subjects reached the canary, not ${weight}%. ` +
+        "Check that both variants follow the split and report every reply."
+      );
+    }
+    case "panel-lopsided":
+      return (
+        `The panel is lopsided: judge "${hold.judge}" scored ${formatShare(hold.shares.canary)} of the canary's ` +
+        `judged interactions and ${formatShare(hold.shares.baseline)} of the baseline's.`
+      );
+  }
+}
+
+function describeSurge({ id, type, subjects }: ClusterCount, { window }: Reading, weight: number): string {
+  const name = id === ANY_ERROR || id === FAILED ? type : `${type} (cluster ${id})`;
+  const { baseline, canary } = window.totals.arms;
+  return (
+    `${name} hit ${subjects.canary} subjects on the canary and ${subjects.baseline} on the baseline, ` +
+    `with ${weight}% of the traffic on the canary (${canary.reported} and ${baseline.reported} replies).`
+  );
+}

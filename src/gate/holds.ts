@@ -1,0 +1,40 @@
+import type { Policy } from "../policy/policy.ts";
+import { ARMS, type ByArm, byArm } from "../split/split.ts";
+import { type Share, sharesDifferP } from "./distributions.ts";
+import type { Totals } from "./totals.ts";
+
+const LOPSIDED_GAP = 0.1;
+const LOST_SHARE = 0.02;
+const SIGNIFICANCE = 0.001;
+
+/** A reason not to trust the evidence enough to advance. */
+export type Hold =
+  | { code: "scores-lost"; offScale: Share }
+  | { code: "split-off"; subjects: ByArm<number> }
+  | { code: "panel-lopsided"; judge: string; shares: ByArm<Share> };
+
+// No window closes before its minimums. Waiting for them here lets nothing through, and keeps one
+// early bad score, or one judge's batch arriving first, from waking anybody.
+export function findHolds(totals: Totals, policy: Policy): Hold[] {
+  const { minInteractions } = policy.gate;
+  const holds: Hold[] = [];
+
+  const { baseline, canary } = totals.arms;
+  const offScale = baseline.offScale + canary.offScale;
+  const sent = offScale + baseline.scores + canary.scores;
+  if (offScale > LOST_SHARE * Math.max(sent, 2 * minInteractions)) {
+    holds.push({ code: "scores-lost", offScale: { count: offScale, of: sent } });
+  }
+
+  if (totals.split.off) holds.push({ code: "split-off", subjects: totals.split.off });
+
+  if (ARMS.some((arm) => totals.arms[arm].judged < minInteractions)) return holds;
+  for (const { name, count } of totals.judges) {
+    const shares = byArm((arm) => ({ count: count[arm], of: totals.arms[arm].judged }));
+    const gap = Math.abs(count.baseline / baseline.judged - count.canary / canary.judged);
+    if (gap > LOPSIDED_GAP && sharesDifferP(shares.baseline, shares.canary) < SIGNIFICANCE) {
+      return [...holds, { code: "panel-lopsided", judge: name, shares }];
+    }
+  }
+  return holds;
+}

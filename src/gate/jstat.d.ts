@@ -1,0 +1,8 @@
+declare module "jstat" {
+  const jStat: {
+    /** The regularised incomplete beta function. */
+    ibeta(x: number, a: number, b: number): number;
+    lowRegGamma(a: number, x: number): number;
+  };
+  export default jStat;
+}

@@ -1,0 +1,30 @@
+import type { Arm, ByArm } from "../split/split.ts";
+import { logE } from "./distributions.ts";
+import { type SplitCount, zeroByArm } from "./totals.ts";
+
+export const SPLIT_RATIOS = [1 / 2, 4 / 5, 9 / 10, 10 / 9, 5 / 4, 2];
+const TOLERATED_FACTOR = 1.5;
+const EVIDENCE_NEEDED = Math.log(1000);
+
+/** In a count that expects fewer than this in the smaller arm, no whole number may be within the factor. */
+const MIN_EXPECTED = 10;
+
+/** Counts a subject, in place, and raises or clears the finding that the arms are not getting their shares. */
+export function countTowardSplit(split: SplitCount, arm: Arm, share: number): void {
+  const { subjects, off } = split;
+  subjects[arm]++;
+  const factor = (subjects.canary * (1 - share)) / (subjects.baseline * share);
+  const isOff = factor > TOLERATED_FACTOR || factor < 1 / TOLERATED_FACTOR;
+
+  const roundIsOver = off
+    ? size(subjects) >= Math.max(size(off), MIN_EXPECTED / Math.min(share, 1 - share))
+    : isOff && logE(SPLIT_RATIOS, subjects.canary, subjects.baseline, share) >= EVIDENCE_NEEDED;
+  if (!roundIsOver) return;
+  split.off = isOff ? subjects : null;
+  split.subjects = zeroByArm();
+  split.round++;
+}
+
+function size(subjects: ByArm<number>): number {
+  return subjects.baseline + subjects.canary;
+}

@@ -1,0 +1,106 @@
+import { type ByArm, byArm } from "../split/split.ts";
+
+/** Everything that the gate reads of a window. It is plain JSON, and stays small however much traffic there is. */
+export interface Totals {
+  arms: ByArm<ArmTotals>;
+  groups: SubjectGroup[];
+  judges: Breakdown[];
+  categories: Breakdown[];
+  issues: Breakdown[];
+  clusters: ClusterCount[];
+  anyError: ByArm<number>;
+  failed: ByArm<number>;
+  split: SplitCount;
+}
+
+export interface ArmTotals {
+  reported: number;
+  reportedAndJudged: number;
+  failed: number;
+  judged: number;
+  sum: number;
+  sumOfSquares: number;
+  /** Single judges' scores, of which an interaction can have several. */
+  scores: number;
+  offScale: number;
+  lastScoreAt: number;
+  /** Judged interactions at evenly spaced points of the scale. */
+  histogram: number[];
+}
+
+/**
+ * Subjects with the same number of scores in each arm. The comparison weighs them alike, so their
+ * sums stand in for them, and a reading costs the same at a hundred subjects as at a million.
+ */
+export interface SubjectGroup {
+  scores: ByArm<number>;
+  subjects: number;
+  sumOfMeans: ByArm<number>;
+  sumOfSquaredMeans: ByArm<number>;
+}
+
+/** The judged interactions that carry one judge, category or issue. */
+export interface Breakdown {
+  name: string;
+  count: ByArm<number>;
+  sum: ByArm<number>;
+}
+
+export interface ClusterCount {
+  id: string;
+  type: string;
+  subjects: ByArm<number>;
+}
+
+/** Subjects by the arm that they first reached in the current round of counting. */
+export interface SplitCount {
+  round: number;
+  subjects: ByArm<number>;
+  /** The count that showed the split to be off, until a later one clears it. */
+  off: ByArm<number> | null;
+}
+
+/** What a window remembers of one subject, so as to count it only once. */
+export interface SubjectTotals {
+  scores: ByArm<number>;
+  sum: ByArm<number>;
+  clusters: string[];
+  splitRound: number;
+}
+
+/** Names and clusters past a window's limits are counted together under this one. */
+export const OVERFLOW = "(other)";
+export const HISTOGRAM_POINTS = 10;
+
+export function zeroByArm(): ByArm<number> {
+  return { baseline: 0, canary: 0 };
+}
+
+export function emptyTotals(): Totals {
+  return {
+    arms: byArm(() => ({
+      reported: 0,
+      reportedAndJudged: 0,
+      failed: 0,
+      judged: 0,
+      sum: 0,
+      sumOfSquares: 0,
+      scores: 0,
+      offScale: 0,
+      lastScoreAt: 0,
+      histogram: new Array<number>(HISTOGRAM_POINTS).fill(0),
+    })),
+    groups: [],
+    judges: [],
+    categories: [],
+    issues: [],
+    clusters: [],
+    anyError: zeroByArm(),
+    failed: zeroByArm(),
+    split: { round: 1, subjects: zeroByArm(), off: null },
+  };
+}
+
+export function emptySubject(): SubjectTotals {
+  return { scores: zeroByArm(), sum: zeroByArm(), clusters: [], splitRound: 0 };
+}

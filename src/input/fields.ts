@@ -1,0 +1,33 @@
+import { z } from "zod";
+import { DURATION } from "../time/duration.ts";
+
+export const agentName = z
+  .string()
+  .regex(/^[A-Za-z0-9][\w.-]{0,199}$/, "must be up to 200 letters, digits, dots, hyphens and underscores");
+
+/** An id that both databases store and give back unchanged, and that is safe to print. */
+export const identifier = z
+  .string()
+  .min(1, "must not be empty")
+  .max(256, "must be at most 256 characters")
+  .refine((text) => !/[\p{Cc}\p{Cs}]/u.test(text), "must not hold control characters");
+
+/** Free text, put on one line. */
+export function line(maxLength: number): z.ZodString {
+  return z
+    .string()
+    .max(maxLength, `must be at most ${maxLength} characters`)
+    .overwrite((text) => text.replace(/[\s\p{Cc}\p{Cs}]+/gu, " ").trim());
+}
+
+const DURATION_HINT = "must be a length of time such as 0s, 90s, 5m, 72h or 14d";
+export const duration = z.string(DURATION_HINT).max(64).regex(DURATION, DURATION_HINT);
+
+export const httpUrl = z
+  .url({ protocol: /^https?$/, normalize: true, error: "must be an HTTP(S) URL" })
+  .max(2000);
+
+/** A key or token. It travels in a header, which can hold nothing else. */
+export const secret = z
+  .string("must be a text, in quotes")
+  .regex(/^[!-~]+$/, "must be printable ASCII with no spaces");

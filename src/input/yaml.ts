@@ -1,0 +1,82 @@
+import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, visit } from "yaml";
+import type { z } from "zod";
+import { describeIssue } from "./issues.ts";
+import { messageOf, Refusal } from "./refusal.ts";
+
+export interface YamlFile {
+  name: string;
+  text: string;
+  /** When given, `${NAME}` in a value is replaced from it. */
+  env?: Record<string, string | undefined>;
+}
+
+interface Fault {
+  offset: number;
+  message: string;
+}
+
+/** Parses a YAML or JSON file. A refusal lists each fault with its file, line and key. */
+export function parseYaml<Schema extends z.ZodType>(file: YamlFile, schema: Schema): z.output<Schema> {
+  const lineCounter = new LineCounter();
+  // Pretty errors quote the line, which could hold a secret.
+  const document = parseDocument(file.text, { lineCounter, prettyErrors: false });
+  const refuse = (faults: Fault[]): Refusal => {
+    const lines = faults.map(
+      ({ offset, message }) => `${file.name}:${lineCounter.linePos(offset).line}: ${message}`,
+    );
+    return new Refusal("invalid", lines.slice(0, 10).join("\n"));
+  };
+
+  const [syntax] = document.errors;
+  if (syntax) throw refuse([{ offset: syntax.pos[0], message: syntax.message.replace(/: .*/s, "") }]);
+  const unset = file.env ? substitute(document, file.env) : [];
+  if (unset.length > 0) throw refuse(unset);
+
+  let value: unknown;
+  try {
+    value = document.toJS() ?? {};
+  } catch (error) {
+    throw refuse([{ offset: 0, message: messageOf(error) }]);
+  }
+  const result = schema.safeParse(value);
+  if (result.success) return result.data;
+  throw refuse(
+    result.error.issues.map((issue) => ({
+      offset: offsetOf(document, issue),
+      message: describeIssue(issue),
+    })),
+  );
+}
+
+function substitute(document: Document, env: Record<string, string | undefined>): Fault[] {
+  const faults: Fault[] = [];
+  visit(document, {
+    Scalar(role, node): void {
+      if (role === "key" || typeof node.value !== "string") return;
+      node.value = node.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
+        const value = env[name]?.trim() ?? "";
+        if (!value) {
+          faults.push({
+            offset: node.range?.[0] ?? 0,
+            message: `the environment variable ${name} is unset or empty`,
+          });
+        }
+        return value;
+      });
+    },
+  });
+  return faults;
+}
+
+/** Where the issue's key is written or, for a missing key, the nearest one that holds it. */
+function offsetOf(document: Document, issue: z.core.$ZodIssue): number {
+  const path = issue.code === "unrecognized_keys" ? [...issue.path, issue.keys[0]] : issue.path;
+  for (let depth = path.length; depth > 0; depth--) {
+    const parent = document.getIn(path.slice(0, depth - 1), true);
+    const node = isMap(parent)
+      ? parent.items.find(({ key }) => isScalar(key) && String(key.value) === path[depth - 1])?.key
+      : document.getIn(path.slice(0, depth), true);
+    if (isNode(node) && node.range) return node.range[0];
+  }
+  return 0;
+}

@@ -1,0 +1,47 @@
+import { position } from "./hash.ts";
+
+export const ARMS = ["baseline", "canary"] as const;
+export type Arm = (typeof ARMS)[number];
+export type ByArm<Value> = Record<Arm, Value>;
+
+export function byArm<Value>(make: (arm: Arm) => Value): ByArm<Value> {
+  return { baseline: make("baseline"), canary: make("canary") };
+}
+
+export interface Variant<Config = unknown> {
+  id: string;
+  config?: Config;
+}
+
+/** All that is needed to assign a subject. */
+export interface Split<Config = unknown> {
+  agent: string;
+  revision: number;
+  baseline: Variant<Config>;
+  canary: Variant<Config> | null;
+  /** The canary's percentage of subjects. */
+  weight: number;
+  /** Fixed for a rollout, so a higher weight keeps the cohort and the next rollout draws another. */
+  salt: string;
+  sampling: ByArm<number>;
+}
+
+export interface Assignment<Config = unknown> {
+  variant: string;
+  arm: Arm;
+  config: Config | null;
+  /** The share of this arm's interactions that should be judged. */
+  sampleRate: number;
+}
+
+export function assign<Config>(split: Split<Config>, subject: string): Assignment<Config> {
+  const canary = position(split.salt, subject) * 100 < split.weight ? split.canary : null;
+  const arm = canary ? "canary" : "baseline";
+  const { id, config = null } = canary ?? split.baseline;
+  return { variant: id, arm, config, sampleRate: split.sampling[arm] };
+}
+
+/** Whether an interaction is in the judged sample. Every process gives the same answer. */
+export function isSampled(interactionId: string, sampleRate: number): boolean {
+  return position("sample", interactionId) < sampleRate;
+}

@@ -1,0 +1,60 @@
+import type { Cancel, Clock } from "./clock.ts";
+import { SECOND } from "./duration.ts";
+
+export interface Alarm {
+  /** Runs the task soon. A ring during a run is followed by one more run. */
+  ring(): void;
+  /** Waits for a run under way. */
+  stop(): Promise<void>;
+}
+
+/**
+ * Runs a task when rung, and again at the time that the task returns: never twice at once, and
+ * never sooner than `gapMs` after the last run began. A task that throws is run again in a second.
+ */
+export function createAlarm(
+  clock: Clock,
+  task: () => Promise<number>,
+  onError: (error: unknown) => void,
+  gapMs = 0,
+): Alarm {
+  let dueAt = Infinity;
+  let earliest = 0;
+  let cancel: Cancel = () => {};
+  let running: Promise<void> | null = null;
+  let stopped = false;
+
+  const schedule = (time: number): void => {
+    if (stopped || time >= dueAt) return;
+    dueAt = time;
+    if (running) return;
+    cancel();
+    cancel = clock.at(Math.max(dueAt, earliest), () => {
+      running = run();
+    });
+  };
+
+  const run = async (): Promise<void> => {
+    dueAt = Infinity;
+    earliest = clock.now() + gapMs;
+    const wanted = await Promise.resolve()
+      .then(task)
+      .catch((error: unknown) => {
+        onError(error);
+        return clock.now() + SECOND;
+      });
+    const next = Math.min(wanted, dueAt);
+    running = null;
+    dueAt = Infinity;
+    schedule(next);
+  };
+
+  return {
+    ring: () => schedule(0),
+    async stop(): Promise<void> {
+      stopped = true;
+      cancel();
+      await running;
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import { countReply } from "../../src/gate/count-replies.ts";
+import { countScores } from "../../src/gate/count-scores.ts";
+import { readWindow } from "../../src/gate/decide.ts";
+import { emptySubject, emptyTotals } from "../../src/gate/totals.ts";
+import { stepWeight } from "../../src/policy/ladder.ts";
+import { policySchema } from "../../src/policy/policy.ts";
+import { HOUR } from "../../src/time/duration.ts";
+
+/** A window that opened at time 0, to be filled and read without a server. */
+export function testWindow(policyFields = {}, step = 1) {
+  const policy = policySchema.parse(policyFields);
+  const totals = emptyTotals();
+  const subjects = new Map();
+  const subjectOf = (name) => {
+    if (name === undefined) return emptySubject();
+    if (!subjects.has(name)) subjects.set(name, emptySubject());
+    return subjects.get(name);
+  };
+  const window = {
+    policy,
+    totals,
+    /** `panel` is a score, or a list of judges' scores. */
+    score(arm, panel, subject) {
+      const scores = Array.isArray(panel) ? panel : [{ judge: "default", score: panel }];
+      countScores(totals, subjectOf(subject), { arm, reported: false, scores, scale: policy.scale });
+    },
+    fill(arm, values, count) {
+      for (let index = 0; index < count; index++) window.score(arm, values[index % values.length]);
+      return window;
+    },
+    reply(arm, { subject, errors = [], failed = false, windowAge = HOUR } = {}) {
+      const clusters = errors.map((id) => ({ id, type: "Error" }));
+      countReply(totals, subjectOf(subject), {
+        arm,
+        failed,
+        clusters,
+        windowAge,
+        weight: stepWeight(policy, step),
+      });
+    },
+    read: (now = HOUR / 2, state = {}) =>
+      readWindow({ step, totals, openedAt: 0, paused: false, pausedMs: 0, lagMs: 0, ...state }, policy, now),
+    verdict: (now, state) => window.read(now, state).verdict,
+  };
+  return window;
+}

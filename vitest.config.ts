@@ -1,0 +1,28 @@
+import { defineConfig } from "vitest/config";
+
+const shared = {
+  testTimeout: 30_000,
+  hookTimeout: 30_000,
+  expect: { poll: { timeout: 15_000, interval: 20 } },
+};
+
+export default defineConfig({
+  test: {
+    globalSetup: "test/support/build.ts",
+    maxWorkers: 3,
+    projects: [
+      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"] } },
+      {
+        test: {
+          ...shared,
+          name: "postgres",
+          include: [
+            "test/{api,chat,controller,evidence,jobs,linear,scenarios,server,store}/**/*.{test,postgres}.ts",
+          ],
+          globalSetup: "test/support/postgres.ts",
+        },
+      },
+      { test: { ...shared, name: "slow", include: ["test/**/*.slow.ts"], testTimeout: 900_000 } },
+    ],
+  },
+});
