@@ -1,0 +1,249 @@
+"""Scoregate's client for Python 3.8 and newer. One file, no dependencies: copy it into your project.
+
+    gate = Client("http://127.0.0.1:7420", "support", fallback={"id": "v1"})
+    assignment = gate.assign(user_id)
+    gate.report(reply_id, assignment.variant, subject=user_id)
+
+No method raises or waits on the network, except that ready, flush and close wait up to their timeout.
+"""
+
+import atexit
+import collections
+import datetime
+import json
+import logging
+import math
+import os
+import random
+import struct
+import threading
+import time
+import traceback
+import urllib.error
+import urllib.parse
+import urllib.request
+
+WAIT_SECONDS = 25
+POLL_TIMEOUT = WAIT_SECONDS + 5
+# A canary that the server cannot roll back is not served for longer than this.
+STALE_SECONDS = 300
+GATHER_SECONDS = 0.25
+BATCH_RECORDS, BATCH_BYTES = 500, 1_000_000
+BUFFER_RECORDS, BUFFER_BYTES = 20_000, 32_000_000
+MAX_ERRORS, ERROR_LENGTH = 20, 4000
+
+Assignment = collections.namedtuple("Assignment", "variant arm config sample_rate")
+
+
+def murmur3(text):
+    """MurmurHash3 (x86, 32 bits, seed 0) of the text's UTF-8 bytes."""
+
+    def times(value, factor):
+        return (value * factor) & 0xFFFFFFFF
+
+    def rotate(value, bits):
+        return (value << bits | value >> (32 - bits)) & 0xFFFFFFFF
+
+    def scramble(block):
+        return times(rotate(times(block, 0xCC9E2D51), 15), 0x1B873593)
+
+    data = text.encode("utf-8", "replace")
+    whole = len(data) - len(data) % 4
+    value = 0
+    for (block,) in struct.iter_unpack("<I", data[:whole]):
+        value = (rotate(value ^ scramble(block), 13) * 5 + 0xE6546B64) & 0xFFFFFFFF
+    value ^= scramble(int.from_bytes(data[whole:], "little")) ^ len(data)
+    value = times(value ^ value >> 16, 0x85EBCA6B)
+    value = times(value ^ value >> 13, 0xC2B2AE35)
+    return value ^ value >> 16
+
+
+def position(salt, key):
+    """A fixed place in [0, 1) for a key under a salt."""
+    return murmur3(f"{salt}:{key}") / 2**32
+
+
+def is_sampled(interaction_id, sample_rate):
+    """Whether an interaction is in the judged sample."""
+    return position("sample", interaction_id) < sample_rate
+
+
+class Client:
+    def __init__(self, url, agent, fallback, token=None, on_error=None):
+        """fallback, such as {"id": "v1", "config": {...}}, is served until a split has been heard."""
+        self._base = f"{url.rstrip('/')}/v1/agents/{urllib.parse.quote(agent, safe='')}"
+        self._fallback = Assignment(fallback["id"], "baseline", fallback.get("config"), 0)
+        self._token = token and token.strip()
+        self._on_error = on_error or self._warn
+        self._warned_at = 0
+        self._split, self._confirmed_at = None, 0
+        self._closed = threading.Event()
+        self._start()
+        atexit.register(self.close)
+        if hasattr(os, "register_at_fork"):
+            # Threads do not survive a fork, and the parent sends what it had buffered.
+            os.register_at_fork(after_in_child=self._start)
+
+    def assign(self, subject):
+        """The variant for a user or thread. It makes no request."""
+        split = self._split
+        if split is None:
+            return self._fallback
+        usable = split["canary"] and time.time() - self._confirmed_at <= STALE_SECONDS
+        arm = "canary" if usable and position(split["salt"], subject) * 100 < split["weight"] else "baseline"
+        return Assignment(split[arm]["id"], arm, split[arm].get("config"), split["sampling"][arm])
+
+    def report(self, id, variant, subject=None, at=None, model=None, failed=None, errors=()):
+        """Reports a reply in the background. errors holds exceptions, or dicts with a message."""
+        self._add("interactions", lambda: {
+            "id": id, "variant": variant, "subject": subject, "at": at or datetime.datetime.now(),
+            "model": model, "failed": failed, "errors": [_describe(error) for error in errors or ()][:MAX_ERRORS],
+        })
+
+    def score(self, interaction_id, score, judge=None, variant=None, subject=None, at=None, category=None, issues=None):
+        """Reports a judge's score in the background."""
+        self._add("scores", lambda: {
+            "interactionId": interaction_id, "score": _score_value(score), "judge": judge,
+            "variant": variant, "subject": subject, "at": at, "category": category, "issues": issues,
+        })
+
+    def ready(self, timeout=5):
+        """Waits for a current split, and says whether one came."""
+        if time.time() - self._confirmed_at < POLL_TIMEOUT:
+            return True
+        # A function that was frozen between calls holds a request that will never be answered.
+        return self._fetch_split("", timeout)
+
+    def flush(self, timeout=5):
+        """Sends what is buffered, and says whether all of it went."""
+        with self._changed:
+            until = self._sent + len(self._queue)
+            self._hurry.set()
+            return self._changed.wait_for(lambda: self._sent >= until, 0 if self._closed.is_set() else timeout)
+
+    def close(self, timeout=5):
+        """Flushes, and then stops. It also runs when the interpreter exits."""
+        flushed = self.flush(timeout)
+        if not flushed and not self._closed.is_set():
+            self._fault(RuntimeError("the client closed with records unsent"))
+        self._closed.set()
+        return flushed
+
+    def _start(self):
+        self._queue, self._bytes, self._sent = [], 0, 0
+        self._changed, self._hurry = threading.Condition(), threading.Event()
+        for work in (self._follow, self._send):
+            threading.Thread(target=work, name="scoregate", daemon=True).start()
+
+    def _add(self, route, make_record):
+        try:
+            record = {key: value for key, value in make_record().items() if value is not None}
+            data = json.dumps(record, default=_to_json, allow_nan=False).encode()
+            with self._changed:
+                if self._closed.is_set() or len(data) > BATCH_BYTES:
+                    raise RuntimeError("a record was dropped: it is too large, or the client is closed")
+                if len(self._queue) >= BUFFER_RECORDS or self._bytes + len(data) > BUFFER_BYTES:
+                    raise RuntimeError("records are being dropped, because the buffer is full")
+                self._queue.append((route, data))
+                self._bytes += len(data)
+        except Exception as error:
+            self._fault(error)
+
+    def _follow(self):
+        failures = 0
+        while not self._closed.is_set():
+            waits = self._split and not failures
+            query = f"?revision={self._split['revision']}&wait={WAIT_SECONDS}" if waits else ""
+            failures = 0 if self._fetch_split(query, POLL_TIMEOUT) else failures + 1
+            if failures:
+                self._closed.wait(_backoff(failures))
+
+    def _fetch_split(self, query, timeout):
+        try:
+            split = self._call("/split" + query, None, timeout)
+            if not {"revision", "baseline", "canary", "weight", "salt", "sampling"} <= split.keys():
+                raise ValueError("the answer is not a split")
+            self._split, self._confirmed_at = split, time.time()
+            return True
+        except Exception as error:
+            if not self._closed.is_set():
+                self._fault(error)
+            return False
+
+    def _send(self):
+        failures = 0
+        while not self._closed.is_set():
+            self._hurry.wait(_backoff(failures) if failures else GATHER_SECONDS)
+            self._hurry.clear()
+            try:
+                for _ in range(math.ceil(len(self._queue) / BATCH_RECORDS)):
+                    self._send_batch()
+                failures = 0
+            except Exception as error:
+                self._fault(error)
+                failures += 1
+
+    def _send_batch(self):
+        batch, size = [], 0
+        for route, data in self._queue[:BATCH_RECORDS]:
+            if size + len(data) > BATCH_BYTES:
+                break
+            batch.append((route, data))
+            size += len(data)
+        # The server ignores repeats, so a batch that half went through is simply sent again.
+        for wanted in sorted({route for route, _ in batch}):
+            body = b"[" + b",".join(data for route, data in batch if route == wanted) + b"]"
+            try:
+                for rejected in self._call("/" + wanted, body, 10)["rejected"][:1]:
+                    self._fault(ValueError("the server rejected a record: " + rejected["message"]))
+            except urllib.error.HTTPError as error:
+                if error.code not in (400, 413):
+                    raise
+                self._fault(error)
+        with self._changed:
+            del self._queue[: len(batch)]
+            self._bytes -= size
+            self._sent += len(batch)
+            self._changed.notify_all()
+
+    def _call(self, path, body, timeout):
+        request = urllib.request.Request(self._base + path, body, {"Content-Type": "application/json"} if body else {})
+        if self._token:
+            request.add_unredirected_header("Authorization", "Bearer " + self._token)
+        with urllib.request.urlopen(request, timeout=timeout) as response:
+            return json.load(response)
+
+    def _fault(self, error):
+        try:
+            self._on_error(error)
+        except Exception:
+            pass  # A fault in the caller's handler must not reach a reply either.
+
+    def _warn(self, error):
+        if time.time() - self._warned_at >= 60:
+            self._warned_at = time.time()
+            logging.getLogger("scoregate").warning("scoregate: %s", error)
+
+
+def _backoff(failures):
+    return min(5, 0.1 * 2 ** min(failures, 10)) * random.uniform(0.5, 1)
+
+
+def _describe(error):
+    if isinstance(error, dict):
+        return error
+    if not isinstance(error, BaseException):
+        return {"message": str(error)[:ERROR_LENGTH]}
+    stack = "".join(traceback.format_tb(error.__traceback__))
+    return {"type": type(error).__name__, "message": str(error)[:ERROR_LENGTH], "stack": stack[-ERROR_LENGTH:]}
+
+
+def _score_value(score):
+    """NumPy's numbers and Decimal become floats. The server judges everything else."""
+    return float(score) if hasattr(score, "__float__") and not isinstance(score, bool) else score
+
+
+def _to_json(value):
+    if isinstance(value, datetime.datetime):
+        return value.astimezone(datetime.timezone.utc).isoformat()
+    return list(value) if isinstance(value, (set, frozenset)) else str(value)

@@ -1,0 +1,84 @@
+import { suggest } from "../input/issues.ts";
+import { Refusal } from "../input/refusal.ts";
+
+export const FIELDS = ["variant", "score", "subject", "interactionId", "judge"] as const;
+export type Field = (typeof FIELDS)[number];
+
+/** One record of an export. A blank or missing cell is an empty text. */
+export type Row = Record<Field, string> & { line: number };
+
+export interface Columns {
+  /** The name that each field has in the file. */
+  names: Record<Field, string>;
+  required: Field[];
+}
+
+/** `Interaction ID`, `interaction_id` and `interactionId` are one name. */
+export function fold(name: string): string {
+  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+/** Reads `--column field=name` options. A column that was named has to be there. */
+export function columnsFrom(options: string[], required: Field[]): Columns {
+  const columns = {
+    names: Object.fromEntries(FIELDS.map((field) => [field, field])),
+    required: [...required],
+  } as Columns;
+  for (const option of options) {
+    const [, given = option, name = ""] = /^([^=]*)=(.*)$/.exec(option) ?? [];
+    const field = FIELDS.find((one) => fold(one) === fold(given));
+    if (!field)
+      throw new Refusal("invalid", `--column ${option}: no such field. ${suggest(given, [...FIELDS])}`);
+    if (!fold(name))
+      throw new Refusal("invalid", `--column ${option}: write it as ${field}=NAME_IN_THE_FILE.`);
+    columns.names[field] = name;
+    if (!columns.required.includes(field)) columns.required.push(field);
+  }
+  return columns;
+}
+
+export function missingFields(header: string[], { names, required }: Columns): Field[] {
+  const folded = header.map(fold);
+  return required.filter((field) => !folded.includes(fold(names[field])));
+}
+
+/** Where each field is in a header, or -1. */
+export function locate(header: string[], { names }: Columns, where: string): Record<Field, number> {
+  const positionOf = (field: Field): number => {
+    const matches = header.filter((name) => fold(name) === fold(names[field]));
+    // A column that the user spelled out exactly wins over its near namesakes.
+    const exact = matches.filter((name) => name === names[field] && name !== field);
+    if (matches.length > 1 && exact.length !== 1) {
+      throw new Refusal(
+        "invalid",
+        `${where}: more than one column could be the ${field}: ${quoteAll(matches)}. Rename one.`,
+      );
+    }
+    return matches.length === 0 ? -1 : header.indexOf(exact[0] ?? (matches[0] as string));
+  };
+  return Object.fromEntries(FIELDS.map((field) => [field, positionOf(field)])) as Record<Field, number>;
+}
+
+export function toRow(cells: string[], at: Record<Field, number>, line: number): Row {
+  const cell = (field: Field): string => (at[field] < 0 ? "" : (cells[at[field]]?.trim() ?? ""));
+  return {
+    line,
+    variant: cell("variant"),
+    score: cell("score"),
+    subject: cell("subject"),
+    interactionId: cell("interactionId"),
+    judge: cell("judge"),
+  };
+}
+
+export function noSuchColumn(file: string, header: string[], columns: Columns): Refusal {
+  const [field = "score"] = missingFields(header, columns);
+  const found = header.some(Boolean) ? `It has ${quoteAll(header.filter(Boolean))}` : "It has no header";
+  const fix = `Name the column with --column ${field}=NAME. The file must be CSV or JSON Lines, in UTF-8.`;
+  return new Refusal("invalid", `${file}: no column is named "${columns.names[field]}". ${found}. ${fix}`);
+}
+
+export function quoteAll(texts: string[]): string {
+  const quoted = texts.slice(0, 12).map((text) => JSON.stringify(text.slice(0, 40)));
+  return quoted.join(", ") + (texts.length > quoted.length ? " and more" : "");
+}

@@ -1,0 +1,46 @@
+import { Refusal } from "../input/refusal.ts";
+import type { Scale } from "../policy/policy.ts";
+import { isOnScale, offScaleMessage, QUALITIES, toNumber } from "../policy/scale.ts";
+import type { Columns, Row } from "./columns.ts";
+import { readCsv } from "./csv.ts";
+import { readJsonLines } from "./json-lines.ts";
+
+export interface Export {
+  name: string;
+  bytes: Buffer;
+  columns: Columns;
+}
+
+/** How people and programs write "no value". */
+const MISSING = /^(|[-–—]|n\/?a|#n\/a|nan|null|none|\\n)$/i;
+
+export function isMissing(cell: string): boolean {
+  return MISSING.test(cell);
+}
+
+export function readExport({ name, bytes, columns }: Export, onRow: (row: Row) => void): void {
+  const decoder = new TextDecoder();
+  const isJson = /^\s*(\{|\[\s*\{)/.test(decoder.decode(bytes.subarray(0, 1024)));
+  if (isJson) readJsonLines(name, decoder.decode(bytes), columns, onRow);
+  else readCsv(name, bytes, columns, onRow);
+}
+
+/** A row's score, or null when the judge gave none. */
+export function scoreOf({ score: cell, line }: Row, file: string, scale: Scale): number | null {
+  const refuse = (why: string): Refusal => new Refusal("invalid", `${file}:${line}: the score ${why}`);
+  if (!/^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(cell)) {
+    if (isMissing(cell)) return null;
+    const quality = QUALITIES.find((one) => one === cell.toLowerCase());
+    if (quality) return toNumber(quality, scale);
+    throw refuse(
+      `${JSON.stringify(cell.slice(0, 40))} is neither a number nor one of ${QUALITIES.join(", ")}.`,
+    );
+  }
+  const score = Number(cell.replace(",", "."));
+  if (/^-?[1-9]\d{0,2},\d{3}$/.test(cell) && isOnScale(score * 1000, scale)) {
+    throw refuse(`${cell} could be ${score} or ${cell.replace(",", "")}. Write it without the comma.`);
+  }
+  if (!isOnScale(score, scale))
+    throw refuse(`${offScaleMessage(score, scale)}. Give a --policy with the file's scale.`);
+  return score;
+}

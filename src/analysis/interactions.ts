@@ -1,0 +1,68 @@
+import type { JudgeScore } from "../gate/count-scores.ts";
+import { Refusal } from "../input/refusal.ts";
+import type { Scale } from "../policy/policy.ts";
+import { quoteAll } from "./columns.ts";
+import { type Export, isMissing, readExport, scoreOf } from "./export.ts";
+
+const VARIANTS_TO_NAME = 100;
+
+export interface ExportedInteraction {
+  subject: string | null;
+  scores: JudgeScore[];
+}
+
+/** Rows that were left out, by reason. */
+export interface Skipped {
+  noScore: number;
+  noVariant: number;
+  otherVariant: number;
+  duplicate: number;
+}
+
+/** The judged interactions of each variant in `variants`. A lone null stands for every row of the file. */
+export function readInteractions(
+  file: Export,
+  variants: (string | null)[],
+  scale: Scale,
+): { byVariant: ExportedInteraction[][]; skipped: Skipped } {
+  const groups = variants.map(() => new Map<string | number, ExportedInteraction>());
+  const skipped = { noScore: 0, noVariant: 0, otherVariant: 0, duplicate: 0 };
+  const others = new Set<string>();
+  const folded = variants.map((variant) => variant?.trim().toLowerCase());
+  const groupOf = (variant: string): Map<string | number, ExportedInteraction> | undefined =>
+    variants[0] === null
+      ? groups[0]
+      : (groups[variants.indexOf(variant)] ?? groups[folded.indexOf(variant.toLowerCase())]);
+
+  readExport(file, (row) => {
+    const group = groupOf(row.variant);
+    if (!group) {
+      if (row.score) skipped[row.variant ? "otherVariant" : "noVariant"]++;
+      if (row.variant && others.size < VARIANTS_TO_NAME) others.add(row.variant);
+      return;
+    }
+    const score = scoreOf(row, file.name, scale);
+    if (score === null) {
+      skipped.noScore++;
+      return;
+    }
+    const key = isMissing(row.interactionId)
+      ? row.line
+      : `${row.variant.toLowerCase()}\n${row.interactionId}`;
+    const interaction = group.get(key) ?? { subject: null, scores: [] };
+    group.set(key, interaction);
+    interaction.subject ??= isMissing(row.subject) ? null : row.subject;
+    // As on the server, a judge's first score wins. Rows that name no judge are taken as different judges.
+    const judge = row.judge.toLowerCase();
+    if (judge && interaction.scores.some((one) => one.judge === judge)) skipped.duplicate++;
+    else interaction.scores.push({ judge, score });
+  });
+
+  const empty = groups.findIndex((group) => group.size === 0);
+  if (empty >= 0) {
+    const whose = variants[empty] === null ? "" : ` of the variant ${JSON.stringify(variants[empty])}`;
+    const hint = others.size > 0 ? ` The file also has ${quoteAll([...others])}.` : "";
+    throw new Refusal("invalid", `${file.name}: no row has a score${whose}.${hint}`);
+  }
+  return { byVariant: groups.map((group) => [...group.values()]), skipped };
+}

@@ -1,0 +1,92 @@
+import { createHash } from "node:crypto";
+import picomatch from "picomatch";
+import { z } from "zod";
+import { identifier, secret } from "../input/fields.ts";
+import { section } from "../input/issues.ts";
+import { Refusal } from "../input/refusal.ts";
+import { GATE } from "../rollout/decision.ts";
+
+export const ROLES = ["viewer", "reporter", "operator"] as const;
+export type Role = (typeof ROLES)[number];
+
+const ROLES_THAT_MAY = {
+  assign: ["viewer", "reporter", "operator"],
+  view: ["viewer", "operator"],
+  report: ["reporter", "operator"],
+  operate: ["operator"],
+} satisfies Record<string, Role[]>;
+
+export type Permission = keyof typeof ROLES_THAT_MAY;
+
+const token = section({
+  name: identifier.refine((name) => name !== GATE, "is the name of Scoregate's own decisions"),
+  role: z.enum(ROLES),
+  token: secret,
+  agents: z.array(z.string().min(1)).min(1).optional(),
+});
+
+export const tokensConfig = z.array(token).superRefine((tokens, context) => {
+  const repeated = tokens.findIndex(
+    (one, index) => tokens.findIndex((other) => other.token === one.token) < index,
+  );
+  if (repeated >= 0)
+    context.addIssue({ code: "custom", path: [repeated, "token"], message: "is used twice" });
+});
+
+export type TokenConfig = z.output<typeof token>;
+
+/** Who is calling. */
+export interface Principal {
+  name: string;
+  role: Role;
+  /** Null when the token reaches every agent. */
+  reaches: ((agent: string) => boolean) | null;
+}
+
+/** The caller of a server with no tokens, which only this machine can reach. */
+export const LOCAL: Principal = { name: "local", role: "operator", reaches: null };
+
+/** Looks tokens up by digest, so the time that a look-up takes says nothing of a token. */
+export function tokenDirectory(tokens: TokenConfig[]): (token: string | undefined) => Principal {
+  const digest = (text: string): string => createHash("sha256").update(text).digest("base64");
+  const principals = new Map(
+    tokens.map(({ name, role, token, agents }) => [
+      digest(token),
+      { name, role, reaches: agents ? picomatch(agents) : null },
+    ]),
+  );
+  return (given) => {
+    const principal = given ? principals.get(digest(given)) : undefined;
+    if (principal) return principal;
+    throw new Refusal(
+      "unauthenticated",
+      given ? "The token is not known." : "Send a token, as Authorization: Bearer TOKEN.",
+    );
+  };
+}
+
+export function requirePermission({ name, role }: Principal, permission: Permission): void {
+  const roles: Role[] = ROLES_THAT_MAY[permission];
+  if (!roles.includes(role)) {
+    throw new Refusal(
+      "forbidden",
+      `The token ${name} has the role ${role}, and this needs ${roles.join(" or ")}.`,
+    );
+  }
+}
+
+export function requireAgent({ name, reaches }: Principal, agent: string): void {
+  if (reaches && !reaches(agent))
+    throw new Refusal("forbidden", `The token ${name} does not reach this agent.`);
+}
+
+export function isLoopback(hostname: string): boolean {
+  return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
+}
+
+/** Without tokens, a web page could reach the server through the user's own browser, or by rebinding a name. */
+export function requireLocal(host = "", origin?: string): void {
+  if (!isLoopback(host.replace(/:\d+$/, "")) || (origin !== undefined && origin !== `http://${host}`)) {
+    throw new Refusal("forbidden", "This server has no tokens, so it refuses a foreign Host or Origin.");
+  }
+}

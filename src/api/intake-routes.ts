@@ -1,0 +1,62 @@
+import { z } from "zod";
+import type { Entry, Receipt } from "../evidence/absorb.ts";
+import { interactionRecord, MAX_BATCH, scoreRecord } from "../evidence/records.ts";
+import { describeIssues, parseOrRefuse } from "../input/issues.ts";
+import { Refusal } from "../input/refusal.ts";
+import type { App, Services } from "./context.ts";
+import { agentParams } from "./requests.ts";
+import { receiptView } from "./responses.ts";
+import { viewUncounted } from "./views.ts";
+
+const ROUTES = [
+  { kind: "interaction", schema: interactionRecord, summary: "Report replies: every one, judged or not." },
+  { kind: "score", schema: scoreRecord, summary: "Report judges' scores." },
+] as const;
+
+export function intakeRoutes(app: App, { intake, metrics }: Services): void {
+  for (const { kind, schema, summary } of ROUTES) {
+    app.post(
+      `/v1/agents/:agent/${kind}s`,
+      {
+        config: { permission: "report" },
+        schema: {
+          summary,
+          params: agentParams,
+          body: z.union([schema, z.array(schema).max(MAX_BATCH)]),
+          response: { 200: receiptView },
+        },
+        // Records are checked one by one below, so that a bad one does not cost the good ones.
+        validatorCompiler: () => (value) => ({ value }),
+      },
+      async (request) => {
+        const { agent } = parseOrRefuse(agentParams, request.params);
+        const entries: Entry[] = [];
+        const malformed: Receipt["rejected"] = [];
+        for (const [index, record] of recordsIn(request.body).entries()) {
+          const result = schema.safeParse(record);
+          if (result.success) entries.push({ index, kind, record: result.data } as Entry);
+          else malformed.push({ index, message: describeIssues(result.error) });
+        }
+
+        const { accepted, duplicates, ...receipt } = await intake(agent, entries);
+        const rejected = [...malformed, ...receipt.rejected].sort((left, right) => left.index - right.index);
+        metrics.countRecords(kind, { accepted, duplicate: duplicates, rejected: rejected.length });
+        const uncounted = viewUncounted(receipt.uncounted);
+        return { accepted, duplicates, rejected, ...(uncounted.length > 0 && { uncounted }) };
+      },
+    );
+  }
+}
+
+function recordsIn(body: unknown): unknown[] {
+  if (typeof body !== "object" || body === null)
+    throw new Refusal("invalid", "The body must be a record, or an array of them.");
+  if (!Array.isArray(body)) return [body];
+  if (body.length > MAX_BATCH) {
+    throw new Refusal(
+      "too-large",
+      `A batch holds at most ${MAX_BATCH} records, and this one has ${body.length}.`,
+    );
+  }
+  return body;
+}

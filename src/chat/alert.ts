@@ -1,0 +1,66 @@
+import type { Decision, DecisionKind } from "../rollout/decision.ts";
+import type { Rollout } from "../rollout/rollout.ts";
+
+export const ALERT_EVENTS = ["rolled-back", "promoted", "held", "stalled", "awaiting-approval"] as const;
+export type AlertEvent = (typeof ALERT_EVENTS)[number];
+
+const EVENT_OF: Partial<Record<DecisionKind, AlertEvent>> = {
+  aborted: "rolled-back",
+  reverted: "rolled-back",
+  promoted: "promoted",
+  held: "held",
+  stalled: "stalled",
+  "awaiting-approval": "awaiting-approval",
+};
+
+/** A message for people, in no chat's markup. Every text in it may hold users' words. */
+export interface Alert {
+  event: AlertEvent;
+  agent: string;
+  rolloutId: string;
+  /** What happened, with the numbers. */
+  headline: string;
+  /** What comes next, a sentence each. */
+  details: string[];
+  links: { label: string; url: string }[];
+}
+
+/** The alert for a decision, if it is one that people should hear of. */
+export function alertFor(decision: Decision, rollout: Rollout, rolloutUrl: string): Alert | null {
+  const event = EVENT_OF[decision.kind];
+  if (!event || rollout.startedAt === null) return null;
+  const { agent, source } = rollout;
+  const links = [{ label: "Rollout", url: rolloutUrl }];
+  if (source?.url) links.push({ label: "Change", url: source.url });
+  return {
+    event,
+    agent,
+    rolloutId: rollout.id,
+    headline: `${agent}: ${decision.reason.message}`,
+    details: [...nextSteps(event, rollout), ...(decision.note ? [`Note: ${decision.note}`] : [])],
+    links,
+  };
+}
+
+function nextSteps(event: AlertEvent, { agent, baseline, source }: Rollout): string[] {
+  switch (event) {
+    case "rolled-back": {
+      const title = source?.title ? ` (${source.title})` : "";
+      const revert = source?.commit ? [`Commit to revert: ${source.commit}${title}.`] : [];
+      return [`Traffic is sent back to ${baseline.id}.`, ...revert];
+    }
+    case "held":
+      return ["The step is stalled until this clears, which needs no command. An abort still gets through."];
+    case "stalled":
+      return ["Check the judge. If the step has no verdict by its deadline, traffic goes back."];
+    case "awaiting-approval":
+      return [`To go on: scoregate approve ${agent}`];
+    case "promoted":
+      return [`To go back to ${baseline.id}: scoregate revert ${agent}`];
+  }
+}
+
+/** Cuts a text to a service's limit, between characters. */
+export function clip(text: string, length: number): string {
+  return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
+}

@@ -1,0 +1,34 @@
+import type { AgentView, RolloutDetail, RolloutView } from "../../api/responses.ts";
+import type { Action } from "../../rollout/actions.ts";
+import { hasEnded } from "../../rollout/rollout.ts";
+import type { Page } from "../../store/page.ts";
+import { describeRollout } from "../describe.ts";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { print } from "../output.ts";
+import { agentPath, connect, findRollout, type RemoteOptions } from "../remote.ts";
+
+interface ActionOptions extends RemoteOptions {
+  note?: string;
+}
+
+export function actionCommand(
+  action: Action,
+): (agent: string, variant: string | undefined, options: ActionOptions) => Promise<ExitCode> {
+  return async (agent, variant, options) => {
+    const remote = connect(options);
+    const lastEnded = async ({ name, last, live }: AgentView): Promise<RolloutView | null> =>
+      last ?? (await remote.get<Page<RolloutView>>(`/rollouts?agent=${name}`)).items.find(hasEnded) ?? live;
+    const { id } = await findRollout(remote, agent, variant, action === "retry" ? lastEnded : undefined);
+    const { answer } = await remote.post<RolloutDetail>(`/rollouts/${id}/${action}`, { note: options.note });
+    print(options, answer, describeRollout(answer));
+    return EXIT.done;
+  };
+}
+
+export async function revert(agent: string, options: ActionOptions): Promise<ExitCode> {
+  const { answer } = await connect(options).post<AgentView>(`${agentPath(agent)}/revert`, {
+    note: options.note,
+  });
+  print(options, answer, [`${agent}: the baseline is ${answer.baseline.id} again.`]);
+  return EXIT.done;
+}

@@ -1,0 +1,56 @@
+import { analyze } from "../../analysis/analyze.ts";
+import { columnsFrom } from "../../analysis/columns.ts";
+import type { Skipped } from "../../analysis/interactions.ts";
+import { describeComparison, describeMinimums } from "../../gate/explain.ts";
+import { byArm } from "../../split/split.ts";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { loadPolicy, MAX_EXPORT_MB, readBytes } from "../files.ts";
+import { print } from "../output.ts";
+
+const SKIPPED: Record<keyof Skipped, string> = {
+  noScore: "with no score",
+  noVariant: "with no variant",
+  otherVariant: "of other variants",
+  duplicate: "that repeat a judge's score",
+};
+
+interface AnalyzeOptions {
+  baseline: string;
+  canary: string;
+  policy?: string;
+  column?: string[];
+  json?: boolean;
+}
+
+export async function analyzeCommand(name: string, options: AnalyzeOptions): Promise<ExitCode> {
+  const policy = loadPolicy(options.policy);
+  const file = {
+    name,
+    columns: columnsFrom(options.column ?? [], ["variant", "score"]),
+    bytes: readBytes(name, MAX_EXPORT_MB),
+  };
+  const { verdict, comparison, skipped } = analyze(file, options, policy);
+
+  const { baseline, canary } = options;
+  const headline = {
+    abort: `Abort: ${canary} is worse than ${baseline}.`,
+    advance: `Advance: ${canary} passes the rule against ${baseline}.`,
+    collect: `Undecided. ${describeMinimums(comparison, policy)}`,
+  }[verdict];
+  const leftOut = Object.entries(SKIPPED).flatMap(([key, why]) => {
+    const rows = skipped[key as keyof Skipped];
+    return rows > 0 ? `${rows} ${why}` : [];
+  });
+  const arms = byArm((arm) => ({ variant: options[arm], ...comparison[arm] }));
+  print(
+    options,
+    { verdict, ...arms, drop: comparison.test?.drop ?? null, p: comparison.test?.p ?? null, skipped },
+    [
+      headline,
+      describeComparison(comparison, policy),
+      `Subjects: ${arms.canary.subjects} and ${arms.baseline.subjects}.`,
+      ...(leftOut.length > 0 ? [`Rows left out: ${leftOut.join(", ")}.`] : []),
+    ],
+  );
+  return { abort: EXIT.aborted, advance: EXIT.done, collect: EXIT.undecided }[verdict];
+}

@@ -1,0 +1,32 @@
+import type { JobView } from "../../api/responses.ts";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { columns, print } from "../output.ts";
+import { connect, type RemoteOptions } from "../remote.ts";
+
+export async function jobs(options: RemoteOptions & { retry?: boolean }): Promise<ExitCode> {
+  const remote = connect(options);
+  const items = [
+    ...(await remote.all<JobView>("/jobs?state=failed")),
+    ...(await remote.all<JobView>("/jobs?state=pending")),
+  ];
+  // Oldest first, so that retried alerts keep their order.
+  items.sort((left, right) => left.id - right.id);
+  for (const [index, { id, state }] of items.entries()) {
+    if (options.retry && state === "failed")
+      items[index] = (await remote.post<JobView>(`/jobs/${id}/retry`, {})).answer;
+  }
+  const rows = items.map((job) => [
+    job.kind,
+    job.agent,
+    job.state,
+    job.attempts,
+    job.nextAttemptAt ?? "-",
+    job.error ?? "",
+  ]);
+  const table = columns([["KIND", "AGENT", "STATE", "ATTEMPTS", "NEXT ATTEMPT", "WHY"], ...rows]);
+  const hint = items.some(({ state }) => state === "failed")
+    ? ["", "Once the cause is fixed: scoregate jobs --retry"]
+    : [];
+  print(options, { items }, rows.length > 0 ? [...table, ...hint] : ["Nothing is waiting to go out."]);
+  return EXIT.done;
+}

@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { z } from "zod";
+import { parseOrRefuse } from "../../input/issues.ts";
+import { type Config, configSchema, port } from "../../server/config.ts";
+import { startServer } from "../../server/server.ts";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { readYamlFile } from "../files.ts";
+import { interrupted } from "../signals.ts";
+
+const DEFAULT_CONFIG = "scoregate.yaml";
+
+const flags = z.object({ host: z.string().min(1), port, database: z.string().min(1) }).partial();
+
+export interface ConfigOptions {
+  config?: string;
+}
+
+/** The config file, with the command's flags laid over it. */
+export function loadConfig(options: ConfigOptions): Config {
+  const path = options.config ?? (existsSync(DEFAULT_CONFIG) ? DEFAULT_CONFIG : undefined);
+  const config = path === undefined ? configSchema.parse({}) : readYamlFile(path, configSchema, process.env);
+  return { ...config, ...parseOrRefuse(flags, options) };
+}
+
+export async function serve(options: ConfigOptions): Promise<ExitCode> {
+  const stopAsked = interrupted();
+  const server = await startServer(loadConfig(options));
+  await stopAsked;
+  await server.stop();
+  return EXIT.done;
+}

@@ -1,0 +1,35 @@
+import type { RolloutDetail } from "../../api/responses.ts";
+import { Refusal } from "../../input/refusal.ts";
+import { DURATION, toMs } from "../../time/duration.ts";
+import { describeRollout } from "../describe.ts";
+import type { ExitCode } from "../exit.ts";
+import { exitCodeOf, followRollout } from "../follow.ts";
+import { print } from "../output.ts";
+import { connect, findRollout, type Remote, type RemoteOptions } from "../remote.ts";
+
+interface WaitOptions extends RemoteOptions {
+  timeout?: string;
+}
+
+export async function wait(
+  agent: string,
+  variant: string | undefined,
+  options: WaitOptions,
+): Promise<ExitCode> {
+  if (options.timeout !== undefined && !DURATION.test(options.timeout)) {
+    throw new Refusal("invalid", "--timeout must be a length of time, such as 90s or 30m.");
+  }
+  const remote = connect(options);
+  return waitFor(
+    remote,
+    await findRollout(remote, agent, variant, ({ queued, live, last }) => queued ?? live ?? last),
+    options,
+  );
+}
+
+export async function waitFor(remote: Remote, first: RolloutDetail, options: WaitOptions): Promise<ExitCode> {
+  const timeoutMs = options.timeout === undefined ? undefined : toMs(options.timeout);
+  const rollout = await followRollout(remote, first, { quiet: options.json, timeoutMs });
+  print(options, rollout, ["", ...describeRollout(rollout)]);
+  return exitCodeOf(rollout);
+}

@@ -1,0 +1,40 @@
+import type { Source } from "../../rollout/rollout.ts";
+import type { Variant } from "../../split/split.ts";
+
+export const DEMO_AGENT = "support-agent";
+
+/** A real variant's config names a model and a prompt. A simulated one says how the agent will behave. */
+export interface Behaviour {
+  /** The share of replies that are poor, in each category. */
+  poor: { coding: number; research: number; conversation: number };
+  /** The share of replies that fail in a tool call. */
+  toolErrors: number;
+}
+
+const GOOD = { coding: 0.04, research: 0.04, conversation: 0.02 };
+
+export const BASELINE: Required<Variant<Behaviour>> = {
+  id: "v41",
+  config: { poor: { coding: 0.25, research: 0.25, conversation: 0.2 }, toolErrors: 0 },
+};
+
+export const ACTS: { story: string; canary: Variant<Behaviour>; source: Source }[] = [
+  {
+    story: "v42 has a better prompt.",
+    canary: { id: "v42", config: { poor: GOOD, toolErrors: 0 } },
+    source: { commit: "3f9c2ab", title: "Ask for sources before answering" },
+  },
+  {
+    story: "v43 moves to a cheaper model. It throws no errors, but its answers are worse.",
+    canary: {
+      id: "v43",
+      config: { poor: { coding: 0.6, research: 0.75, conversation: 0.1 }, toolErrors: 0 },
+    },
+    source: { commit: "8d41e07", title: "Switch to the small model" },
+  },
+  {
+    story: "v44 answers as well as v42, but one of its tools is broken.",
+    canary: { id: "v44", config: { poor: GOOD, toolErrors: 0.4 } },
+    source: { commit: "c27b5d9", title: "Move order search to the new API" },
+  },
+];

@@ -1,0 +1,86 @@
+import type { DecisionView, JobView, RolloutDetail, RolloutView } from "../api/responses.ts";
+import { hasEnded } from "../rollout/rollout.ts";
+import { SECOND, spellDuration } from "../time/duration.ts";
+import { paint, progressBar } from "./output.ts";
+
+const WAITING_FOR: Record<NonNullable<RolloutView["waitingFor"]>["what"], string> = {
+  turn: "the live rollout to end",
+  target: "the step to be applied",
+  scores: "more scores",
+  time: "the step's minimum time",
+  hold: "the hold to clear",
+  approval: "a person to approve",
+  resume: "a person to resume",
+};
+
+function paintPhase(phase: string): string {
+  if (phase === "aborted" || phase === "reverted") return paint("red", phase);
+  return phase === "promoted" ? paint("green", phase) : paint("bold", phase);
+}
+
+/** The ladder, with the current step in brackets. */
+function ladder({ policy, step, phase }: RolloutView): string {
+  const isCurrent = (index: number): boolean =>
+    index + 1 === step && phase !== "promoted" && phase !== "queued";
+  return policy.steps.map((percent, index) => (isCurrent(index) ? `[${percent}]` : percent)).join(" → ");
+}
+
+function describeWait({ waitingFor }: RolloutView): string {
+  if (!waitingFor) return "";
+  const { what, seconds } = waitingFor;
+  return `${WAITING_FOR[what]}${seconds ? `, about ${spellDuration(seconds * SECOND)}` : ""}`;
+}
+
+export function describeRollout(rollout: RolloutDetail): string[] {
+  const { agent, canary, baseline, phase, weight, reason, ticket, source } = rollout;
+  const holdback = rollout.policy.steps[rollout.step - 1] === 100 && weight > 0 && weight < 100;
+  const share = `${weight}% on the canary${holdback ? ", the rest held back until this step passes" : ""}`;
+  const facts: [string, string | undefined][] = [
+    ["Steps", hasEnded(rollout) ? ladder(rollout) : `${ladder(rollout)}, ${share}`],
+    ["Waiting for", describeWait(rollout)],
+    ...rollout.uncounted.map(({ records, message }): [string, string] => [
+      "Not counted",
+      `${records} records: ${message}`,
+    ]),
+    ["Source", [source?.commit, source?.title, source?.url].filter(Boolean).join("  ")],
+    [
+      "Ticket",
+      ticket?.url
+        ? `${ticket.identifier}  ${ticket.url}`
+        : ticket
+          ? `${ticket.title} (--ticket prints it)`
+          : "",
+    ],
+    ...rollout.deliveries
+      .filter(({ error }) => error)
+      .map((job): [string, string] => ["Not sent", describeJob(job)]),
+    ["Rollout", rollout.id],
+  ];
+  return [
+    `${agent}: ${canary.id} against ${baseline.id}, ${paintPhase(phase)}`,
+    reason.message,
+    ...facts.flatMap(([label, value]) => (value ? `  ${label.padEnd(12)} ${value}` : [])),
+  ];
+}
+
+export function describeJob({ kind, state, attempts, error }: JobView): string {
+  return `${kind} ${state} after ${attempts} ${attempts === 1 ? "attempt" : "attempts"}: ${error}`;
+}
+
+export function describeDecision({ at, kind, reason, note }: DecisionView): string {
+  const padding = " ".repeat(Math.max(0, 9 - kind.length));
+  return `${paint("dim", `${at.slice(11, 19)}Z`)} ${paintPhase(kind)}${padding} ${reason.message}${note ? ` Note: ${note}` : ""}`;
+}
+
+export function describeProgress(rollout: RolloutView): string {
+  const { window, policy } = rollout;
+  const waiting = `waiting for ${describeWait(rollout)}`;
+  if (!window) return `${ladder(rollout)}  ${waiting}`;
+  const { baseline, canary, drop } = window;
+  const bar = progressBar(
+    Math.min(baseline.interactions, canary.interactions) / policy.gate.minInteractions,
+    10,
+  );
+  const numbers = `${canary.interactions} and ${baseline.interactions} judged${drop === null ? "" : `, drop ${drop.toFixed(2)}`}`;
+  return `${ladder(rollout)}  ${bar} ${numbers}; ${waiting}`;
+}

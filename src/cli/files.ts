@@ -1,0 +1,46 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { z } from "zod";
+import { messageOf, Refusal } from "../input/refusal.ts";
+import { parseYaml, type YamlFile } from "../input/yaml.ts";
+import { type Policy, policySchema } from "../policy/policy.ts";
+import { SHIPPED_POLICIES, shippedPolicy } from "../policy/shipped.ts";
+
+export const MAX_EXPORT_MB = 500;
+const MAX_YAML_MB = 1;
+
+export function readBytes(path: string, limitMb: number): Buffer {
+  try {
+    if (statSync(path).size > limitMb * 1024 * 1024) throw new Error(`it is over the limit of ${limitMb} MB`);
+    return readFileSync(path);
+  } catch (error) {
+    throw new Refusal(
+      "invalid",
+      `Cannot read ${path}: ${messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/, "$1")}.`,
+    );
+  }
+}
+
+export function readYamlFile<Schema extends z.ZodType>(
+  path: string,
+  schema: Schema,
+  env?: YamlFile["env"],
+): z.output<Schema> {
+  return parseYaml({ name: path, text: new TextDecoder().decode(readBytes(path, MAX_YAML_MB)), env }, schema);
+}
+
+/** A shipped policy by its name, or else a file. */
+export function loadPolicy(nameOrPath = "default"): Policy {
+  const isName =
+    SHIPPED_POLICIES.includes(nameOrPath) || (/^[\w-]+$/.test(nameOrPath) && !existsSync(nameOrPath));
+  return isName ? shippedPolicy(nameOrPath) : readYamlFile(nameOrPath, policySchema);
+}
+
+export function loadVariantConfig(path: string | undefined): unknown {
+  // A bare prompt would parse as one YAML text, with its line breaks and anything after a # lost.
+  const keys = z.record(
+    z.string(),
+    z.unknown(),
+    "must hold keys and values, such as `model: …` and `prompt: …`",
+  );
+  return path === undefined ? undefined : readYamlFile(path, keys);
+}

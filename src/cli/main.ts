@@ -1,0 +1,19 @@
+#!/usr/bin/env node
+import { CommanderError } from "commander";
+import { Refusal } from "../input/refusal.ts";
+import { EXIT } from "./exit.ts";
+import { createProgram } from "./program.ts";
+
+// A reader such as `head` that has seen enough is no fault.
+process.stdout.on("error", () => {});
+
+try {
+  await createProgram().parseAsync();
+} catch (error) {
+  // Never Node's own exit code of 1, which here means that a rollout was aborted.
+  process.exitCode = error instanceof CommanderError && error.exitCode === 0 ? EXIT.done : EXIT.badInput;
+  if (!(error instanceof CommanderError)) {
+    console.error(error instanceof Refusal ? error.message : error);
+    if (process.argv.includes("--json")) console.log(JSON.stringify({ error: (error as Error).message }));
+  }
+}

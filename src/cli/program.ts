@@ -1,0 +1,109 @@
+import { createRequire } from "node:module";
+import { Command, Option } from "commander";
+import type { Action } from "../rollout/actions.ts";
+import type { ExitCode } from "./exit.ts";
+
+const ACTIONS: Record<Action, string> = {
+  pause: "keep the weight where it is; an abort still gets through",
+  resume: "carry on after a pause",
+  approve: "let a rollout into a step that waits for a person",
+  abort: "send all traffic back to the baseline",
+  retry: "roll an ended variant out again, from the first step",
+  promote: "make the canary the baseline, skipping the gate; needs --note",
+};
+
+const POLICY_HELP = "a file, or default, fixed-window, low-traffic, strict or try";
+
+type Run<Args extends unknown[]> = (...args: Args) => Promise<ExitCode>;
+
+/** Loads a command only when it is run, so that help and small commands start quickly. */
+function lazily<Args extends unknown[]>(load: () => Promise<Run<Args>>): (...args: Args) => Promise<void> {
+  return async (...args) => {
+    process.exitCode = await (await load())(...args);
+  };
+}
+
+function collect(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
+}
+
+export function createProgram(): Command {
+  const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
+  const program = new Command("scoregate")
+    .description("A canary controller for AI agents: judge scores decide whether a new variant goes on.")
+    .version(version)
+    .exitOverride()
+    .addHelpText(
+      "after",
+      "\nExit codes: 0 done, advanced or promoted; 1 aborted; 2 bad input or no connection; 3 undecided or superseded.",
+    );
+  const local = (usage: string, description: string): Command =>
+    program.command(usage).description(description).option("--json", "print JSON");
+  const remote = (usage: string, description: string): Command =>
+    local(usage, description)
+      .addOption(
+        new Option("--url <url>", "the server").env("SCOREGATE_URL").default("http://127.0.0.1:7420"),
+      )
+      .addOption(new Option("--token <token>", "a token from the server's config").env("SCOREGATE_TOKEN"));
+
+  local("demo", "run the real server against a simulated agent").action(
+    lazily(async () => (await import("./commands/demo.ts")).demo),
+  );
+  local("serve", "run the controller")
+    .option("--config <file>", "the config (default: scoregate.yaml, if there is one)")
+    .option("--host <host>", "the address to listen on (default: 127.0.0.1)")
+    .option("--port <port>", "the port to listen on (default: 7420)")
+    .option("--database <database>", "a SQLite file or a postgres:// URL (default: scoregate.db)")
+    .action(lazily(async () => (await import("./commands/serve.ts")).serve));
+
+  remote("start <agent> <variant>", "start a rollout")
+    .option("--baseline <id>", "the variant that the agent runs now; needed the first time")
+    .option("--variant-config <file>", "the variant's config, as YAML or JSON")
+    .option("--baseline-config <file>", "the baseline's config, the first time")
+    .option("--policy <policy>", POLICY_HELP)
+    .option("--commit <sha>", "the commit that the variant came from")
+    .option("--source-url <url>", "a link to the change")
+    .option("--now", "replace the live rollout instead of queueing behind it")
+    .option("--wait", "follow the rollout to its end")
+    .action(lazily(async () => (await import("./commands/start.ts")).start));
+  remote("list [agent]", "list the agents, or one agent's rollouts").action(
+    lazily(async () => (await import("./commands/list.ts")).list),
+  );
+  remote("status <agent> [variant]", "show a rollout and what it waits for")
+    .option("--ticket", "print its ticket in full")
+    .action(lazily(async () => (await import("./commands/status.ts")).status));
+  remote("wait <agent> [variant]", "follow a rollout to its end")
+    .option("--timeout <duration>", "stop waiting after this long, such as 30m")
+    .action(lazily(async () => (await import("./commands/wait.ts")).wait));
+  for (const [action, description] of Object.entries(ACTIONS)) {
+    remote(`${action} <agent> [variant]`, description)
+      .option("--note <text>", "why, for the record")
+      .action(lazily(async () => (await import("./commands/actions.ts")).actionCommand(action as Action)));
+  }
+  remote("revert <agent>", "go back to the previous baseline at once")
+    .option("--note <text>", "why, for the record")
+    .action(lazily(async () => (await import("./commands/actions.ts")).revert));
+  remote("jobs", "show the tickets and alerts that have not gone out, and why")
+    .option("--retry", "run the failed ones again")
+    .action(lazily(async () => (await import("./commands/jobs.ts")).jobs));
+
+  local("analyze <file>", "read the rule once on a CSV or JSON Lines export")
+    .requiredOption("--baseline <id>", "the baseline's variant in the file")
+    .requiredOption("--canary <id>", "the canary's variant in the file")
+    .option("--policy <policy>", POLICY_HELP)
+    .option("--column <field=name>", "a column's name in the file, such as score=value; repeatable", collect)
+    .action(lazily(async () => (await import("./commands/analyze.ts")).analyzeCommand));
+  local("simulate", "tell what a policy will do: false aborts, misses, users exposed, time needed")
+    .option("--policy <policy>", POLICY_HELP)
+    .option("--scores <file>", "an export of your own scores to draw from")
+    .option("--baseline <id>", "use only this variant's rows of the export")
+    .option("--column <field=name>", "a column's name in the export; repeatable", collect)
+    .option("--replies-per-day <n>", "the agent's traffic", "50000")
+    .option("--subjects <n>", "distinct users or threads", "20000")
+    .option("--icc <list>", "correlations between one subject's scores", "0.1,0.3")
+    .option("--drops <list>", "true drops to try (default: none, and four around the limit)")
+    .option("--runs <n>", "ladders for each case", "200")
+    .option("--seed <n>", "the same seed gives the same figures", "1")
+    .action(lazily(async () => (await import("./commands/simulate.ts")).simulateCommand));
+  return program;
+}

@@ -1,0 +1,90 @@
+import type { AgentView, RolloutDetail, RolloutView } from "../api/responses.ts";
+import { Refusal } from "../input/refusal.ts";
+import type { Page } from "../store/page.ts";
+import { SECOND } from "../time/duration.ts";
+
+const TIMEOUT_MS = 30 * SECOND;
+
+export interface RemoteOptions {
+  url: string;
+  token?: string;
+  json?: boolean;
+}
+
+/** A running server. A refusal of kind `busy` is one that may pass. */
+export interface Remote {
+  get<Answer>(path: string): Promise<Answer>;
+  post<Answer>(path: string, body: object): Promise<{ answer: Answer; created: boolean }>;
+  /** The items of every page. */
+  all<Item>(path: string): Promise<Item[]>;
+}
+
+export function connect({ url, token }: RemoteOptions): Remote {
+  if (!/^https?:\/\/[^@]+$/.test(url) || !URL.canParse(url)) {
+    throw new Refusal(
+      "invalid",
+      "--url must be an HTTP(S) URL with no password, such as http://127.0.0.1:7420.",
+    );
+  }
+  const send = async <Answer>(path: string, body?: object): Promise<{ answer: Answer; created: boolean }> => {
+    const response = await fetch(`${url.replace(/\/+$/, "")}/v1${path}`, {
+      method: body ? "POST" : "GET",
+      headers: {
+        "content-type": "application/json",
+        ...(token && { authorization: `Bearer ${token.trim()}` }),
+      },
+      body: body && JSON.stringify(body),
+      signal: AbortSignal.timeout(TIMEOUT_MS),
+    }).catch((error: Error & { cause?: { code?: string } }) => {
+      const why = error.cause?.code ?? error.name;
+      throw new Refusal(
+        "busy",
+        `Cannot reach Scoregate at ${url} (${why}). Is \`scoregate serve\` running there?`,
+      );
+    });
+    const answer = (await response.json().catch(() => null)) as (Answer & { detail?: string }) | null;
+    if (response.ok && answer) return { answer, created: response.status === 201 };
+    const detail = answer?.detail ?? `${url} answered ${response.status}, and not as Scoregate does.`;
+    const hint = response.status === 401 ? " Use --token or SCOREGATE_TOKEN." : "";
+    throw new Refusal(response.status >= 500 ? "busy" : "invalid", detail + hint);
+  };
+  const get = async <Answer>(path: string): Promise<Answer> => (await send<Answer>(path)).answer;
+
+  return {
+    get,
+    post: send,
+    async all<Item>(path: string): Promise<Item[]> {
+      let page = await get<Page<Item>>(path);
+      const items = page.items;
+      while (page.next) {
+        page = await get<Page<Item>>(`${path}${path.includes("?") ? "&" : "?"}cursor=${page.next}`);
+        items.push(...page.items);
+      }
+      return items;
+    },
+  };
+}
+
+export function agentPath(agent: string): string {
+  return `/agents/${encodeURIComponent(agent)}`;
+}
+
+/** A variant's newest rollout or, without a variant, the one that `pick` takes from the agent. */
+export async function findRollout(
+  remote: Remote,
+  agent: string,
+  variant: string | undefined,
+  pick: (view: AgentView) => RolloutView | null | Promise<RolloutView | null> = ({ live, last }) =>
+    live ?? last,
+): Promise<RolloutDetail> {
+  const view = await remote.get<AgentView>(agentPath(agent));
+  const found = variant
+    ? (
+        await remote.get<Page<RolloutView>>(
+          `/rollouts?${new URLSearchParams({ agent, canary: variant, limit: "1" })}`,
+        )
+      ).items[0]
+    : await pick(view);
+  if (!found) throw new Refusal("not-found", `${agent} has no rollout${variant ? ` of ${variant}` : ""}.`);
+  return remote.get<RolloutDetail>(`/rollouts/${found.id}`);
+}

@@ -1,0 +1,99 @@
+import { type Assignment, assign, type Variant } from "../split/split.ts";
+import { within } from "./call.ts";
+import { follow } from "./follower.ts";
+import { createOutbox } from "./outbox.ts";
+import { type InteractionReport, type ScoreReport, toRecord } from "./reports.ts";
+
+export { type Assignment, isSampled, type Variant } from "../split/split.ts";
+export type { ErrorReport, InteractionReport, ScoreReport } from "./reports.ts";
+
+const DEFAULT_TIMEOUT_MS = 5000;
+const REPEAT_WARNING_MS = 60_000;
+
+export interface ClientOptions<Config> {
+  /** The server, such as `http://127.0.0.1:7420`. */
+  url: string;
+  agent: string;
+  token?: string;
+  /** Served until a split has been heard. */
+  fallback: Variant<Config>;
+  /** Hears of every fault, none of which is ever thrown. The default warns on the console, at most once a minute. */
+  onError?(error: Error): void;
+}
+
+export interface Client<Config> {
+  /** The variant for a user or thread. It makes no request. */
+  assign(subject: string): Assignment<Config>;
+  /** Reports a reply in the background. Report every one, judged or not. */
+  report(interaction: InteractionReport): void;
+  /** Reports a judge's score in the background. */
+  score(score: ScoreReport): void;
+  /** Waits for a current split, and says whether one came. */
+  ready(timeoutMs?: number): Promise<boolean>;
+  /** Sends what is buffered, and says whether all of it went. */
+  flush(timeoutMs?: number): Promise<boolean>;
+  /** Flushes, and then stops. An open client keeps the process alive. */
+  close(timeoutMs?: number): Promise<boolean>;
+}
+
+export function createClient<Config = unknown>(options: ClientOptions<Config>): Client<Config> {
+  const { url, agent, token, fallback, onError = warnSparingly() } = options;
+  const fault = (error: unknown): void => {
+    try {
+      onError(error instanceof Error ? error : new Error(String(error)));
+    } catch {
+      // A fault in the caller's handler must not reach a reply either.
+    }
+  };
+  const safely = (work: () => void): void => {
+    try {
+      work();
+    } catch (error) {
+      fault(error);
+    }
+  };
+
+  const endpoint = {
+    base: `${url.replace(/\/+$/, "")}/v1/agents/${encodeURIComponent(agent)}`,
+    token: token?.trim(),
+  };
+  const follower = follow<Config>(endpoint, fault);
+  const interactions = createOutbox(endpoint, "/interactions", fault);
+  const scores = createOutbox(endpoint, "/scores", fault);
+  const flush = (timeoutMs = DEFAULT_TIMEOUT_MS): Promise<boolean> =>
+    within(
+      timeoutMs,
+      Promise.all([interactions.drain(), scores.drain()]).then((sent) => sent.every(Boolean)),
+    );
+
+  return {
+    assign(subject: string): Assignment<Config> {
+      const split = follower.current();
+      if (split) return assign(split, subject);
+      return { variant: fallback.id, arm: "baseline", config: fallback.config ?? null, sampleRate: 0 };
+    },
+    report: (interaction) => safely(() => interactions.add(toRecord(interaction))),
+    score: (score) => safely(() => scores.add({ ...score })),
+    ready: (timeoutMs = DEFAULT_TIMEOUT_MS) => within(timeoutMs, follower.fresh()),
+    flush,
+    async close(timeoutMs?: number): Promise<boolean> {
+      follower.stop();
+      const flushed = await flush(timeoutMs);
+      interactions.stop();
+      scores.stop();
+      if (!flushed) fault(new Error("the client closed with records unsent"));
+      return flushed;
+    },
+  };
+}
+
+function warnSparingly(): (error: Error) => void {
+  let warnedAt = -Infinity;
+  return (error) => {
+    if (Date.now() - warnedAt < REPEAT_WARNING_MS) return;
+    warnedAt = Date.now();
+    console.warn(
+      `scoregate: ${error.message}${error.cause instanceof Error ? ` (${error.cause.message})` : ""}`,
+    );
+  };
+}

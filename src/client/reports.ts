@@ -1,0 +1,57 @@
+export interface ErrorReport {
+  type?: string;
+  message: string;
+  stack?: string;
+  /** Errors with the same fingerprint are one cluster. */
+  fingerprint?: string;
+}
+
+export interface InteractionReport {
+  id: string;
+  variant: string;
+  subject?: string;
+  /** When the reply was served. Defaults to now. */
+  at?: Date | string;
+  model?: string;
+  /** A crash, a time-out or no reply. */
+  failed?: boolean;
+  /** {@link ErrorReport}s, or whatever was caught. */
+  errors?: unknown[];
+}
+
+export interface ScoreReport {
+  interactionId: string;
+  score: number | "poor" | "acceptable" | "good" | "excellent";
+  judge?: string;
+  /** With it the score stands alone. Without, it joins its interaction. */
+  variant?: string;
+  subject?: string;
+  at?: Date | string;
+  category?: string;
+  issues?: string[];
+}
+
+/** The server keeps no more than this. */
+const MAX_ERRORS = 20;
+const ERROR_LENGTH = 4000;
+
+/** Stamps the time now, since the record may wait in the buffer while a step changes. */
+export function toRecord(interaction: InteractionReport): object {
+  const errors = interaction.errors?.slice(0, MAX_ERRORS).map(toErrorReport);
+  return { ...interaction, at: interaction.at ?? new Date(), errors };
+}
+
+function toErrorReport(error: unknown): ErrorReport {
+  const { type, message, stack, fingerprint } = Object(error) as Record<string, unknown>;
+  const text = (value: unknown): string | undefined =>
+    typeof value === "string" ? value.slice(0, ERROR_LENGTH) : undefined;
+  // Subclasses often leave `name` as "Error", and then the class says more.
+  const name =
+    error instanceof Error ? (error.name === "Error" ? error.constructor.name : error.name) : text(type);
+  return {
+    type: name,
+    message: text(message ?? String(error)) ?? "",
+    stack: text(stack),
+    fingerprint: text(fingerprint),
+  };
+}

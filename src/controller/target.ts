@@ -1,0 +1,16 @@
+import type { Agent } from "../rollout/agent.ts";
+import type { TargetReport } from "../rollout/follow.ts";
+
+/**
+ * Where a split takes effect. A target that takes time watches the store for changed agents, works
+ * toward `agent.desired`, and signals the agent when its report would differ.
+ */
+export interface Target {
+  /** What is known now of `agent.desired`. It is asked inside a transaction, so it must not wait or act. */
+  report(agent: Agent): TargetReport;
+}
+
+/** Clients assign from the split themselves, so a split is applied as soon as it is stored. */
+export const clientTarget: Target = {
+  report: () => ({ kind: "applied" }),
+};

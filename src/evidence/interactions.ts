@@ -1,0 +1,85 @@
+import { sql } from "kysely";
+import { meanScore } from "../gate/count-scores.ts";
+import { ANY_ERROR, FAILED } from "../gate/surge.ts";
+import { type Page, type PageRequest, readCursor, toPage } from "../store/page.ts";
+import type { Db } from "../store/schema.ts";
+import type { Interaction } from "./interaction.ts";
+
+/** Above every scale, so that unjudged interactions sort last on both databases. */
+const UNJUDGED = 1e9;
+
+function toInteraction({ content }: { content: string }): Interaction {
+  return JSON.parse(content) as Interaction;
+}
+
+export async function loadInteractions(
+  db: Db,
+  agent: string,
+  ids: string[],
+): Promise<Map<string, Interaction>> {
+  const rows = await db
+    .selectFrom("interactions")
+    .select(["id", "content"])
+    .where("agent", "=", agent)
+    .where("id", "in", ids)
+    .execute();
+  return new Map(rows.map((row) => [row.id, toInteraction(row)]));
+}
+
+export async function saveInteractions(db: Db, agent: string, interactions: Interaction[]): Promise<void> {
+  const rows = interactions.map((interaction) => ({
+    agent,
+    id: interaction.id,
+    served_at: interaction.servedAt,
+    rollout_id: interaction.place?.rolloutId ?? null,
+    arm: interaction.place?.arm ?? null,
+    rank: meanScore(interaction.scores) ?? UNJUDGED,
+    clusters: clusterList(interaction),
+    content: JSON.stringify(interaction),
+  }));
+  await db
+    .insertInto("interactions")
+    .values(rows)
+    .onConflict((conflict) =>
+      conflict.columns(["agent", "id"]).doUpdateSet(({ ref }) => ({
+        served_at: ref("excluded.served_at"),
+        rollout_id: ref("excluded.rollout_id"),
+        arm: ref("excluded.arm"),
+        rank: ref("excluded.rank"),
+        clusters: ref("excluded.clusters"),
+        content: ref("excluded.content"),
+      })),
+    )
+    .execute();
+}
+
+function clusterList({ failed, errors }: Interaction): string | null {
+  const ids = [...errors.map(({ cluster }) => cluster.id), ...(failed ? [FAILED] : [])];
+  return ids.length === 0 ? null : ` ${[ANY_ERROR, ...ids].join(" ")} `;
+}
+
+/** The interactions that a rollout's canary served, lowest score first, or only those in one error cluster. */
+export async function listCohort(
+  db: Db,
+  rolloutId: string,
+  page: PageRequest & { cluster?: string },
+): Promise<Page<Interaction>> {
+  let query = db
+    .selectFrom("interactions")
+    .select(["id", "rank", "content"])
+    .where("rollout_id", "=", rolloutId)
+    // A literal, because a partial index is not used for a parameter.
+    .where("arm", "=", sql.lit("canary" as const));
+  if (page.cluster)
+    query = query.where("clusters", "is not", null).where("clusters", "like", `% ${page.cluster} %`);
+  if (page.cursor) {
+    const [rank, id] = readCursor(page.cursor, /^(-?\d[\d.]{0,30}(?:e-\d{1,3})?) (\P{Cc}+)$/u);
+    query = query.where(sql<boolean>`(rank, id) > (${Number(rank)}, ${id})`);
+  }
+  const rows = await query
+    .orderBy("rank")
+    .orderBy("id")
+    .limit(page.limit + 1)
+    .execute();
+  return toPage(rows, page, ({ rank, id }) => `${rank} ${id}`, toInteraction);
+}

@@ -1,0 +1,47 @@
+import { SECOND } from "../time/duration.ts";
+import type { Job } from "./queue.ts";
+
+/** How an attempt went. An error's text is stored and shown, so it must hold no secret and no user's words. */
+export type Outcome =
+  | { kind: "done" }
+  /** The job is not ready to run, which is no failure. */
+  | { kind: "wait"; ms: number }
+  /** `afterMs` is the service's own rate limit, and holds back every job of the kind. */
+  | { kind: "retry"; error: string; afterMs?: number }
+  | { kind: "failed"; error: string };
+
+export interface Handler {
+  kind: string;
+  concurrency: number;
+  timeoutMs: number;
+  /** The least time between the end of one attempt and the start of the next. */
+  gapMs?: number;
+  maxBackoffMs: number;
+  maxAttempts: number;
+  /** May run more than once for a job. */
+  run(job: Job, signal: AbortSignal): Promise<Outcome>;
+}
+
+/** What becomes of a job after an attempt. `jitter` is in [0, 1). */
+export function afterAttempt(
+  job: Job,
+  outcome: Outcome,
+  handler: Handler,
+  now: number,
+  jitter: number,
+): Partial<Job> {
+  switch (outcome.kind) {
+    case "done":
+      return { running: false, state: "done", lastError: null };
+    case "wait":
+      return { running: false, dueAt: now + outcome.ms, attempts: job.attempts - 1 };
+    case "failed":
+      return { running: false, state: "failed", lastError: outcome.error };
+    case "retry": {
+      const backoff = Math.min(handler.maxBackoffMs, SECOND * 2 ** (job.attempts - 1)) * (1 - jitter / 4);
+      const state = job.attempts >= handler.maxAttempts ? "failed" : "pending";
+      const dueAt = now + Math.ceil(Math.max(backoff, outcome.afterMs ?? 0));
+      return { running: false, state, dueAt, lastError: outcome.error };
+    }
+  }
+}

@@ -1,0 +1,86 @@
+import type { Logger } from "pino";
+import type { Store } from "../store/store.ts";
+import { createAlarm } from "../time/alarm.ts";
+import type { Clock } from "../time/clock.ts";
+import { SECOND } from "../time/duration.ts";
+import { afterAttempt, type Handler, type Outcome } from "./outcome.ts";
+import { type Job, nextJob, updateJob } from "./queue.ts";
+
+const SWEEP_MS = 5 * SECOND;
+const LEASE_MARGIN_MS = 2 * SECOND;
+
+export interface WorkerParts {
+  store: Store;
+  clock: Clock;
+  log: Logger;
+  onAttempt(kind: string, outcome: Outcome["kind"]): void;
+}
+
+/** Runs the jobs of one kind. Each kind has its own worker, so a slow service delays no other. */
+export function startWorker(
+  handler: Handler,
+  { store, clock, log, onAttempt }: WorkerParts,
+): () => Promise<void> {
+  const { kind } = handler;
+  const running = new Set<Promise<void>>();
+  let quietUntil = 0;
+
+  const attempt = async (job: Job): Promise<void> => {
+    const outcome = await handler
+      .run(job, AbortSignal.timeout(handler.timeoutMs))
+      .catch((error: unknown): Outcome => {
+        log.error({ err: error, kind, job: job.id }, "a job threw");
+        return { kind: "retry", error: "an internal error, which the log describes" };
+      });
+    const now = clock.now();
+    if (outcome.kind !== "wait") {
+      const asked = outcome.kind === "retry" ? outcome.afterMs : undefined;
+      quietUntil = Math.max(quietUntil, now + (asked ?? handler.gapMs ?? 0));
+      onAttempt(kind, outcome.kind);
+    }
+    if ("error" in outcome) log.warn({ kind, job: job.id, attempts: job.attempts }, outcome.error);
+    await store.read((db) => updateJob(db, job, afterAttempt(job, outcome, handler, now, Math.random())));
+  };
+
+  /** Starts what is due, and returns when to look again. */
+  const startDue = async (): Promise<number> => {
+    while (running.size < handler.concurrency) {
+      const now = clock.now();
+      if (now < quietUntil) return quietUntil;
+      const next = await store.read((db) => nextJob(db, kind));
+      if (!next || next.dueAt > now) return Math.min(next?.dueAt ?? Infinity, now + SWEEP_MS);
+
+      const lease = {
+        running: true,
+        attempts: next.attempts + 1,
+        dueAt: now + handler.timeoutMs + LEASE_MARGIN_MS,
+      };
+      const job = await store.read((db) => updateJob(db, next, lease));
+      if (!job) continue;
+      const run: Promise<void> = attempt(job)
+        .catch((error: unknown) =>
+          log.error({ err: error, kind, job: job.id }, "could not record a job's outcome"),
+        )
+        .finally(() => {
+          running.delete(run);
+          alarm.ring();
+        });
+      running.add(run);
+    }
+    return Infinity;
+  };
+
+  const alarm = createAlarm(clock, startDue, (error) =>
+    log.error({ err: error, kind }, "could not read the job queue"),
+  );
+  const unlisten = store.listen((signal) => {
+    if (signal.topic === "jobs" && signal.kind === kind) alarm.ring();
+  });
+  alarm.ring();
+
+  return async () => {
+    unlisten();
+    await alarm.stop();
+    await Promise.all(running);
+  };
+}

@@ -1,0 +1,75 @@
+import { LinearClient } from "@linear/sdk";
+import { boundedWait, retryAfter, unreachable } from "../jobs/http.ts";
+import type { Outcome } from "../jobs/outcome.ts";
+import { MINUTE } from "../time/duration.ts";
+import type { LinearConfig } from "./config.ts";
+
+export type Request = <Data>(document: string, variables: Record<string, unknown>) => Promise<Data>;
+
+/** A failed call. It keeps nothing of the SDK's error, which holds the request and so the ticket's text. */
+export class LinearFailure extends Error {
+  readonly outcome: Outcome;
+  /** The id that was sent is taken: an earlier attempt got through. */
+  readonly alreadyExists: boolean;
+
+  constructor(outcome: Outcome, alreadyExists = false) {
+    super("error" in outcome ? outcome.error : outcome.kind);
+    this.outcome = outcome;
+    this.alreadyExists = alreadyExists;
+  }
+}
+
+interface ErrorResponse {
+  status: number;
+  headers?: Headers;
+  errors?: {
+    message?: string;
+    extensions?: { code?: string; type?: string; userPresentableMessage?: string };
+  }[];
+}
+
+/**
+ * The SDK has no timeout but the signal that a client is made with, so each attempt makes its own.
+ * Documents are written out because the SDK's generated ones ask for every field of every type.
+ */
+export function connectLinear(
+  { apiKey, apiUrl }: LinearConfig,
+  signal: AbortSignal,
+  now: () => number,
+): Request {
+  const { client } = new LinearClient({ apiKey, ...(apiUrl && { apiUrl }), signal, redirect: "error" });
+  return async <Data>(document: string, variables: Record<string, unknown>): Promise<Data> => {
+    try {
+      return await client.request<Data, typeof variables>(document, variables);
+    } catch (error) {
+      const { response } = error as { response?: ErrorResponse };
+      throw response ? classify(response, now()) : new LinearFailure(unreachable("Linear", error));
+    }
+  };
+}
+
+function classify({ status, headers, errors }: ErrorResponse, now: number): LinearFailure {
+  const { message = "", extensions = {} } = errors?.[0] ?? {};
+  const kind = `${extensions.code} ${extensions.type}`.toLowerCase();
+  // Linear answers a rate limit with 400, and any error with 200, so the body counts before the status.
+  if (status === 429 || kind.includes("ratelimited")) {
+    const afterMs = retryAfter(headers) ?? untilReset(headers, now) ?? MINUTE;
+    return new LinearFailure({ kind: "retry", error: "Linear's rate limit was reached", afterMs });
+  }
+  if (status === 401 || kind.includes("authentication")) {
+    return new LinearFailure({ kind: "failed", error: "Linear refused the API key" });
+  }
+  const detail = extensions.userPresentableMessage ?? message;
+  const error = `Linear answered ${status} ${detail.slice(0, 200)}`.trim();
+  const isPassing = status >= 500 || status === 408 || /lock.timeout|internal|network/.test(kind);
+  const alreadyExists = /conflict on insert|already exists/i.test(`${message} ${detail}`);
+  return new LinearFailure({ kind: isPassing ? "retry" : "failed", error }, alreadyExists);
+}
+
+/** The time until the spent allowances are back. Resets are in epoch milliseconds. */
+function untilReset(headers: Headers | undefined, now: number): number | undefined {
+  const resets = ["requests", "complexity", "endpoint-requests"]
+    .filter((limit) => !(Number(headers?.get(`x-ratelimit-${limit}-remaining`)) > 0))
+    .map((limit) => Number(headers?.get(`x-ratelimit-${limit}-reset`)));
+  return boundedWait(Math.max(...resets) - now);
+}

@@ -1,0 +1,91 @@
+import { TICKET_LABEL } from "../ticket/ticket.ts";
+import { LinearFailure, type Request } from "./api.ts";
+
+const HIGH_PRIORITY = 2;
+
+export interface Filed {
+  identifier: string;
+  url: string;
+}
+
+export async function findTeam(request: Request, key: string): Promise<string> {
+  const { teams } = await request<{ teams: { nodes: { id: string }[] } }>(
+    "query Team($key: String!) { teams(filter: { key: { eq: $key } }) { nodes { id } } }",
+    { key },
+  );
+  const [team] = teams.nodes;
+  if (!team) throw new LinearFailure({ kind: "failed", error: `Linear has no team with the key ${key}` });
+  return team.id;
+}
+
+/** The label's id, made if need be. Null if this key may not make labels: a ticket without one beats none. */
+async function ensureLabel(request: Request, teamId: string): Promise<string | null> {
+  type Label = { id: string; isGroup: boolean; team: { id: string } | null };
+  const { issueLabels } = await request<{ issueLabels: { nodes: Label[] } }>(
+    `query Label($name: String!) {
+      issueLabels(filter: { name: { eqIgnoreCase: $name } }, first: 250) { nodes { id isGroup team { id } } }
+    }`,
+    { name: TICKET_LABEL },
+  );
+  const usable = issueLabels.nodes.find(({ isGroup, team }) => !isGroup && (!team || team.id === teamId));
+  if (usable) return usable.id;
+  try {
+    const { issueLabelCreate } = await request<{ issueLabelCreate: { issueLabel: { id: string } } }>(
+      "mutation CreateLabel($input: IssueLabelCreateInput!) { issueLabelCreate(input: $input) { issueLabel { id } } }",
+      { input: { name: TICKET_LABEL, teamId } },
+    );
+    return issueLabelCreate.issueLabel.id;
+  } catch (error) {
+    if (error instanceof LinearFailure && error.outcome.kind === "failed") return null;
+    throw error;
+  }
+}
+
+/** Files an issue under a UUID of ours. If an earlier attempt got through, that issue is the answer. */
+export async function fileIssue(
+  request: Request,
+  teamKey: string,
+  { id, title, body }: { id: string; title: string; body: string },
+): Promise<Filed> {
+  const teamId = await findTeam(request, teamKey);
+  const label = await ensureLabel(request, teamId);
+  const input = {
+    id,
+    teamId,
+    title,
+    description: body,
+    priority: HIGH_PRIORITY,
+    labelIds: label ? [label] : [],
+  };
+  try {
+    const { issueCreate } = await request<{ issueCreate: { issue: Filed | null } }>(
+      "mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { issue { identifier url } } }",
+      { input },
+    );
+    if (!issueCreate.issue)
+      throw new LinearFailure({ kind: "retry", error: "Linear did not create the issue" });
+    return issueCreate.issue;
+  } catch (error) {
+    const isRateLimit = error instanceof LinearFailure && "afterMs" in error.outcome;
+    if (isRateLimit || !(error instanceof LinearFailure)) throw error;
+    // Linear does not document its answer to a repeated id, so every failure is checked by reading.
+    return readIssue(request, id).catch((unread: LinearFailure) => {
+      if (unread.outcome.kind === "retry") throw unread;
+      if (!error.alreadyExists) throw error;
+      throw new LinearFailure({
+        kind: "failed",
+        error: "the ticket was filed, and has since been deleted in Linear",
+      });
+    });
+  }
+}
+
+async function readIssue(request: Request, id: string): Promise<Filed> {
+  const { issue } = await request<{ issue: Filed }>(
+    "query Issue($id: String!) { issue(id: $id) { identifier url } }",
+    {
+      id,
+    },
+  );
+  return issue;
+}

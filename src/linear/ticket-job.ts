@@ -1,0 +1,38 @@
+import type { Handler, Outcome } from "../jobs/outcome.ts";
+import type { Job } from "../jobs/queue.ts";
+import type { Store } from "../store/store.ts";
+import { findTicket, markFiled } from "../store/tickets.ts";
+import { TICKET_JOB } from "../ticket/ticket.ts";
+import type { Clock } from "../time/clock.ts";
+import { MINUTE, SECOND } from "../time/duration.ts";
+import { connectLinear, LinearFailure } from "./api.ts";
+import type { LinearConfig } from "./config.ts";
+import { fileIssue } from "./issues.ts";
+
+/** Files the stored ticket of the rollout that is the job's key. */
+export function ticketHandler(config: LinearConfig, store: Store, clock: Clock): Handler {
+  return {
+    kind: TICKET_JOB,
+    // One at a time, so that two tickets do not both create the label.
+    concurrency: 1,
+    timeoutMs: 15 * SECOND,
+    maxBackoffMs: 10 * MINUTE,
+    maxAttempts: 1000,
+    async run({ key: rolloutId }: Job, signal: AbortSignal): Promise<Outcome> {
+      const ticket = await store.read((db) => findTicket(db, rolloutId));
+      if (!ticket || ticket.url) return { kind: "done" };
+      try {
+        const { identifier, url } = await fileIssue(
+          connectLinear(config, signal, clock.now),
+          config.team,
+          ticket,
+        );
+        await store.read((db) => markFiled(db, rolloutId, { identifier, url }));
+        return { kind: "done" };
+      } catch (error) {
+        if (error instanceof LinearFailure) return error.outcome;
+        throw error;
+      }
+    },
+  };
+}

@@ -1,0 +1,46 @@
+import type { Split, Variant } from "../split/split.ts";
+import type { Rollout } from "./rollout.ts";
+
+export interface Agent {
+  name: string;
+  /** What the target is asked to apply. */
+  desired: Split;
+  /** What clients are given: a withdrawal of the canary at once, anything else only once it is applied. */
+  served: Split;
+  /** The last revision that the target reported as applied. */
+  appliedRevision: number;
+  /** What the target said it is waiting for. */
+  targetNote: string | null;
+  /** Where `revert` goes back to. */
+  previousBaseline: Variant | null;
+  /** The rollout that started last, live or not. */
+  rolloutId: string | null;
+}
+
+/** An agent with the rollouts that can still change. */
+export interface AgentState {
+  agent: Agent;
+  live: Rollout | null;
+  queued: Rollout | null;
+}
+
+/** The policy's default rate, which holds outside a rollout. */
+const IDLE_SAMPLING = { baseline: 0.1, canary: 1 };
+
+export function baselineOnly(agent: string, revision: number, baseline: Variant): Split {
+  return { agent, revision, baseline, canary: null, weight: 0, salt: "", sampling: IDLE_SAMPLING };
+}
+
+export function newAgent(name: string, baseline: Variant): AgentState {
+  const split = baselineOnly(name, 1, baseline);
+  const agent = {
+    name,
+    desired: split,
+    served: split,
+    appliedRevision: 0,
+    targetNote: null,
+    previousBaseline: null,
+    rolloutId: null,
+  };
+  return { agent, live: null, queued: null };
+}

@@ -1,0 +1,111 @@
+import { isDeepStrictEqual } from "node:util";
+import { Refusal } from "../input/refusal.ts";
+import type { Policy } from "../policy/policy.ts";
+import type { Variant } from "../split/split.ts";
+import { type Change, type Moment, record } from "./change.ts";
+import { hasEnded, type Rollout, type Source } from "./rollout.ts";
+import { begin, end } from "./steps.ts";
+
+export interface NewRollout {
+  id: string;
+  canary: Variant;
+  policy: Policy;
+  source: Source | null;
+  /** Replace the live rollout instead of queueing behind it. */
+  now: boolean;
+}
+
+/** A change, with the rollout that answers the request. */
+export interface Outcome {
+  change: Change;
+  rolloutId: string;
+}
+
+/** `earlier` is the newest rollout of the same canary, if there has been one. */
+export function start(change: Change, request: NewRollout, earlier: Rollout | null, moment: Moment): Outcome {
+  const { canary } = request;
+  const { baseline } = change.agent.desired;
+  const known = canary.id === baseline.id ? baseline : earlier?.canary;
+  if (known && canary.config !== undefined && !isDeepStrictEqual(known.config, canary.config)) {
+    throw new Refusal("conflict", `${canary.id} already names another config. Give this one a new id.`);
+  }
+
+  if (canary.id === baseline.id) {
+    const rolloutId = change.live?.id ?? earlier?.id;
+    if (!rolloutId)
+      throw new Refusal("conflict", `${canary.id} is already the baseline, so there is nothing to test.`);
+    const why = `The baseline, ${baseline.id}, was started again by ${moment.actor}.`;
+    return { change: endAll(change, moment, why), rolloutId };
+  }
+  if (!earlier) return launch(change, request, moment);
+  // A repeated CI job or webhook must not retry a variant, or bring back an older one.
+  const jumpsQueue = earlier.id === change.queued?.id && request.now;
+  return { change: jumpsQueue ? replaceLive(change, earlier, moment) : change, rolloutId: earlier.id };
+}
+
+export function retry(change: Change, earlier: Rollout, id: string, moment: Moment): Outcome {
+  const { canary, policy, source } = earlier;
+  if (!hasEnded(earlier) || [change.live, change.queued].some((other) => other?.canary.id === canary.id)) {
+    throw new Refusal("conflict", `${canary.id} is already being rolled out. Nothing changed.`);
+  }
+  if (canary.id === change.agent.desired.baseline.id) {
+    throw new Refusal(
+      "conflict",
+      `${canary.id} is the baseline, so there is nothing to retry. Nothing changed.`,
+    );
+  }
+  return launch(change, { id, canary, policy, source, now: false }, moment);
+}
+
+/** Begins a new rollout, or queues it. Only the newest one waits. */
+export function launch(change: Change, request: NewRollout, moment: Moment): Outcome {
+  const { id, canary, policy, source } = request;
+  const rollout: Rollout = {
+    id,
+    agent: change.agent.name,
+    baseline: change.agent.desired.baseline,
+    canary,
+    policy,
+    source,
+    phase: "queued",
+    reason: { code: "queued", message: `${canary.id} waits for ${change.live?.canary.id} to finish.` },
+    since: moment.now,
+    step: 1,
+    weight: 0,
+    windows: [],
+    pausedMs: 0,
+    announced: [],
+    approved: [],
+    createdAt: moment.now,
+    startedAt: null,
+    version: 0,
+  };
+  const next = supersede(change, change.queued, canary, moment);
+  const waits = next.live && !request.now && policy.onNewVariant === "queue";
+  return {
+    change: waits ? record(next, rollout, moment, "queued") : replaceLive(next, rollout, moment),
+    rolloutId: id,
+  };
+}
+
+/** Ends the live rollout at a person's request, and the queued one with it, so that nothing starts by itself. */
+export function endAll(change: Change, moment: Moment, why: string): Change {
+  const { live, queued } = change;
+  const next = queued
+    ? end(change, queued, moment, { phase: "superseded", code: "superseded", why })
+    : change;
+  return live ? end(next, live, moment, { phase: "aborted", code: "manual", why }) : next;
+}
+
+function replaceLive(change: Change, rollout: Rollout, moment: Moment): Change {
+  return begin(supersede(change, change.live, rollout.canary, moment), rollout, moment);
+}
+
+function supersede(change: Change, rollout: Rollout | null, by: Variant, moment: Moment): Change {
+  if (!rollout) return change;
+  return end(change, rollout, moment, {
+    phase: "superseded",
+    code: "superseded",
+    why: `${by.id} took its place.`,
+  });
+}

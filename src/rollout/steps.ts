@@ -1,0 +1,98 @@
+import type { Reason } from "../gate/explain.ts";
+import { stepName, stepSampling, stepWeight } from "../policy/ladder.ts";
+import { baselineOnly } from "./agent.ts";
+import { type Change, desire, inPhase, type Moment, record, serve } from "./change.ts";
+import type { DecisionKind } from "./decision.ts";
+import type { Rollout } from "./rollout.ts";
+
+/** Makes a rollout the live one, against whichever variant is the baseline now. */
+export function begin(change: Change, waiting: Rollout, moment: Moment): Change {
+  const { baseline } = change.agent.desired;
+  const rollout = { ...waiting, baseline, startedAt: moment.now };
+  const reason = { code: "started", message: `${rollout.canary.id} started against ${baseline.id}.` };
+  const starting = inPhase(rollout, "starting", reason, moment.now);
+  const next = record(
+    { ...change, agent: { ...change.agent, rolloutId: rollout.id } },
+    starting,
+    moment,
+    "started",
+  );
+  return needsApproval(starting, 1) ? awaitApproval(next, starting, 1, moment) : desireStep(next, starting);
+}
+
+export function needsApproval({ policy, approved }: Rollout, step: number): boolean {
+  const name = stepName(policy, step);
+  return policy.approveBefore.includes(name) && !approved.includes(name);
+}
+
+export function awaitApproval(change: Change, rollout: Rollout, step: number, moment: Moment): Change {
+  const { canary, weight, policy } = rollout;
+  const passed = rollout.windows.length > 0 ? `passed at ${weight}% and ` : "";
+  const message = `${canary.id} ${passed}waits for approval to go to ${stepName(policy, step)}%.`;
+  const paused = inPhase(rollout, "paused", { code: "awaiting-approval", message }, moment.now);
+  return record(change, paused, moment, "awaiting-approval");
+}
+
+/** Moves to a step and asks the target for its split. */
+export function enterStep(
+  change: Change,
+  rollout: Rollout,
+  moment: Moment,
+  move: { step: number; kind: DecisionKind; reason: Reason },
+): Change {
+  const starting = inPhase({ ...rollout, step: move.step }, "starting", move.reason, moment.now);
+  return desireStep(record(change, starting, moment, move.kind), starting);
+}
+
+function desireStep(change: Change, { id, agent, baseline, canary, policy, step }: Rollout): Change {
+  const sampling = stepSampling(policy, step);
+  return desire(change, { agent, baseline, canary, weight: stepWeight(policy, step), salt: id, sampling });
+}
+
+/** The target has applied the step: opens its window or, when all traffic has moved, promotes. */
+export function arrive(change: Change, rollout: Rollout, moment: Moment): Change {
+  const { now } = moment;
+  const { canary, baseline, step } = rollout;
+  const weight = stepWeight(rollout.policy, step);
+  if (weight < 100) {
+    const windows = [...rollout.windows, { step, weight, openedAt: now }];
+    const reason = { code: "collecting", message: `${canary.id} has ${weight}% of the traffic.` };
+    const testing = inPhase(
+      { ...rollout, weight, windows, pausedMs: 0, announced: [] },
+      "testing",
+      reason,
+      now,
+    );
+    return record(change, testing, { ...moment, note: null, evidence: null }, "applied");
+  }
+  const reason = {
+    ...rollout.reason,
+    message: `${canary.id} is the new baseline. ${rollout.reason.message}`,
+  };
+  const next = record(change, inPhase({ ...rollout, weight }, "promoted", reason, now), moment, "promoted");
+  const agent = { ...next.agent, previousBaseline: baseline };
+  return serve({ ...next, agent }, baselineOnly(agent.name, 0, canary));
+}
+
+/** Ends a live or queued rollout. A live one's traffic goes back at once. */
+export function end(
+  change: Change,
+  rollout: Rollout,
+  moment: Moment,
+  outcome: { phase: "aborted" | "superseded"; code: string; why: string },
+): Change {
+  const { canary, weight } = rollout;
+  const what = weight > 0 ? `rolled back at ${weight}%` : "withdrawn before it had traffic";
+  const reason = { code: outcome.code, message: `${canary.id} ${what}. ${outcome.why}` };
+  const step = rollout.windows.at(-1)?.step ?? 1;
+  const ended = inPhase({ ...rollout, step, weight: 0 }, outcome.phase, reason, moment.now);
+  const next = record(change, ended, moment, outcome.phase);
+  return change.live?.id === rollout.id
+    ? serve(next, baselineOnly(rollout.agent, 0, rollout.baseline))
+    : next;
+}
+
+/** Starts the queued rollout, if its turn has come. */
+export function beginQueued(change: Change, moment: Moment): Change {
+  return change.queued && !change.live ? begin(change, change.queued, { ...moment, note: null }) : change;
+}

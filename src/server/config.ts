@@ -1,0 +1,23 @@
+import { z } from "zod";
+import { tokensConfig } from "../api/access.ts";
+import { chatConfig } from "../chat/config.ts";
+import { httpUrl } from "../input/fields.ts";
+import { section } from "../input/issues.ts";
+import { linearConfig } from "../linear/config.ts";
+
+const PORT_HINT = "must be a port number";
+export const port = z.coerce.number(PORT_HINT).int(PORT_HINT).min(0, PORT_HINT).max(65_535, PORT_HINT);
+
+export const configSchema = section({
+  host: z.string().min(1).default("127.0.0.1"),
+  port: port.default(7420),
+  publicUrl: httpUrl.overwrite((url) => url.replace(/\/+$/, "")).optional(),
+  database: z.string().min(1).default("scoregate.db"),
+  logLevel: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
+  tokens: tokensConfig.default([]),
+  linear: linearConfig.optional(),
+  chat: chatConfig.default([]),
+  shareErrorText: z.boolean().default(false),
+});
+
+export type Config = z.output<typeof configSchema>;

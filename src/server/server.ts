@@ -1,0 +1,116 @@
+import type { AddressInfo } from "node:net";
+import type { Logger } from "pino";
+import { isLoopback } from "../api/access.ts";
+import { createApp } from "../api/app.ts";
+import { createMetrics } from "../api/metrics.ts";
+import { alertHandler } from "../chat/alert-job.ts";
+import { createController } from "../controller/controller.ts";
+import { type Leadership, seekLeadership } from "../controller/leader.ts";
+import { startLoop } from "../controller/loop.ts";
+import { watchSplits } from "../controller/split-watch.ts";
+import { clientTarget, type Target } from "../controller/target.ts";
+import { createIntake } from "../evidence/intake.ts";
+import { messageOf, Refusal } from "../input/refusal.ts";
+import type { Handler } from "../jobs/outcome.ts";
+import { startWorker } from "../jobs/worker.ts";
+import { openStore, type Store } from "../store/store.ts";
+import { type Clock, systemClock } from "../time/clock.ts";
+import type { Config } from "./config.ts";
+import { drainer } from "./drain.ts";
+import { followUps } from "./follow-up.ts";
+import { createLog } from "./log.ts";
+
+export interface Server {
+  url: string;
+  /** Finishes the requests and jobs under way, hands over the lease, and closes the database. */
+  stop(): Promise<void>;
+}
+
+export interface Surroundings {
+  clock?: Clock;
+  log?: Logger;
+  target?: Target;
+}
+
+export async function startServer(config: Config, surroundings: Surroundings = {}): Promise<Server> {
+  if (config.tokens.length === 0 && !isLoopback(config.host)) {
+    throw new Refusal(
+      "invalid",
+      `Without tokens the server listens on loopback only. Add tokens to listen on ${config.host}.`,
+    );
+  }
+  const { clock = systemClock, log = createLog(config.logLevel), target = clientTarget } = surroundings;
+  const store = await openStore(config.database, log);
+  const parts = { store, clock, log };
+  let leadership: Leadership | undefined;
+  let stopping: Promise<void> | undefined;
+  let url = "";
+
+  const metrics = createMetrics(store, clock, () => leadership?.isLeader() ?? false);
+  const controller = createController({
+    ...parts,
+    target,
+    followUp: followUps(config, () => config.publicUrl ?? url),
+    onCommitted(decision) {
+      const { agent, rolloutId, kind, actor, weight, reason } = decision;
+      log.info({ agent, rolloutId, decision: kind, code: reason.code, actor, weight }, reason.message);
+      metrics.countDecision(decision);
+    },
+  });
+  const handlers = await jobHandlers(config, store, clock);
+  const splits = watchSplits(parts);
+  const services = {
+    ...parts,
+    controller,
+    splits,
+    metrics,
+    intake: createIntake(store, clock),
+    jobKinds: handlers.map(({ kind }) => kind),
+    isStopping: () => stopping !== undefined,
+  };
+  const app = await createApp(services, config.tokens, log);
+  const closeConnections = drainer(app.server);
+
+  const shutDown = async (): Promise<void> => {
+    await Promise.all([app.close(), splits.stop(), closeConnections()]);
+    await leadership?.stop();
+    await store.close();
+  };
+
+  try {
+    await app.listen({
+      host: config.host,
+      port: config.port,
+      listenTextResolver: (at) => `listening on ${at}`,
+    });
+  } catch (error) {
+    await shutDown();
+    throw new Refusal("invalid", `Cannot listen on ${config.host}:${config.port}: ${messageOf(error)}`);
+  }
+  const host = config.host.includes(":") ? `[${config.host}]` : config.host;
+  url = `http://${host}:${(app.server.address() as AddressInfo).port}`;
+
+  leadership = seekLeadership(parts, () => {
+    const workers = handlers.map((handler) =>
+      startWorker(handler, { ...parts, onAttempt: metrics.countAttempt }),
+    );
+    const stops = [startLoop({ ...parts, controller }), ...workers];
+    return async () => void (await Promise.all(stops.map((stop) => stop())));
+  });
+
+  return {
+    url,
+    stop(): Promise<void> {
+      stopping ??= shutDown();
+      return stopping;
+    },
+  };
+}
+
+async function jobHandlers(config: Config, store: Store, clock: Clock): Promise<Handler[]> {
+  const handlers = config.chat.map((destination) => alertHandler(destination, store, clock));
+  // Linear's SDK is large, so it is loaded only where it is used.
+  if (config.linear)
+    handlers.push((await import("../linear/ticket-job.ts")).ticketHandler(config.linear, store, clock));
+  return handlers;
+}

@@ -1,0 +1,16 @@
+import type { Engine } from "./migrations.ts";
+import type { Db } from "./schema.ts";
+
+/** A hint that something was committed. Hints can be lost, so whoever listens also sweeps. */
+export type Signal = { topic: "evidence" | "agent"; agent: string } | { topic: "jobs"; kind: string };
+
+/** What differs between the two databases. */
+export interface Connection {
+  engine: Engine;
+  db: Db;
+  /** Holds the agents against every other writer until the transaction ends. */
+  lock(transaction: Db, agents: string[]): Promise<void>;
+  /** Tells the other replicas. */
+  broadcast(signals: Signal[]): void;
+  close(): Promise<void>;
+}

@@ -1,0 +1,39 @@
+import type { Decision } from "../rollout/decision.ts";
+import { type Page, type PageRequest, readSeq, toPage } from "./page.ts";
+import type { Db } from "./schema.ts";
+
+export interface StoredDecision extends Decision {
+  id: number;
+}
+
+export async function addDecision(db: Db, decision: Decision): Promise<StoredDecision> {
+  const { rolloutId, agent, at, kind } = decision;
+  const { seq } = await db
+    .insertInto("decisions")
+    .values({ rollout_id: rolloutId, agent, at, kind, content: JSON.stringify(decision) })
+    .returning("seq")
+    .executeTakeFirstOrThrow();
+  return { id: seq, ...decision };
+}
+
+/** Oldest first. */
+export async function listDecisions(
+  db: Db,
+  rolloutId: string,
+  page: PageRequest,
+): Promise<Page<StoredDecision>> {
+  const rows = await db
+    .selectFrom("decisions")
+    .select(["seq", "content"])
+    .where("rollout_id", "=", rolloutId)
+    .where("seq", ">", page.cursor ? readSeq(page.cursor) : 0)
+    .orderBy("seq")
+    .limit(page.limit + 1)
+    .execute();
+  return toPage(
+    rows,
+    page,
+    ({ seq }) => seq,
+    ({ seq, content }) => ({ id: seq, ...(JSON.parse(content) as Decision) }),
+  );
+}

@@ -1,0 +1,141 @@
+import { type CreateTableBuilder, type Kysely, type Migration, Migrator, sql } from "kysely";
+
+export type Engine = "sqlite" | "postgres";
+
+type Table = CreateTableBuilder<string, string>;
+type ColumnType = "text" | "integer" | "bigint" | "double precision";
+type Columns = Record<string, ColumnType | `${ColumnType}?`>;
+
+/** A released migration is never edited: a change is a new one after it. */
+function migrations(engine: Engine): Record<string, Migration> {
+  const table = (db: Kysely<unknown>, name: string, key: string[] | "seq", columns: Columns): Table => {
+    let builder: Table = db.schema.createTable(name);
+    if (key === "seq") {
+      builder = builder.addColumn("seq", engine === "sqlite" ? "integer" : "bigserial", (column) =>
+        engine === "sqlite" ? column.primaryKey().autoIncrement() : column.primaryKey(),
+      );
+    }
+    for (const [column, type] of Object.entries(columns)) {
+      const nullable = type.endsWith("?");
+      builder = builder.addColumn(column, type.replace("?", "") as ColumnType, (it) =>
+        nullable ? it : it.notNull(),
+      );
+    }
+    return key === "seq" ? builder : builder.addPrimaryKeyConstraint(`${name}_key`, key);
+  };
+
+  return {
+    "001-initial": {
+      async up(db: Kysely<unknown>): Promise<void> {
+        const tables = [
+          table(db, "agents", ["name"], { name: "text", rollout_id: "text?", state: "text" }),
+          table(db, "rollouts", "seq", {
+            id: "text",
+            agent: "text",
+            canary: "text",
+            phase: "text",
+            version: "integer",
+            state: "text",
+          }),
+          table(db, "decisions", "seq", {
+            rollout_id: "text",
+            agent: "text",
+            at: "bigint",
+            kind: "text",
+            content: "text",
+          }),
+          table(db, "windows", ["rollout_id", "step"], {
+            rollout_id: "text",
+            step: "integer",
+            content: "text",
+          }),
+          table(db, "subjects", ["rollout_id", "step", "subject"], {
+            rollout_id: "text",
+            step: "integer",
+            subject: "text",
+            totals: "text",
+          }),
+          table(db, "interactions", ["agent", "id"], {
+            agent: "text",
+            id: "text",
+            served_at: "bigint",
+            rollout_id: "text?",
+            arm: "text?",
+            rank: "double precision",
+            clusters: "text?",
+            content: "text",
+          }),
+          table(db, "clusters", ["agent", "id"], {
+            agent: "text",
+            id: "text",
+            type: "text",
+            template: "text",
+            first_seen_at: "bigint",
+          }),
+          table(db, "traffic", ["agent", "hour"], {
+            agent: "text",
+            hour: "bigint",
+            replies: "bigint",
+            first_at: "bigint",
+          }),
+          table(db, "tickets", ["rollout_id"], {
+            rollout_id: "text",
+            id: "text",
+            content: "text",
+            identifier: "text?",
+            url: "text?",
+          }),
+          table(db, "jobs", "seq", {
+            kind: "text",
+            key: "text",
+            lane: "text",
+            agent: "text",
+            rollout_id: "text?",
+            payload: "text",
+            state: "text",
+            created_at: "bigint",
+            due_at: "bigint",
+            leased: "integer",
+            attempts: "integer",
+            last_error: "text?",
+          }),
+          table(db, "leases", ["name"], { name: "text", holder: "text", expires_at: "bigint" }),
+        ];
+        for (const builder of tables) await builder.execute();
+
+        const indexes = [
+          "unique index rollouts_id on rollouts (id)",
+          "unique index rollouts_live on rollouts (agent) where phase in ('starting', 'testing', 'paused')",
+          "index rollouts_agent on rollouts (agent, seq)",
+          "index rollouts_canary on rollouts (agent, canary, seq)",
+          "index rollouts_phase on rollouts (phase, agent)",
+          "index decisions_rollout on decisions (rollout_id, seq)",
+          "index interactions_cohort on interactions (rollout_id, rank, id) where arm = 'canary'",
+          "index interactions_errors on interactions (rollout_id, rank, id) where arm = 'canary' and clusters is not null",
+          "unique index jobs_key on jobs (kind, key)",
+          "index jobs_due on jobs (kind, due_at) where state = 'pending'",
+          "index jobs_lane on jobs (kind, lane, seq) where state = 'pending'",
+          "index jobs_state on jobs (state, seq)",
+          "index jobs_rollout on jobs (rollout_id, seq)",
+        ];
+        for (const index of indexes) await sql.raw(`create ${index}`).execute(db);
+      },
+    },
+  };
+}
+
+export async function migrate<Tables>(db: Kysely<Tables>, engine: Engine): Promise<void> {
+  // Without this, the migrator takes another schema's tables in the same database for its own.
+  const schema =
+    engine === "postgres" ? await sql<{ name: string }>`select current_schema() as name`.execute(db) : null;
+  const migrator = new Migrator({
+    db,
+    provider: { getMigrations: async () => migrations(engine) },
+    migrationTableSchema: schema?.rows[0]?.name,
+  });
+  const { error } = await migrator.migrateToLatest();
+  if (error instanceof Error && error.message.startsWith("corrupted migrations")) {
+    throw new Error("it was written by a newer version of Scoregate");
+  }
+  if (error) throw error;
+}

@@ -1,0 +1,36 @@
+import { Refusal } from "../input/refusal.ts";
+
+export interface PageRequest {
+  limit: number;
+  /** The `next` of the page before. */
+  cursor?: string;
+}
+
+export interface Page<Item> {
+  items: Item[];
+  next: string | null;
+}
+
+/** Cuts a page from rows that were read with one more than the limit. */
+export function toPage<Row, Item>(
+  rows: Row[],
+  { limit }: PageRequest,
+  cursorOf: (row: Row) => string | number,
+  toItem: (row: Row) => Item,
+): Page<Item> {
+  const kept = rows.slice(0, limit);
+  const last = kept.at(-1);
+  const next = rows.length > limit && last ? Buffer.from(String(cursorOf(last))).toString("base64url") : null;
+  return { items: kept.map(toItem), next };
+}
+
+/** The parts of a cursor, as the groups of the form that it must have. */
+export function readCursor(cursor: string, form: RegExp): string[] {
+  const match = form.exec(Buffer.from(cursor, "base64url").toString());
+  if (!match) throw new Refusal("invalid", "cursor: must be the next of an earlier page");
+  return match.slice(1);
+}
+
+export function readSeq(cursor: string): number {
+  return Number(readCursor(cursor, /^(\d{1,15})$/)[0]);
+}

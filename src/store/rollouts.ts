@@ -1,0 +1,69 @@
+import { Refusal } from "../input/refusal.ts";
+import { LIVE_PHASES, type Phase, type Rollout } from "../rollout/rollout.ts";
+import { type Page, type PageRequest, readSeq, toPage } from "./page.ts";
+import type { Db } from "./schema.ts";
+
+export interface RolloutFilter {
+  agent?: string;
+  /** The agents that the caller may see, when that is not all of them. */
+  among?: string[];
+  canary?: string;
+  phase?: Phase;
+}
+
+export function toRollout({ state }: { state: string }): Rollout {
+  return JSON.parse(state) as Rollout;
+}
+
+export async function getRollout(db: Db, id: string): Promise<Rollout> {
+  const row = await db.selectFrom("rollouts").select("state").where("id", "=", id).executeTakeFirst();
+  if (!row) throw new Refusal("not-found", `No rollout has the id ${id}.`);
+  return toRollout(row);
+}
+
+/** Newest first. */
+export async function listRollouts(db: Db, filter: RolloutFilter, page: PageRequest): Promise<Page<Rollout>> {
+  let query = db.selectFrom("rollouts").select(["seq", "state"]);
+  for (const column of ["agent", "canary", "phase"] as const) {
+    const value = filter[column];
+    if (value !== undefined) query = query.where(column, "=", value);
+  }
+  if (filter.among) query = query.where("agent", "in", ["", ...filter.among]);
+  if (page.cursor) query = query.where("seq", "<", readSeq(page.cursor));
+  const rows = await query
+    .orderBy("seq", "desc")
+    .limit(page.limit + 1)
+    .execute();
+  return toPage(rows, page, ({ seq }) => seq, toRollout);
+}
+
+export async function newestRollout(db: Db, filter: RolloutFilter): Promise<Rollout | null> {
+  return (await listRollouts(db, filter, { limit: 1 })).items[0] ?? null;
+}
+
+export async function agentsWithLiveRollouts(db: Db): Promise<string[]> {
+  const rows = await db.selectFrom("rollouts").select("agent").where("phase", "in", LIVE_PHASES).execute();
+  return rows.map(({ agent }) => agent);
+}
+
+/** Stores a rollout, unless it has changed since it was read. */
+export async function saveRollout(db: Db, rollout: Rollout): Promise<void> {
+  const { id, agent, canary, phase } = rollout;
+  const version = rollout.version + 1;
+  const row = { phase, version, state: JSON.stringify({ ...rollout, version }) };
+  if (rollout.version === 0) {
+    await db
+      .insertInto("rollouts")
+      .values({ id, agent, canary: canary.id, ...row })
+      .execute();
+    return;
+  }
+  const { numUpdatedRows } = await db
+    .updateTable("rollouts")
+    .set(row)
+    .where("id", "=", id)
+    .where("version", "=", rollout.version)
+    .executeTakeFirstOrThrow();
+  if (numUpdatedRows === 0n)
+    throw new Refusal("conflict", `The rollout of ${canary.id} has changed. Try again.`);
+}

@@ -1,0 +1,63 @@
+import type { Generated, Kysely } from "kysely";
+import type { Phase } from "../rollout/rollout.ts";
+import type { Arm } from "../split/split.ts";
+
+/** JSON as text, and flags as 0 or 1, read the same from both databases. */
+type Json = string;
+type Flag = number;
+
+export interface Tables {
+  agents: { name: string; rollout_id: string | null; state: Json };
+  rollouts: {
+    seq: Generated<number>;
+    id: string;
+    agent: string;
+    canary: string;
+    phase: Phase;
+    version: number;
+    state: Json;
+  };
+  decisions: {
+    seq: Generated<number>;
+    rollout_id: string;
+    agent: string;
+    at: number;
+    kind: string;
+    content: Json;
+  };
+  windows: { rollout_id: string; step: number; content: Json };
+  subjects: { rollout_id: string; step: number; subject: string; totals: Json };
+  interactions: {
+    agent: string;
+    id: string;
+    served_at: number;
+    rollout_id: string | null;
+    arm: Arm | null;
+    /** The score, or a number above every scale when there is none. */
+    rank: number;
+    /** The ids of its error clusters, between spaces. Null without errors. */
+    clusters: string | null;
+    content: Json;
+  };
+  clusters: { agent: string; id: string; type: string; template: string; first_seen_at: number };
+  traffic: { agent: string; hour: number; replies: number; first_at: number };
+  tickets: { id: string; rollout_id: string; content: Json; identifier: string | null; url: string | null };
+  jobs: {
+    seq: Generated<number>;
+    kind: string;
+    key: string;
+    lane: string;
+    agent: string;
+    rollout_id: string | null;
+    payload: Json;
+    state: "pending" | "done" | "failed";
+    created_at: number;
+    due_at: number;
+    leased: Flag;
+    attempts: number;
+    last_error: string | null;
+  };
+  leases: { name: string; holder: string; expires_at: number };
+}
+
+export type Db = Kysely<Tables>;

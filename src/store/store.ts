@@ -1,0 +1,84 @@
+import type { Logger } from "pino";
+import { messageOf, Refusal } from "../input/refusal.ts";
+import type { Connection, Signal } from "./connection.ts";
+import { migrate } from "./migrations.ts";
+import type { Db } from "./schema.ts";
+
+/** Work on the database failed, so nothing that it wrote may be acknowledged. */
+export class DatabaseError extends Error {}
+
+export interface Transaction {
+  db: Db;
+  /** Sent once the transaction has committed. */
+  signal(signal: Signal): void;
+}
+
+export interface Store {
+  read<Result>(work: (db: Db) => Promise<Result>): Promise<Result>;
+  /** One transaction, in which no one else changes these agents or their evidence. */
+  write<Result>(agents: string[], work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
+  /** Hears the signals of this replica and of the others. Returns the way to stop. */
+  listen(listener: (signal: Signal) => void): () => void;
+  close(): Promise<void>;
+}
+
+/** Opens a PostgreSQL URL or a SQLite file, and brings its schema up to date. */
+export async function openStore(database: string, log: Logger): Promise<Store> {
+  const listeners = new Set<(signal: Signal) => void>();
+  const hear = (signal: Signal): void => {
+    for (const listener of listeners) listener(signal);
+  };
+  const connection = await connect(database, log, hear);
+
+  return {
+    read: (work) => guarded(() => work(connection.db)),
+    async write<Result>(
+      agents: string[],
+      work: (transaction: Transaction) => Promise<Result>,
+    ): Promise<Result> {
+      const signals: Signal[] = [];
+      const result = await guarded(() =>
+        connection.db.transaction().execute(async (db) => {
+          if (agents.length > 0) await connection.lock(db, agents);
+          return work({ db, signal: (signal) => signals.push(signal) });
+        }),
+      );
+      signals.forEach(hear);
+      if (signals.length > 0) connection.broadcast(signals);
+      return result;
+    },
+    listen(listener: (signal: Signal) => void): () => void {
+      listeners.add(listener);
+      return () => listeners.delete(listener);
+    },
+    close: () => connection.close(),
+  };
+}
+
+async function connect(database: string, log: Logger, hear: (signal: Signal) => void): Promise<Connection> {
+  const isPostgres = /^postgres(ql)?:\/\//.test(database);
+  if (!isPostgres && /^\w+:\/\/|password=/.test(database)) {
+    throw new Refusal("invalid", "The database must be a postgres:// URL or the path of a file.");
+  }
+  let connection: Connection | undefined;
+  try {
+    connection = isPostgres
+      ? await (await import("./postgres.ts")).connectPostgres(database, log, hear)
+      : (await import("./sqlite.ts")).connectSqlite(database);
+    await migrate(connection.db, connection.engine);
+    return connection;
+  } catch (error) {
+    await connection?.close();
+    // A URL can hold a password.
+    const name = isPostgres ? "the PostgreSQL database" : database;
+    throw new Refusal("invalid", `Cannot open ${name}: ${messageOf(error)}`);
+  }
+}
+
+async function guarded<Result>(work: () => Promise<Result>): Promise<Result> {
+  try {
+    return await work();
+  } catch (error) {
+    throw error instanceof Refusal ? error : new DatabaseError(messageOf(error), { cause: error });
+  }
+}

@@ -1,0 +1,88 @@
+import { formatScore, formatShare } from "../gate/explain.ts";
+import { ARMS } from "../split/split.ts";
+import { jsonBlock, link, plain, table } from "./markdown.ts";
+import type { TicketData } from "./ticket.ts";
+
+const TITLE_LENGTH = 255;
+
+export function renderTitle({ agent, canary, verdict, errorClusters }: TicketData): string {
+  const cause =
+    verdict.code === "score-drop"
+      ? `scores dropped by ${formatScore(verdict.drop ?? 0, verdict.maxDrop)}`
+      : `${errorClusters[0]?.type} surged`;
+  return [...`${agent}: ${canary.variant} rolled back, ${cause}`].slice(0, TITLE_LENGTH).join("");
+}
+
+export function renderBody(data: TicketData): string {
+  const { verdict, baseline, links } = data;
+  const score = (value: number | null): string =>
+    value === null ? "none" : formatScore(value, verdict.maxDrop);
+  const share = (value: number): string => formatShare({ count: value, of: 1 });
+  const section = (title: string, header: string[], rows: (string | number)[][]): string[] =>
+    rows.length === 0 ? [] : [`## ${title}`, table(header, rows)];
+  const hasTemplates = data.errorClusters.some(({ template }) => template);
+
+  return [
+    `**${plain(data.agent)}**: ${plain(verdict.message)} Traffic is sent back to ${plain(baseline.variant)}.`,
+    `${link("The rollout", links.rollout)} · ${link("The whole cohort, worst first", links.cohort)}`,
+    table(
+      ["Arm", "Variant", "Average", "Judged", "Subjects", "Replies", "Failed"],
+      ARMS.map((arm) => {
+        const { variant, mean, interactions, subjects, replies, failed } = data[arm];
+        return [arm, plain(variant), score(mean), interactions, subjects, replies, failed];
+      }),
+    ),
+    ...renderSource(data.source),
+    ...section(
+      "Categories that got worse",
+      ["Category", "Drop", "Baseline", "Canary"],
+      data.categories.map((category) => [
+        plain(category.name),
+        score(category.drop),
+        ...ARMS.map((arm) => `${score(category[arm].mean)} (${category[arm].interactions} judged)`),
+      ]),
+    ),
+    ...section(
+      "Issues that judges named more often",
+      ["Issue", "Baseline", "Canary"],
+      data.issues.map((issue) => [
+        plain(issue.name),
+        ...ARMS.map((arm) => `${share(issue[arm].share)} (${issue[arm].interactions})`),
+      ]),
+    ),
+    ...section(
+      "Error clusters",
+      [
+        "Error",
+        "Cluster",
+        "Baseline subjects",
+        "Canary subjects",
+        ...(hasTemplates ? ["Masked message"] : []),
+      ],
+      data.errorClusters.map(({ id, type, isNew, surged, subjects, template }) => [
+        `${plain(type)}${isNew ? " (new)" : ""}${surged ? " **surged**" : ""}`,
+        plain(id),
+        subjects.baseline,
+        subjects.canary,
+        ...(hasTemplates ? [plain(template ?? "")] : []),
+      ]),
+    ),
+    ...section(
+      "Worst interactions",
+      ["Interaction", "Score"],
+      data.worstInteractions.map((one) => [plain(one.id), one.failed ? "failed" : score(one.score)]),
+    ),
+    "## Data",
+    jsonBlock(data),
+  ].join("\n\n");
+}
+
+function renderSource(source: TicketData["source"]): string[] {
+  const { url, commit, title, author } = source ?? {};
+  const lines = [
+    url ? `- Change: ${link(title ?? "the source", url)}` : title && `- Change: ${plain(title)}`,
+    commit && `- Commit to revert: ${plain(commit)}`,
+    author && `- Author: ${plain(author)}`,
+  ].filter(Boolean);
+  return lines.length === 0 ? [] : ["## Source", lines.join("\n")];
+}

@@ -1,0 +1,76 @@
+import { randomUUID } from "node:crypto";
+import { readFileSync } from "node:fs";
+import { buildSchema, GraphQLError, graphql } from "graphql";
+import { dataPath, LINEAR_SCHEMA } from "./data.ts";
+import { localServer } from "./http.ts";
+
+const API_KEY = "lin_api_test";
+const UUID_V4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/;
+
+let schema = null;
+
+function refuse(message, type = "invalid input") {
+  throw new GraphQLError(message, { extensions: { code: "INPUT_ERROR", type } });
+}
+
+function resolvers(linear) {
+  const { team, issues, labels } = linear;
+  return {
+    teams: ({ filter }) => ({ nodes: filter.key.eq === team.key ? [team] : [] }),
+    issueLabels: ({ filter }) => ({
+      nodes: labels.filter(({ name }) => name.toLowerCase() === filter.name.eqIgnoreCase.toLowerCase()),
+    }),
+    issueLabelCreate({ input }) {
+      if (linear.forbidsLabels) refuse("Only admins can create labels", "forbidden");
+      const issueLabel = { id: randomUUID(), name: input.name, isGroup: false, team };
+      labels.push(issueLabel);
+      return { success: true, issueLabel };
+    },
+    issueCreate({ input }) {
+      const usable = (id) =>
+        labels.some((label) => label.id === id && !label.isGroup && [undefined, team].includes(label.team));
+      if (!UUID_V4.test(input.id) || input.teamId !== team.id || !input.labelIds.every(usable))
+        refuse("Invalid input");
+      if ([...input.title].length > 255) refuse("Title is too long");
+      if (issues.some(({ id }) => id === input.id)) refuse("conflict on insert of Issue");
+      const identifier = `${team.key}-${issues.length + 1}`;
+      const issue = { ...input, identifier, url: `https://linear.app/example/issue/${identifier}` };
+      issues.push(issue);
+      return { success: true, issue };
+    },
+    issue: ({ id }) =>
+      issues.find((issue) => issue.id === id && !issue.deleted) ?? refuse("Entity not found: Issue"),
+  };
+}
+
+/**
+ * Stands in for Linear, and validates and runs every request against its real schema.
+ * `intercept(query, run)` can replace an answer, before or after the request takes effect.
+ */
+export async function fakeLinear() {
+  schema ??= buildSchema(readFileSync(dataPath(LINEAR_SCHEMA), "utf8"));
+  const linear = {
+    team: { id: randomUUID(), key: "ENG" },
+    issues: [],
+    labels: [],
+    errorStatus: 200,
+    intercept: (_query, run) => run(),
+  };
+  const { url } = await localServer((request, body) => {
+    if (request.headers.authorization !== API_KEY) {
+      const extensions = { code: "AUTHENTICATION_ERROR", type: "authentication error" };
+      return { status: 400, body: { errors: [{ message: "Authentication required", extensions }] } };
+    }
+    const { query, variables } = JSON.parse(body);
+    return linear.intercept(query, async () => {
+      const result = await graphql({
+        schema,
+        source: query,
+        variableValues: variables,
+        rootValue: resolvers(linear),
+      });
+      return { status: result.errors ? linear.errorStatus : 200, body: result };
+    });
+  });
+  return Object.assign(linear, { config: { apiKey: API_KEY, team: "ENG", apiUrl: `${url}/graphql` } });
+}

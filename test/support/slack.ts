@@ -1,0 +1,29 @@
+import { localServer } from "./http.ts";
+
+export function breaksSlackLimits({ text, blocks = [] }) {
+  const badSection = ({ type, text }) =>
+    type === "section" && !(text.text.length >= 1 && text.text.length <= 3000);
+  const badContext = ({ type, elements }) =>
+    type === "context" && !(elements.length >= 1 && elements.length <= 10);
+  return (
+    !text || text.length > 4000 || blocks.length > 50 || blocks.some(badSection) || blocks.some(badContext)
+  );
+}
+
+/** Stands in for an incoming webhook. Answers in `script` are given first, in order. */
+export async function fakeSlack() {
+  const slack = { messages: [], script: [], requests: 0 };
+  const { url } = await localServer((request, body) => {
+    slack.requests++;
+    if (slack.script.length > 0) return slack.script.shift();
+    if (request.url !== "/services/T0/B0/hook-secret") return { status: 404, body: "no_service" };
+    const message = JSON.parse(body);
+    if (breaksSlackLimits(message)) return { status: 400, body: "invalid_payload" };
+    slack.messages.push(message);
+    return { body: "ok" };
+  });
+  return Object.assign(slack, {
+    config: { kind: "slack", url: `${url}/services/T0/B0/hook-secret` },
+    texts: () => slack.messages.map(({ text }) => text),
+  });
+}
