@@ -106,6 +106,7 @@ export function mergeScore(known: Interaction, record: ScoreRecord, scale: Scale
   const score = toNumber(record.score, scale);
   if (!isOnScale(score, scale)) {
     const message = `score: ${offScaleMessage(score, scale)}`;
+    if (known.offScale.includes(judge)) return { kind: "rejected", message };
     return { kind: "rejected", message, interaction: { ...base, offScale: [...offScale, judge] } };
   }
   const issues = record.issues?.filter(Boolean).slice(0, MAX_ISSUES);

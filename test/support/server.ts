@@ -26,7 +26,10 @@ export async function testServer(settings = {}, { clock = testClock(), target } 
     stop: server.stop,
     async restart(changes) {
       await server.stop();
-      return testServer({ ...settings, database, ...changes }, { clock, target });
+      const next = await testServer({ ...settings, database, ...changes }, { clock, target });
+      // On the same port, this process may still hold connections to the old server.
+      await expect.poll(() => next.get("/readyz")).toBeTruthy();
+      return next;
     },
     /** Waits until every job is done, jumping over the waits between attempts. */
     async delivered() {

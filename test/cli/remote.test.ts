@@ -1,0 +1,120 @@
+import { expect, it } from "vitest";
+import { cli, launchCli } from "../support/cli.ts";
+import { scratchFile } from "../support/files.ts";
+import { freePort } from "../support/port.ts";
+import { testServer } from "../support/server.ts";
+import { fakeSlack } from "../support/slack.ts";
+
+async function withServer(settings) {
+  const server = await testServer({
+    tokens: [{ name: "ci", role: "operator", token: "secret" }],
+    ...settings,
+  });
+  const options = { env: { SCOREGATE_URL: server.url, SCOREGATE_TOKEN: "secret" } };
+  const run = (...args) => cli(args, options);
+  return { server, options, run, json: async (...args) => JSON.parse((await run(...args, "--json")).stdout) };
+}
+
+it("takes a rollout through its actions by the agent's name", async () => {
+  const { server, run, json } = await withServer();
+  const config = scratchFile("variant.yaml", "model: small\nprompt: |\n  Be brief.\n");
+  const started = await run(
+    "start",
+    "support",
+    "v2",
+    "--baseline",
+    "v1",
+    "--variant-config",
+    config,
+    "--policy",
+    "strict",
+  );
+  expect(started).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining("[5] → 10 → 20 → 50 → 100, 5% on the canary"),
+  });
+  expect((await server.split()).canary).toEqual({
+    id: "v2",
+    config: { model: "small", prompt: "Be brief.\n" },
+  });
+
+  expect(await json("pause", "support")).toMatchObject({ phase: "paused" });
+  expect(await json("abort", "support")).toMatchObject({ phase: "aborted" });
+  expect(await run("abort", "support")).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("Nothing changed."),
+  });
+  expect(await run("start", "support", "v2")).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining("scoregate retry support v2"),
+  });
+  expect(await json("retry", "support")).toMatchObject({ phase: "testing" });
+  expect(await json("promote", "support", "--note", "urgent")).toMatchObject({ phase: "promoted" });
+  expect((await run("list")).stdout).toMatch(/support +v2 +v2 +promoted +100%/);
+  expect((await run("revert", "support")).stdout).toBe("support: the baseline is v1 again.\n");
+  expect((await json("list", "support")).items).toHaveLength(2);
+});
+
+it.each([
+  ["promoted", 0, (server, rollout) => server.pass(rollout, 5)],
+  ["aborted", 1, (server, rollout) => server.fail(rollout)],
+  ["superseded", 3, (server) => server.start("v3", { now: true })],
+])("start --wait prints plain lines until the rollout is %s, and exits %i", async (phase, code, finish) => {
+  const { server, options } = await withServer();
+  const policy = scratchFile("policy.yaml", "step: { minDuration: 0s }");
+  const waiting = launchCli(
+    ["start", "support", "v2", "--baseline", "v1", "--policy", policy, "--wait"],
+    options,
+  );
+  await expect.poll(() => waiting.stdout).toContain("waiting for more scores");
+  await finish(server, (await server.get(server.base)).live);
+
+  const result = await waiting.done;
+  expect(result).toMatchObject({ code, stdout: expect.stringMatching(new RegExp(`Z ${phase} +v2 `)) });
+  expect(result.stdout).not.toContain("\u001b");
+});
+
+it("wait outlasts a restart of the server, and is undecided when its time is up", async () => {
+  const { server, options, run } = await withServer({ port: await freePort() });
+  const rollout = await server.start("v2");
+  expect((await run("wait", "support", "--timeout", "10ms")).code).toBe(3);
+
+  const waiting = launchCli(["wait", "support"], options);
+  await expect.poll(() => waiting.stdout).toContain("waiting for");
+  await (await server.restart()).fail(rollout);
+  expect((await waiting.done).code).toBe(1);
+});
+
+it("status prints the ticket, and jobs shows a stuck alert and sends it again", async () => {
+  const slack = await fakeSlack();
+  slack.script.push({ status: 403, body: "action_prohibited" });
+  const { server, run } = await withServer({ chat: [slack.config] });
+  await server.until(await server.fail(await server.start("v2")), { deliveries: [{ state: "failed" }] });
+
+  expect((await run("status", "support", "--ticket")).stdout).toMatch(
+    /Not sent +chat:slack failed[\s\S]*## Worst interactions/,
+  );
+  expect((await run("jobs")).stdout).toContain("Slack answered 403 action_prohibited");
+  await run("jobs", "--retry");
+  await expect.poll(() => slack.messages).toHaveLength(1);
+});
+
+it("exits 2 with the cause when there is no server, no right or no such agent", async () => {
+  const { run } = await withServer();
+  const failure = async (...args) => {
+    const { code, stderr } = await run(...args);
+    return [code, stderr];
+  };
+  expect(await failure("list", "--url", `http://127.0.0.1:${await freePort()}`)).toEqual([
+    2,
+    expect.stringContaining("ECONNREFUSED"),
+  ]);
+  expect(await failure("list", "--token", "wrong")).toEqual([
+    2,
+    expect.stringContaining("The token is not known."),
+  ]);
+  expect(await failure("status", "nobody")).toEqual([
+    2,
+    expect.stringContaining("No agent is named nobody."),
+  ]);
+});

@@ -1,0 +1,48 @@
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, it } from "vitest";
+import { cli, serveProcess } from "../support/cli.ts";
+import { scratchFile } from "../support/files.ts";
+
+const fromEnv = (name) => `\${${name}}`;
+
+it.each([
+  [
+    `tokens:\n  - { name: ci, role: operator, token: "${fromEnv("UNSET_TOKEN")}" }`,
+    "2: the environment variable UNSET_TOKEN is unset or empty",
+  ],
+  ["tokens:\n  - name: ci\n    role: admin\n    token: hunter2", "3: tokens[0].role: Invalid option"],
+  [
+    "port: 1\nlinear: { apikey: hunter2, team: ENG }",
+    '2: unknown key "apikey" in linear. Did you mean "apiKey"?',
+  ],
+  ["chat:\n  - kind: slack\n    url: hunter2", "3: chat[0].url: must be an HTTP(S) URL"],
+  ["linear:\n  apiKey: hunter2: x\n", "2: Nested mappings"],
+])(
+  "a bad config names its line and key, quotes no secret, and starts nothing (%#)",
+  async (text, message) => {
+    const cwd = dirname(scratchFile("scoregate.yaml", text));
+    const { code, stderr } = await cli(["serve"], { cwd });
+    expect([code, stderr]).toEqual([2, expect.stringContaining(`scoregate.yaml:${message}`)]);
+    expect(stderr).not.toContain("hunter2");
+    expect(existsSync(join(cwd, "scoregate.db"))).toBe(false);
+  },
+);
+
+it("on SIGTERM it answers the clients that wait, and exits 0", async () => {
+  const server = await serveProcess({ logLevel: "debug" });
+  await server.start("v2");
+  const { revision } = await server.split();
+  const waiting = server.get(`${server.base}/split?revision=${revision}&wait=60`);
+  await server.get("/metrics");
+  server.child.kill("SIGTERM");
+  expect([await waiting, await server.done]).toMatchObject([{ revision }, { code: 0, stderr: "" }]);
+});
+
+it("a port that is taken is a clear error", async () => {
+  const { url } = await serveProcess({});
+  expect(await cli(["serve", "--port", new URL(url).port])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("EADDRINUSE"),
+  });
+});

@@ -1,0 +1,98 @@
+import { spawnSync } from "node:child_process";
+import { resolve } from "node:path";
+import { describe, expect, it } from "vitest";
+import { assign } from "../../src/split/split.ts";
+import { launch } from "../support/cli.ts";
+import { lacks } from "../support/data.ts";
+import { freePort } from "../support/port.ts";
+import { testServer } from "../support/server.ts";
+
+const PREAMBLE = `
+import json, os, sys, time, scoregate
+errors = []
+gate = scoregate.Client(sys.argv[1], "support", {"id": "v0"}, token="secret", on_error=lambda error: errors.append(str(error)))
+subjects = [f"利用者-{index}" for index in range(300)]
+`;
+
+function python(script, url) {
+  const env = { PYTHONPATH: resolve("clients/python"), PYTHONDONTWRITEBYTECODE: "1", PYTHONUNBUFFERED: "1" };
+  const run = launch("python3", ["-c", PREAMBLE + script, url], { env });
+  const output = async () => {
+    const { code, stdout, stderr } = await run.done;
+    expect([code, stderr]).toEqual([0, ""]);
+    return JSON.parse(stdout.trim().split("\n").at(-1));
+  };
+  return Object.assign(run, { output });
+}
+
+async function withRollout() {
+  const server = await testServer({ tokens: [{ name: "agent", role: "operator", token: "secret" }] });
+  return { server, rollout: await server.start("v2", { policy: { steps: [50] } }) };
+}
+
+describe.skipIf(lacks("python3", spawnSync("python3", ["--version"]).status === 0))(
+  "the Python client",
+  () => {
+    it("assigns as the server does, and goes back to the baseline when its split is five minutes old", async () => {
+      const { server } = await withRollout();
+      const script = `
+assert gate.ready()
+fresh = [gate.assign(subject).variant for subject in subjects]
+gate.close()
+later = time.time() + 301
+time.time = lambda: later
+print(json.dumps([fresh, sorted({gate.assign(subject).variant for subject in subjects})]))`;
+      const [fresh, stale] = await python(script, server.url).output();
+      const split = await server.split();
+      expect(fresh).toEqual(fresh.map((_, index) => assign(split, `利用者-${index}`).variant));
+      expect(stale).toEqual(["v1"]);
+    });
+
+    it("reports until a bad canary is aborted, and follows the abort", async () => {
+      const { server, rollout } = await withRollout();
+      const script = `
+gate.ready()
+for index in range(1200):
+    variant = gate.assign(index).variant
+    gate.report(index, variant, subject=index, errors=[KeyError("order")] if index == 0 else None)
+    gate.score(index, index % 2 + (1 if variant == "v2" else 3))
+gate.score("bad", float("nan"))
+assert gate.flush()
+while any(gate.assign(subject).arm == "canary" for subject in subjects):
+    time.sleep(0.01)
+print(json.dumps(errors))`;
+      expect(await python(script, server.url).output()).toEqual([
+        expect.stringContaining("Out of range float"),
+      ]);
+      expect(await server.rollout(rollout)).toMatchObject({
+        phase: "aborted",
+        reason: { code: "score-drop" },
+      });
+    });
+
+    it("keeps working in a forked worker, and flushes when the interpreter exits", async () => {
+      const { server, rollout } = await withRollout();
+      const script = `
+import warnings; warnings.simplefilter("ignore")
+gate.ready()
+child = os.fork()
+gate.score("parent" if child else "child", 4, variant="v2")
+if child:
+    os.waitpid(child, 0)
+print(json.dumps(errors))`;
+      expect(await python(script, server.url).output()).toEqual([]);
+      expect((await server.rollout(rollout)).window.canary.interactions).toBe(2);
+    });
+
+    it("serves the fallback, and raises nothing, with no server", async () => {
+      const script = `
+gate.report("a", "v0")
+print(json.dumps([gate.ready(1), gate.assign("a").variant, gate.close(0.05)]))`;
+      expect(await python(script, `http://127.0.0.1:${await freePort()}`).output()).toEqual([
+        false,
+        "v0",
+        false,
+      ]);
+    });
+  },
+);
