@@ -37,10 +37,12 @@ export function createMetrics(store: Store, clock: Clock, isLeader: () => boolea
   const requests = new Histogram(
     define("http_request_duration_seconds", "Time to answer.", "route", "status"),
   );
-  const leader = new Gauge(define("leader", "1 on the replica that leads."));
-  const databaseUp = new Gauge(define("database_up", "1 when the database answered this scrape."));
+  const leader = new Gauge(define("leader", "Whether this replica leads."));
+  const databaseUp = new Gauge(define("database_up", "Whether the database answered this scrape."));
   const stored = {
-    live: new Gauge(define("rollout_live", "1 for each live rollout.", "agent", "phase", "reason")),
+    live: new Gauge(
+      define("rollout_live", "A live rollout, with its phase and reason.", "agent", "phase", "reason"),
+    ),
     weight: new Gauge(define("rollout_weight_percent", "A live canary's share of traffic.", "agent")),
     drop: new Gauge(define("rollout_drop", "The baseline's average less the canary's.", "agent")),
     judged: new Gauge(

@@ -85,7 +85,11 @@ export function apiAt(url, { token, agent = AGENT } = {}) {
       let seen = null;
       const isBusy = ({ reason, waitingFor }) =>
         reason.code === "deciding" || (waitingFor?.what === "time" && waitingFor.seconds < 10);
-      await expect.poll(async () => isBusy((seen = await api.rollout(rollout)))).toBe(false);
+      const look = async () => {
+        seen = await api.rollout(rollout);
+        return isBusy(seen);
+      };
+      await expect.poll(look).toBe(false);
       return seen;
     },
     /** Scores that clearly pass a step, or clearly fail one. */

@@ -1,0 +1,64 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, it } from "vitest";
+import { parseYaml } from "../src/input/yaml.ts";
+import { policySchema } from "../src/policy/policy.ts";
+import { configSchema } from "../src/server/config.ts";
+import { launch, serveProcess } from "./support/cli.ts";
+
+const pages = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))]
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => ({ name, text: readFileSync(name, "utf8") }));
+
+/** The code blocks whose opening fence reads `info`. */
+const blocks = (info) =>
+  pages.flatMap(({ name, text }) =>
+    [...text.matchAll(new RegExp(`^\`\`\`${info}\n(.*?)^\`\`\``, "gms"))].map(([, code]) => ({
+      name,
+      text: code,
+    })),
+  );
+
+it("the README's four curl calls show an abort", async () => {
+  const [{ text }] = blocks("sh quickstart");
+  const server = await serveProcess({});
+  // The reader's pause becomes a wait on the state.
+  const [before, after] = text.replaceAll("http://127.0.0.1:7420", server.url).split("sleep 1;");
+  const shell = launch("bash", ["-ec", `${before} read -r; echo; ${after}`]);
+  await expect.poll(async () => (await server.get(server.base)).live).toBeNull();
+  shell.child.stdin.end("\n");
+
+  const { stdout } = await shell.done;
+  expect(text.match(/curl /g)).toHaveLength(4);
+  expect(JSON.parse(stdout.split("\n").at(-1)).last).toMatchObject({
+    phase: "aborted",
+    reason: { code: "score-drop" },
+  });
+});
+
+it("the examples of config and policy parse", () => {
+  const env = new Proxy(
+    {},
+    { get: (_, name) => (name.endsWith("URL") ? `https://example.com/${name}` : name) },
+  );
+  expect(blocks("yaml config").map((block) => parseYaml({ ...block, env }, configSchema))).not.toEqual([]);
+  expect(blocks("yaml policy").map((block) => parseYaml(block, policySchema))).not.toEqual([]);
+  expect(blocks("yaml")).toEqual([]);
+});
+
+it("links between pages lead to files and headings that exist", () => {
+  const anchorsOf = (path) =>
+    [...readFileSync(path, "utf8").matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  const broken = pages.flatMap(({ name, text }) =>
+    [...text.matchAll(/\]\((?!http)([^)#]*)#?([^)]*)\)/g)].filter(([, file, anchor]) => {
+      const path = file ? join(dirname(name), file) : name;
+      return !existsSync(path) || (anchor && !anchorsOf(path).includes(anchor));
+    }),
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
