@@ -22,6 +22,15 @@ export default defineConfig({
           globalSetup: "test/support/postgres.ts",
         },
       },
+      {
+        test: {
+          name: "cluster",
+          include: ["test/**/*.cluster.ts"],
+          testTimeout: 120_000,
+          hookTimeout: 120_000,
+          expect: { poll: { timeout: 40_000, interval: 50 } },
+        },
+      },
       { test: { ...shared, name: "slow", include: ["test/**/*.slow.ts"], testTimeout: 900_000 } },
     ],
   },

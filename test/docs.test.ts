@@ -25,7 +25,7 @@ it("the README's four curl calls show an abort", async () => {
   // The reader's pause becomes a wait on the state.
   const [before, after] = text.replaceAll("http://127.0.0.1:7420", server.url).split("sleep 1;");
   const shell = launch("bash", ["-ec", `${before} read -r; echo; ${after}`]);
-  await expect.poll(async () => (await server.get(server.base)).live).toBeNull();
+  await expect.poll(async () => (await server.get("/v1/agents/trial")).live).toBeNull();
   shell.child.stdin.end("\n");
 
   const { stdout } = await shell.done;

@@ -13,6 +13,7 @@ import datetime
 import json
 import logging
 import math
+import multiprocessing.util
 import os
 import random
 import struct
@@ -80,6 +81,9 @@ class Client:
         self._closed = threading.Event()
         self._start()
         atexit.register(self.close)
+        # The workers of multiprocessing skip atexit, and forget their parent's finalizers.
+        self._close_with_worker()
+        multiprocessing.util.register_after_fork(self, Client._close_with_worker)
         if hasattr(os, "register_at_fork"):
             # Threads do not survive a fork, and the parent sends what it had buffered.
             os.register_at_fork(after_in_child=self._start)
@@ -91,13 +95,18 @@ class Client:
             return self._fallback
         usable = split["canary"] and time.time() - self._confirmed_at <= STALE_SECONDS
         arm = "canary" if usable and position(split["salt"], subject) * 100 < split["weight"] else "baseline"
-        return Assignment(split[arm]["id"], arm, split[arm].get("config"), split["sampling"][arm])
+        variant, config = split[arm]["id"], split[arm].get("config")
+        # A baseline that was named without its config must not lose the one that it runs on.
+        if config is None and variant == self._fallback.variant:
+            config = self._fallback.config
+        return Assignment(variant, arm, config, split["sampling"][arm])
 
     def report(self, id, variant, subject=None, at=None, model=None, failed=None, errors=()):
         """Reports a reply in the background. errors holds exceptions, or dicts with a message."""
+        caught = errors if isinstance(errors, (list, tuple)) else [errors] if errors else []
         self._add("interactions", lambda: {
             "id": id, "variant": variant, "subject": subject, "at": at or datetime.datetime.now(),
-            "model": model, "failed": failed, "errors": [_describe(error) for error in errors or ()][:MAX_ERRORS],
+            "model": model, "failed": failed, "errors": [_describe(error) for error in caught[:MAX_ERRORS]],
         })
 
     def score(self, interaction_id, score, judge=None, variant=None, subject=None, at=None, category=None, issues=None):
@@ -128,6 +137,9 @@ class Client:
             self._fault(RuntimeError("the client closed with records unsent"))
         self._closed.set()
         return flushed
+
+    def _close_with_worker(self):
+        multiprocessing.util.Finalize(self, self.close, exitpriority=0)
 
     def _start(self):
         self._queue, self._bytes, self._sent = [], 0, 0

@@ -1,6 +1,13 @@
+import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import type { Entry, Receipt } from "../evidence/absorb.ts";
-import { interactionRecord, MAX_BATCH, scoreRecord } from "../evidence/records.ts";
+import {
+  interactionRecord,
+  MAX_BATCH,
+  refusedInteraction,
+  refusedScore,
+  scoreRecord,
+} from "../evidence/records.ts";
 import { describeIssues, parseOrRefuse } from "../input/issues.ts";
 import { Refusal } from "../input/refusal.ts";
 import type { App, Services } from "./context.ts";
@@ -8,13 +15,21 @@ import { agentParams } from "./requests.ts";
 import { receiptView } from "./responses.ts";
 import { viewUncounted } from "./views.ts";
 
+/** Masking a batch full of errors takes a while, and must not hold up a rollback or a probe. */
+const SLICE_MS = 20;
+
 const ROUTES = [
-  { kind: "interaction", schema: interactionRecord, summary: "Report replies: every one, judged or not." },
-  { kind: "score", schema: scoreRecord, summary: "Report judges' scores." },
+  {
+    kind: "interaction",
+    schema: interactionRecord,
+    remains: refusedInteraction,
+    summary: "Report replies: every one, judged or not.",
+  },
+  { kind: "score", schema: scoreRecord, remains: refusedScore, summary: "Report judges' scores." },
 ] as const;
 
 export function intakeRoutes(app: App, { intake, metrics }: Services): void {
-  for (const { kind, schema, summary } of ROUTES) {
+  for (const { kind, schema, remains, summary } of ROUTES) {
     app.post(
       `/v1/agents/:agent/${kind}s`,
       {
@@ -32,10 +47,19 @@ export function intakeRoutes(app: App, { intake, metrics }: Services): void {
         const { agent } = parseOrRefuse(agentParams, request.params);
         const entries: Entry[] = [];
         const malformed: Receipt["rejected"] = [];
+        let yieldedAt = performance.now();
         for (const [index, record] of recordsIn(request.body).entries()) {
           const result = schema.safeParse(record);
-          if (result.success) entries.push({ index, kind, record: result.data } as Entry);
-          else malformed.push({ index, message: describeIssues(result.error) });
+          if (result.success) {
+            entries.push({ index, kind, record: result.data } as Entry);
+          } else {
+            malformed.push({ index, message: describeIssues(result.error) });
+            const refused = remains.safeParse(record).data;
+            if (refused) entries.push({ index, kind: "refused", record: refused });
+          }
+          if (performance.now() - yieldedAt < SLICE_MS) continue;
+          await setImmediate();
+          yieldedAt = performance.now();
         }
 
         const { accepted, duplicates, ...receipt } = await intake(agent, entries);

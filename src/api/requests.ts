@@ -37,14 +37,15 @@ export const sourceInput = section({
 
 const { $schema: _, ...policyJsonSchema } = z.toJSONSchema(policyFields);
 
+// Parsed by `toPolicy`, because a union's error would not name the key at fault.
+const policyInput = z
+  .unknown()
+  .meta({ anyOf: [{ type: "string", enum: SHIPPED_POLICIES }, policyJsonSchema] });
+
 export const startBody = section({
   canary: variantInput,
   baseline: variantInput.optional().describe("Needed for an agent's first rollout, and ignored after that."),
-  // Parsed by `toPolicy`, because a union's error would not name the key at fault.
-  policy: z
-    .unknown()
-    .meta({ anyOf: [{ type: "string", enum: SHIPPED_POLICIES }, policyJsonSchema] })
-    .optional(),
+  policy: policyInput.optional(),
   now: z.boolean().optional().describe("Replace the live rollout instead of queueing behind it."),
   source: sourceInput.optional(),
 });
@@ -56,7 +57,12 @@ export function toPolicy(policy: unknown): Policy {
   return typeof policy === "string" ? shippedPolicy(policy) : parseOrRefuse(policyKey, { policy }).policy;
 }
 
-export const noteBody = section({ note: line(1000).optional() }).nullish();
+const note = line(1000).optional();
+export const noteBody = section({ note }).nullish();
+export const actionBody = section({
+  note,
+  policy: policyInput.optional().describe("For retry only."),
+}).nullish();
 
 export const agentParams = z.object({ agent: agentName });
 export const rolloutParams = z.object({ id: identifier });

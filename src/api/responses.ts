@@ -79,6 +79,7 @@ export const rolloutView = z.object({
     .nullable(),
   window: numbersView.extend({ openedAt: time }).nullable().describe("The open window, or the last."),
   uncounted: uncountedView,
+  warning: z.string().nullable().describe("Set while an ended canary may still have traffic."),
   source: ticketData.shape.source,
   policy: policyFields as unknown as z.ZodType<Policy, Policy>,
   createdAt: time,

@@ -2,13 +2,14 @@ import type { FastifyRequest } from "fastify";
 import { z } from "zod";
 import { listCohort } from "../evidence/interactions.ts";
 import { agentName, identifier } from "../input/fields.ts";
+import { Refusal } from "../input/refusal.ts";
 import { ACTIONS } from "../rollout/actions.ts";
 import { PHASES, type Rollout } from "../rollout/rollout.ts";
 import { listDecisions } from "../store/decisions.ts";
 import { getRollout, listRollouts } from "../store/rollouts.ts";
 import { requireAgent } from "./access.ts";
 import { type App, type Services, visibleAgents } from "./context.ts";
-import { agentParams, noteBody, pageQuery, rolloutParams, startBody, toPolicy } from "./requests.ts";
+import { actionBody, agentParams, pageQuery, rolloutParams, startBody, toPolicy } from "./requests.ts";
 import {
   decisionView,
   interactionView,
@@ -147,14 +148,18 @@ export function rolloutRoutes(app: App, { store, clock, controller, jobKinds }: 
         summary:
           "Act on a rollout. promote skips the gate and needs a note; retry answers with the new rollout.",
         params: rolloutParams.extend({ action: z.enum(ACTIONS) }),
-        body: noteBody,
+        body: actionBody,
         response: { 200: rolloutDetail },
       },
     },
     async (request) => {
       const { params, body, principal } = request;
       const { id } = await reachable(request, params.id);
-      return detail(await controller.act(id, params.action, { actor: principal.name, note: body?.note }));
+      const policy = body?.policy ? toPolicy(body.policy) : undefined;
+      if (policy && params.action !== "retry") throw new Refusal("invalid", "policy: only retry takes one.");
+      return detail(
+        await controller.act(id, params.action, { actor: principal.name, note: body?.note }, policy),
+      );
     },
   );
 }

@@ -7,10 +7,11 @@ import { listJobs } from "../jobs/queue.ts";
 import { readyBy } from "../rollout/follow.ts";
 import { awaitsApproval, hasEnded, isRegression, type Rollout } from "../rollout/rollout.ts";
 import { readRollout } from "../rollout/settle.ts";
-import { findAgents, getAgentState } from "../store/agents.ts";
+import { findAgents, findTrafficWarning, getAgentState } from "../store/agents.ts";
 import { getRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
 import { findTicket, type Ticket } from "../store/tickets.ts";
+import { withWarning } from "../ticket/render.ts";
 import { SECOND, toIso } from "../time/duration.ts";
 import type { AgentView, RolloutDetail, RolloutView } from "./responses.ts";
 import { viewJob, viewNumbers, viewStep, viewUncounted } from "./views.ts";
@@ -26,9 +27,12 @@ export async function rolloutStatus(
   const ledger = await loadLedger(db, rollout);
   const reading = readRollout(rollout, ledger, now);
   const targetNote = phase === "starting" ? (await findAgents(db, [agent]))[0]?.targetNote : null;
+  const warning = await findTrafficWarning(db, rollout);
+  const ticket = isRegression(rollout.reason) ? await findTicket(db, id) : null;
   return {
     id,
     agent,
+    warning,
     phase,
     step: viewStep(rollout.step, rollout),
     weight,
@@ -45,7 +49,7 @@ export async function rolloutStatus(
     policy,
     createdAt: toIso(rollout.createdAt),
     endedAt: hasEnded(rollout) ? toIso(rollout.since) : null,
-    ticket: isRegression(rollout.reason) ? await findTicket(db, id) : null,
+    ticket: ticket && { ...ticket, body: withWarning(ticket.body, warning) },
   };
 }
 

@@ -1,5 +1,7 @@
 import type { Handler, Outcome } from "../jobs/outcome.ts";
 import type { Job } from "../jobs/queue.ts";
+import { findTrafficWarning } from "../store/agents.ts";
+import { getRollout } from "../store/rollouts.ts";
 import type { Store } from "../store/store.ts";
 import { findTicket } from "../store/tickets.ts";
 import type { Clock } from "../time/clock.ts";
@@ -7,9 +9,11 @@ import { MINUTE, SECOND } from "../time/duration.ts";
 import type { Alert } from "./alert.ts";
 import { type ChatConfig, destinationFor } from "./config.ts";
 
-/** How long an alert waits for its ticket's link before it goes without. */
-const TICKET_WAIT_MS = 3 * SECOND;
-const TICKET_POLL_MS = 100;
+/** How long an alert waits for its ticket's link, and for the canary's traffic to be gone. */
+const WAIT_MS = 3 * SECOND;
+const POLL_MS = 100;
+
+const NO_TICKET_YET = "The ticket has not reached Linear yet. The rollout shows it, and why.";
 
 export interface AlertPayload {
   alert: Alert;
@@ -33,15 +37,28 @@ export function alertHandler(config: ChatConfig, store: Store, clock: Clock): Ha
     maxAttempts: 1500,
     async run(job: Job, signal: AbortSignal): Promise<Outcome> {
       const { alert, awaitsTicket } = job.payload as AlertPayload;
-      const details = [...alert.details];
-      const links = [...alert.links];
-      if (awaitsTicket) {
-        const ticket = await store.read((db) => findTicket(db, alert.rolloutId));
-        if (!ticket?.url && clock.now() < job.createdAt + TICKET_WAIT_MS)
-          return { kind: "wait", ms: TICKET_POLL_MS };
-        if (ticket?.url) links.unshift({ label: `Ticket ${ticket.identifier}`, url: ticket.url });
-        else details.push("The ticket has not reached Linear yet. The rollout shows it, and why.");
-      }
+      const [ticket, warning] = await store.read(
+        async (db) =>
+          [
+            await findTicket(db, alert.rolloutId),
+            alert.event === "rolled-back"
+              ? await findTrafficWarning(db, await getRollout(db, alert.rolloutId))
+              : null,
+          ] as const,
+      );
+      const lacksTicket = awaitsTicket && !ticket?.url;
+      if ((lacksTicket || warning) && clock.now() < job.createdAt + WAIT_MS)
+        return { kind: "wait", ms: POLL_MS };
+
+      const details = [
+        ...(warning ? [warning] : []),
+        ...alert.details,
+        ...(lacksTicket ? [NO_TICKET_YET] : []),
+      ];
+      const links = [
+        ...(awaitsTicket && ticket?.url ? [{ label: `Ticket ${ticket.identifier}`, url: ticket.url }] : []),
+        ...alert.links,
+      ];
       return destination.send({ ...alert, details, links }, signal);
     },
   };

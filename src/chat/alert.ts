@@ -50,7 +50,7 @@ function nextSteps(event: AlertEvent, { agent, baseline, source }: Rollout): str
       return [`Traffic is sent back to ${baseline.id}.`, ...revert];
     }
     case "held":
-      return ["The step is stalled until this clears, which needs no command. An abort still gets through."];
+      return ["The step is stalled until the cause is gone. An abort still gets through."];
     case "stalled":
       return ["Check the judge. If the step has no verdict by its deadline, traffic goes back."];
     case "awaiting-approval":

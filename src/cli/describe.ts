@@ -59,6 +59,7 @@ export function describeRollout(rollout: RolloutDetail): string[] {
   return [
     `${agent}: ${canary.id} against ${baseline.id}, ${paintPhase(phase)}`,
     reason.message,
+    ...(rollout.warning ? [paint("red", rollout.warning)] : []),
     ...facts.flatMap(([label, value]) => (value ? `  ${label.padEnd(12)} ${value}` : [])),
   ];
 }
@@ -74,13 +75,13 @@ export function describeDecision({ at, kind, reason, note }: DecisionView): stri
 
 export function describeProgress(rollout: RolloutView): string {
   const { window, policy } = rollout;
-  const waiting = `waiting for ${describeWait(rollout)}`;
-  if (!window) return `${ladder(rollout)}  ${waiting}`;
+  // The wait comes before the numbers, since a narrow terminal cuts the end off.
+  const waiting = `${rollout.weight}%, waiting for ${describeWait(rollout)}`;
+  if (!window) return waiting;
   const { baseline, canary, drop } = window;
   const bar = progressBar(
     Math.min(baseline.interactions, canary.interactions) / policy.gate.minInteractions,
     10,
   );
-  const numbers = `${canary.interactions} and ${baseline.interactions} judged${drop === null ? "" : `, drop ${drop.toFixed(2)}`}`;
-  return `${ladder(rollout)}  ${bar} ${numbers}; ${waiting}`;
+  return `${bar} ${waiting}; ${canary.interactions} and ${baseline.interactions} judged${drop === null ? "" : `, drop ${drop.toFixed(2)}`}`;
 }

@@ -76,9 +76,11 @@ export function createProgram(): Command {
     .option("--timeout <duration>", "stop waiting after this long, such as 30m")
     .action(lazily(async () => (await import("./commands/wait.ts")).wait));
   for (const [action, description] of Object.entries(ACTIONS)) {
-    remote(`${action} <agent> [variant]`, description)
+    const command = remote(`${action} <agent> [variant]`, description)
       .option("--note <text>", "why, for the record")
       .action(lazily(async () => (await import("./commands/actions.ts")).actionCommand(action as Action)));
+    if (action === "retry")
+      command.option("--policy <policy>", `${POLICY_HELP} (default: the same as before)`);
   }
   remote("revert <agent>", "go back to the previous baseline at once")
     .option("--note <text>", "why, for the record")

@@ -38,6 +38,8 @@ export interface Client<Config> {
 
 export function createClient<Config = unknown>(options: ClientOptions<Config>): Client<Config> {
   const { url, agent, token, fallback, onError = warnSparingly() } = options;
+  if (!url || !agent || !fallback?.id)
+    throw new TypeError("createClient needs a url, an agent and a fallback with an id");
   const fault = (error: unknown): void => {
     try {
       onError(error instanceof Error ? error : new Error(String(error)));
@@ -69,8 +71,12 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
   return {
     assign(subject: string): Assignment<Config> {
       const split = follower.current();
-      if (split) return assign(split, subject);
-      return { variant: fallback.id, arm: "baseline", config: fallback.config ?? null, sampleRate: 0 };
+      const own: Assignment<Config> = split
+        ? assign(split, subject)
+        : { variant: fallback.id, arm: "baseline", config: null, sampleRate: 0 };
+      // A baseline that was named without its config must not lose the one that it runs on.
+      if (own.variant === fallback.id) own.config ??= fallback.config ?? null;
+      return own;
     },
     report: (interaction) => safely(() => interactions.add(toRecord(interaction))),
     score: (score) => safely(() => scores.add({ ...score })),

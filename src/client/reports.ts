@@ -37,7 +37,7 @@ const ERROR_LENGTH = 4000;
 
 /** Stamps the time now, since the record may wait in the buffer while a step changes. */
 export function toRecord(interaction: InteractionReport): object {
-  const errors = interaction.errors?.slice(0, MAX_ERRORS).map(toErrorReport);
+  const errors = interaction.errors && [interaction.errors].flat().slice(0, MAX_ERRORS).map(toErrorReport);
   return { ...interaction, at: interaction.at ?? new Date(), errors };
 }
 

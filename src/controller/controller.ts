@@ -1,39 +1,32 @@
 import { randomUUID } from "node:crypto";
-import { type Ledger, openLedger } from "../evidence/ledger.ts";
-import { loadLedger, saveLedger } from "../evidence/windows.ts";
+import type { Ledger } from "../evidence/ledger.ts";
+import { loadLedger } from "../evidence/windows.ts";
 import { nextChangeAt, type Reading } from "../gate/decide.ts";
 import { Refusal } from "../input/refusal.ts";
+import type { Policy } from "../policy/policy.ts";
 import { type Action, act, revert } from "../rollout/actions.ts";
 import { type AgentState, newAgent } from "../rollout/agent.ts";
 import { type Change, type Moment, unchanged } from "../rollout/change.ts";
 import { GATE } from "../rollout/decision.ts";
+import { type Adoption, adopt, declare, release } from "../rollout/declared.ts";
 import { readyBy } from "../rollout/follow.ts";
-import type { Rollout } from "../rollout/rollout.ts";
 import { evidenceOf, readRollout, settle } from "../rollout/settle.ts";
 import { type NewRollout, retry, start } from "../rollout/start.ts";
 import type { Variant } from "../split/split.ts";
-import { findAgentState, getAgentState, saveAgent } from "../store/agents.ts";
-import { addDecision, type StoredDecision } from "../store/decisions.ts";
-import { getRollout, newestRollout, saveRollout } from "../store/rollouts.ts";
+import { findAgentState, getAgentState } from "../store/agents.ts";
+import type { StoredDecision } from "../store/decisions.ts";
+import { getRollout, newestRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
-import type { Store, Transaction } from "../store/store.ts";
+import type { Store } from "../store/store.ts";
 import type { Clock } from "../time/clock.ts";
+import { type FollowUp, save } from "./save.ts";
 import type { Target } from "./target.ts";
-
-/** A decision that is being committed, with its rollout as the whole change leaves it. */
-export interface Decided {
-  decision: StoredDecision;
-  rollout: Rollout;
-  /** The window that the decision's numbers come from. */
-  reading: Reading | null;
-}
 
 export interface ControllerParts {
   store: Store;
   clock: Clock;
   target: Target;
-  /** Adds what must follow from a decision, such as its jobs, to the decision's own transaction. */
-  followUp(transaction: Transaction, decided: Decided): Promise<void>;
+  followUp: FollowUp;
   onCommitted(decision: StoredDecision): void;
 }
 
@@ -55,8 +48,11 @@ export interface Answer {
 export interface Controller {
   start(agent: string, request: StartRequest, caller: Caller): Promise<Answer>;
   /** Returns the id of the rollout to follow, which after a retry is a new one. */
-  act(rolloutId: string, action: Action, caller: Caller): Promise<string>;
+  act(rolloutId: string, action: Action, caller: Caller, retryPolicy?: Policy): Promise<string>;
   revert(agent: string, caller: Caller): Promise<void>;
+  adopt(agent: string, adoption: Adoption, caller: Caller): Promise<void>;
+  declare(agent: string, request: Omit<NewRollout, "id">, caller: Caller): Promise<void>;
+  release(agent: string, caller: Caller): Promise<void>;
   /** Applies what the gate and the target call for. Returns when to look again if nothing else happens. */
   reconcile(agent: string): Promise<number>;
 }
@@ -120,13 +116,13 @@ export function createController({
       return { rolloutId, created: rolloutId === id };
     },
 
-    async act(rolloutId: string, action: Action, caller: Caller): Promise<string> {
+    async act(rolloutId: string, action: Action, caller: Caller, policy?: Policy): Promise<string> {
       const { agent } = await store.read((db) => getRollout(db, rolloutId));
       const retryId = randomUUID();
       await transact(agent, caller, async (db, change, moment) => {
         const rollout = await getRollout(db, rolloutId);
         return action === "retry"
-          ? retry(change, rollout, retryId, moment).change
+          ? retry(change, rollout, { id: retryId, policy }, moment)
           : act(change, rollout, action, moment);
       });
       return action === "retry" ? retryId : rolloutId;
@@ -136,6 +132,23 @@ export function createController({
       transact(agent, caller, async (db, change, moment) =>
         revert(change, await newestRollout(db, { agent, canary: change.agent.desired.baseline.id }), moment),
       ),
+
+    adopt: (name, adoption, caller) =>
+      transact(
+        name,
+        caller,
+        async (_db, change, moment) => adopt(change, adoption, moment),
+        async (db) => (await findAgentState(db, name)) ?? newAgent(name, { id: adoption.baseline }),
+      ),
+
+    declare: (agent, request, caller) =>
+      transact(agent, caller, async (db, change, moment) => {
+        const earlier = await newestRollout(db, { agent, canary: request.canary.id });
+        return declare(change, { ...request, id: randomUUID() }, earlier, moment);
+      }),
+
+    release: (agent, caller) =>
+      transact(agent, caller, async (_db, change, moment) => release(change, moment)),
 
     async reconcile(name: string): Promise<number> {
       // Nearly every reading changes nothing, so the lock is only taken for one that does.
@@ -160,29 +173,4 @@ function firstState(name: string, { baseline, canary }: StartRequest): AgentStat
   }
   if (baseline.id === canary.id) throw new Refusal("invalid", "canary: must differ from the baseline.");
   return newAgent(name, baseline);
-}
-
-async function save(
-  transaction: Transaction,
-  change: Change,
-  { ledger, reading }: Snapshot,
-  followUp: ControllerParts["followUp"],
-): Promise<StoredDecision[]> {
-  const { db } = transaction;
-  await saveAgent(db, change.agent);
-  // The database allows an agent one live rollout, so the one that ends makes room first.
-  const isLast = ({ id }: Rollout): number => Number(id === change.live?.id);
-  for (const rollout of change.touched.toSorted((left, right) => isLast(left) - isLast(right))) {
-    await saveRollout(db, rollout);
-  }
-  const stored: StoredDecision[] = [];
-  for (const made of change.decisions) {
-    const decision = await addDecision(db, made);
-    const rollout = change.touched.find(({ id }) => id === made.rolloutId) as Rollout;
-    if (made.kind === "applied") await saveLedger(db, openLedger(rollout.id, made.step, ledger));
-    await followUp(transaction, { decision, rollout, reading: made.numbers && reading });
-    stored.push(decision);
-  }
-  transaction.signal({ topic: "agent", agent: change.agent.name });
-  return stored;
 }

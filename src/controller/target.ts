@@ -12,5 +12,8 @@ export interface Target {
 
 /** Clients assign from the split themselves, so a split is applied as soon as it is stored. */
 export const clientTarget: Target = {
-  report: () => ({ kind: "applied" }),
+  report: ({ resource }) =>
+    resource
+      ? { kind: "pending", note: "The server's config has no kubernetes section." }
+      : { kind: "applied" },
 };

@@ -1,6 +1,9 @@
 import { createHash } from "node:crypto";
 import { mask } from "./mask.ts";
 
+/** A type goes out in tickets and alerts, so only a name is shown: one word, perhaps with a status or before a message. */
+const NAME = /^[A-Za-z_$][\w$.:-]{0,79}(?: \d{3})?$|^\d{1,3}$|^[\w$.]{0,70}(?:Error|Exception)(?=[:( ])/;
+
 export interface ReportedError {
   type?: string | null;
   message: string;
@@ -16,14 +19,9 @@ export interface Cluster {
 
 /** The cluster of an error: its own fingerprint, or else its type and masked message. */
 export function clusterOf(error: ReportedError): Cluster {
-  const type = typeName(error.type?.trim() ?? "");
+  const given = error.type?.trim().slice(0, 200) ?? "";
+  const name = NAME.exec(given)?.[0];
   const template = mask(error.message);
-  const key = error.fingerprint ? `fingerprint\n${error.fingerprint}` : `${type}\n${template}`;
-  return { id: createHash("sha256").update(key).digest("hex").slice(0, 12), type, template };
-}
-
-/** A type goes out in tickets and alerts, so it is kept to a name: up to three words, or what leads a message. */
-function typeName(type: string): string {
-  const name = /^[\w$.:-]{1,80}(?:(?<!:) [\w.-]{1,20}){0,2}$|^[\w$.:-]{1,80}(?=[\s(])/.exec(type);
-  return name?.[0].replace(/[.:]+$/, "") || "Error";
+  const key = error.fingerprint ? `fingerprint\n${error.fingerprint}` : `${name ?? mask(given)}\n${template}`;
+  return { id: createHash("sha256").update(key).digest("hex").slice(0, 12), type: name ?? "Error", template };
 }

@@ -1,13 +1,14 @@
 import { defaultPolicy } from "../policy/policy.ts";
 import type { Rollout } from "../rollout/rollout.ts";
-import { firstHeard, type Interaction, mergeReply, mergeScore } from "./interaction.ts";
+import { firstHeard, type Interaction, mergeRefused, mergeReply, mergeScore } from "./interaction.ts";
 import { enter, type OpenWindow, place, type Uncounted, whyUncounted } from "./ledger.ts";
-import type { InteractionRecord, ScoreRecord } from "./records.ts";
+import type { InteractionRecord, RefusedRecord, ScoreRecord } from "./records.ts";
 
-/** A valid record, with its index in the request. */
+/** A record, with its index in the request. */
 export type Entry = { index: number } & (
   | { kind: "interaction"; record: InteractionRecord }
   | { kind: "score"; record: ScoreRecord }
+  | { kind: "refused"; record: RefusedRecord }
 );
 
 export interface Receipt {
@@ -27,7 +28,7 @@ export interface Books {
 }
 
 export function interactionIdOf(entry: Entry): string {
-  return entry.kind === "score" ? entry.record.interactionId : entry.record.id;
+  return entry.kind === "interaction" ? entry.record.id : entry.record.interactionId;
 }
 
 /** Takes one request's records into the books. `now` is when the request arrived. */
@@ -37,23 +38,30 @@ export function absorb(books: Books, entries: Entry[], now: number): Receipt {
   for (const entry of entries) {
     const id = interactionIdOf(entry);
     const before = books.changed.get(id) ?? books.interactions.get(id) ?? firstHeard(id, now);
+    if (entry.kind === "refused") {
+      const noted = mergeRefused(before, entry.record);
+      if (noted) keep(books, before, noted, now);
+      continue;
+    }
     const merge =
       entry.kind === "score" ? mergeScore(before, entry.record, scale) : mergeReply(before, entry.record);
     if (merge.kind === "duplicate") {
       receipt.duplicates++;
-      continue;
-    }
-    if (merge.kind === "rejected") receipt.rejected.push({ index: entry.index, message: merge.message });
-    if (!merge.interaction) continue;
-
-    const after = place(before, merge.interaction, books.rollout);
-    books.changed.set(id, after);
-    if (books.open) enter(books.open, before, after, now);
-    if (merge.kind === "accepted") {
+    } else if (merge.kind === "rejected") {
+      receipt.rejected.push({ index: entry.index, message: merge.message });
+      if (merge.interaction) keep(books, before, merge.interaction, now);
+    } else {
       receipt.accepted++;
-      const reason = whyUncounted(after, books.open);
+      const reason = whyUncounted(keep(books, before, merge.interaction, now), books.open);
       if (reason) receipt.uncounted[reason] = (receipt.uncounted[reason] ?? 0) + 1;
     }
   }
   return receipt;
+}
+
+function keep(books: Books, before: Interaction, merged: Interaction, now: number): Interaction {
+  const after = place(before, merged, books.rollout);
+  books.changed.set(after.id, after);
+  if (books.open) enter(books.open, before, after, now);
+  return after;
 }

@@ -99,9 +99,10 @@ async function loadBooks(db: Db, agent: string, entries: Entry[]): Promise<Books
   const ledger = rollout && isLive(rollout) ? await loadLedger(db, rollout) : null;
   if (!rollout || !ledger) return { rollout, open: null, interactions, changed: new Map() };
 
-  const named = [...entries.map(({ record }) => record), ...interactions.values()].flatMap(
-    ({ subject }) => subject ?? [],
-  );
+  const named = [
+    ...entries.flatMap((entry) => (entry.kind === "refused" ? [] : entry.record)),
+    ...interactions.values(),
+  ].flatMap(({ subject }) => subject ?? []);
   const subjects = await loadSubjects(db, ledger, [...new Set(named)]);
   return { rollout, open: { rollout, ledger, subjects }, interactions, changed: new Map() };
 }

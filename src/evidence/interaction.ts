@@ -1,15 +1,18 @@
-import { type Cluster, clusterOf } from "../errors/cluster.ts";
+import type { Cluster } from "../errors/cluster.ts";
 import type { JudgeScore } from "../gate/count-scores.ts";
 import type { Scale } from "../policy/policy.ts";
 import { isOnScale, offScaleMessage, toNumber } from "../policy/scale.ts";
 import type { Arm } from "../split/split.ts";
-import type { InteractionRecord, ScoreRecord } from "./records.ts";
+import {
+  DEFAULT_JUDGE,
+  type InteractionRecord,
+  type RefusedRecord,
+  type ScoreRecord,
+  THE_REPLY,
+} from "./records.ts";
 
 const MAX_JUDGES = 16;
 const MAX_ISSUES = 16;
-const MAX_ERRORS = 20;
-const MESSAGE_LENGTH = 2000;
-const STACK_LENGTH = 4000;
 
 export interface Place {
   rolloutId: string;
@@ -37,8 +40,8 @@ export interface Interaction {
   failed: boolean;
   errors: InteractionError[];
   scores: JudgeScore[];
-  /** The judges whose score was refused as off the scale. Kept so that sending it again counts it once. */
-  offScale: string[];
+  /** Its records that were refused, by judge. Kept so that sending one again counts it once. */
+  refused: string[];
   /** The window that was open when it was served. */
   place: Place | null;
 }
@@ -61,7 +64,7 @@ export function firstHeard(id: string, now: number): Interaction {
     failed: false,
     errors: [],
     scores: [],
-    offScale: [],
+    refused: [],
     place: null,
   };
 }
@@ -69,12 +72,6 @@ export function firstHeard(id: string, now: number): Interaction {
 export function mergeReply(known: Interaction, record: InteractionRecord): Merge {
   if (contradicts(known, record.variant)) return otherVariant(known);
   if (known.reported) return { kind: "duplicate" };
-  // Long errors are cut, not refused, since a refusal would hide the surge that they are part of.
-  const errors = (record.errors ?? []).slice(0, MAX_ERRORS).map((error) => ({
-    cluster: clusterOf(error),
-    message: error.message.slice(0, MESSAGE_LENGTH),
-    stack: error.stack?.slice(0, STACK_LENGTH),
-  }));
   const interaction = {
     ...known,
     variant: record.variant,
@@ -83,17 +80,18 @@ export function mergeReply(known: Interaction, record: InteractionRecord): Merge
     reported: true,
     model: record.model ?? null,
     failed: record.failed ?? false,
-    errors,
+    errors: record.errors ?? [],
+    refused: known.refused.filter((part) => part !== THE_REPLY),
   };
   return { kind: "accepted", interaction };
 }
 
 export function mergeScore(known: Interaction, record: ScoreRecord, scale: Scale): Merge {
-  const judge = record.judge ?? "default";
+  const judge = record.judge ?? DEFAULT_JUDGE;
   if (contradicts(known, record.variant)) return otherVariant(known);
   if (known.scores.some((one) => one.judge === judge)) return { kind: "duplicate" };
-  const offScale = known.offScale.filter((other) => other !== judge);
-  if (known.scores.length + offScale.length >= MAX_JUDGES) {
+  const refused = known.refused.filter((other) => other !== judge);
+  if (known.scores.length + refused.length >= MAX_JUDGES) {
     return { kind: "rejected", message: `judge: an interaction can have at most ${MAX_JUDGES} judges` };
   }
 
@@ -106,12 +104,19 @@ export function mergeScore(known: Interaction, record: ScoreRecord, scale: Scale
   const score = toNumber(record.score, scale);
   if (!isOnScale(score, scale)) {
     const message = `score: ${offScaleMessage(score, scale)}`;
-    if (known.offScale.includes(judge)) return { kind: "rejected", message };
-    return { kind: "rejected", message, interaction: { ...base, offScale: [...offScale, judge] } };
+    if (known.refused.includes(judge)) return { kind: "rejected", message };
+    return { kind: "rejected", message, interaction: { ...base, refused: [...refused, judge] } };
   }
   const issues = record.issues?.filter(Boolean).slice(0, MAX_ISSUES);
   const scores = [...known.scores, { judge, score, category: record.category || undefined, issues }];
-  return { kind: "accepted", interaction: { ...base, scores, offScale } };
+  return { kind: "accepted", interaction: { ...base, scores, refused } };
+}
+
+/** Notes a record that could not be read. Null if that is nothing new. */
+export function mergeRefused(known: Interaction, { variant, part }: RefusedRecord): Interaction | null {
+  const isKept = part === THE_REPLY ? known.reported : known.scores.some(({ judge }) => judge === part);
+  if (isKept || known.refused.includes(part) || known.refused.length >= MAX_JUDGES) return null;
+  return { ...known, variant: known.variant ?? variant ?? null, refused: [...known.refused, part] };
 }
 
 function contradicts(known: Interaction, variant: string | null | undefined): boolean {

@@ -85,7 +85,7 @@ export function enter(open: OpenWindow, before: Interaction, after: Interaction,
 }
 
 function countInteraction(open: OpenWindow, interaction: Interaction, sign: 1 | -1): void {
-  const { place, reported, scores, offScale } = interaction;
+  const { place, reported, scores, refused } = interaction;
   if (!place || whyUncounted(interaction, open)) return;
   const { arm } = place;
   const subject = subjectOf(open, interaction);
@@ -95,7 +95,7 @@ function countInteraction(open: OpenWindow, interaction: Interaction, sign: 1 | 
     subject.sum[arm] = meanScore(scores) ?? 0;
   }
   countScores(open.ledger.totals, subject, { arm, reported, scores, scale: open.rollout.policy.scale }, sign);
-  open.ledger.totals.arms[arm].offScale += sign * offScale.length;
+  open.ledger.totals.arms[arm].refused += sign * refused.length;
 }
 
 function subjectOf({ subjects }: OpenWindow, { subject }: Interaction): SubjectTotals {

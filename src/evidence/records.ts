@@ -1,10 +1,18 @@
 import { z } from "zod";
+import { clusterOf } from "../errors/cluster.ts";
 import { OVERFLOW } from "../gate/totals.ts";
 import { identifier, line } from "../input/fields.ts";
 import { QUALITIES } from "../policy/scale.ts";
 
 export const MAX_BATCH = 1000;
+export const DEFAULT_JUDGE = "default";
+/** Names an interaction's own record among its judges' scores. No judge has this name. */
+export const THE_REPLY = "";
+
 const MAX_LABEL_LENGTH = 64;
+const MAX_ERRORS = 20;
+const MESSAGE_LENGTH = 2000;
+const STACK_LENGTH = 4000;
 
 // Reporters in other languages send null for what they lack, and numbers for ids.
 const id = z.union([identifier, z.int().transform(String)], {
@@ -25,21 +33,39 @@ const at = z.iso
  */
 const label = line(10_000).overwrite((text) => (text.length > MAX_LABEL_LENGTH ? OVERFLOW : text));
 
-const reportedError = z.object({
-  type: z.string().nullish(),
-  message: z.string(),
-  stack: z.string().nullish(),
-  fingerprint: z.string().nullish().describe("Errors with the same fingerprint are one cluster."),
-});
+/** An optional field, which may also be sent empty. */
+function optional<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<Schema> | null | undefined> {
+  return z.preprocess((value) => (value === "" ? null : value), schema.nullish()).optional();
+}
+
+const text = z.union([z.string(), z.number().transform(String)], "must be a text").nullish();
+
+// Long errors are cut, not refused, since a refusal would hide the surge that they are part of.
+const reportedErrors = z
+  .array(
+    z.object({
+      type: text,
+      message: text,
+      stack: text,
+      fingerprint: text.describe("Errors with the same one are one cluster."),
+    }),
+  )
+  .transform((errors) =>
+    errors.slice(0, MAX_ERRORS).map(({ message, stack, ...names }) => ({
+      cluster: clusterOf({ ...names, message: message ?? "" }),
+      message: message?.slice(0, MESSAGE_LENGTH) ?? "",
+      stack: stack?.slice(0, STACK_LENGTH),
+    })),
+  );
 
 export const interactionRecord = z.object({
   id,
   variant: id,
-  subject: id.nullish().describe("The user or thread. Without one, the interaction is its own subject."),
+  subject: optional(id).describe("The user or thread. Without one, the interaction is its own subject."),
   at,
-  model: identifier.nullish(),
+  model: optional(identifier),
   failed: z.boolean().nullish().describe("A crash, a time-out or no reply."),
-  errors: z.array(reportedError).nullish(),
+  errors: reportedErrors.nullish(),
 });
 
 const quality = z.string().trim().toLowerCase().pipe(z.enum(QUALITIES));
@@ -47,9 +73,9 @@ const quality = z.string().trim().toLowerCase().pipe(z.enum(QUALITIES));
 export const scoreRecord = z.object({
   interactionId: id,
   score: z.union([z.number(), quality], { error: `must be a number, or one of ${QUALITIES.join(", ")}` }),
-  judge: identifier.nullish(),
-  variant: id.nullish().describe("With it the score stands alone. Without, it joins its interaction."),
-  subject: id.nullish(),
+  judge: optional(identifier),
+  variant: optional(id).describe("With it the score stands alone. Without, it joins its interaction."),
+  subject: optional(id),
   at,
   category: label.nullish(),
   issues: z.array(label).nullish(),
@@ -57,3 +83,22 @@ export const scoreRecord = z.object({
 
 export type InteractionRecord = z.output<typeof interactionRecord>;
 export type ScoreRecord = z.output<typeof scoreRecord>;
+export type RefusedRecord = z.output<typeof refusedScore>;
+
+// What can still be read of a record that was refused, so that its loss is counted.
+
+const variantIfAny = id.nullish().catch(null);
+
+/** A null score is a judge that had no answer, which is no loss. */
+export const refusedScore = z
+  .object({
+    interactionId: id,
+    variant: variantIfAny,
+    judge: identifier.catch(DEFAULT_JUDGE),
+    score: z.unknown().refine((score) => score !== null && score !== undefined),
+  })
+  .transform(({ interactionId, variant, judge }) => ({ interactionId, variant, part: judge }));
+
+export const refusedInteraction = z
+  .object({ id, variant: variantIfAny })
+  .transform(({ id: interactionId, variant }) => ({ interactionId, variant, part: THE_REPLY }));

@@ -119,8 +119,8 @@ function describeHold(hold: Hold, weight: number, { scale }: Policy): string {
   switch (hold.code) {
     case "scores-lost":
       return (
-        `Scores are being lost: ${hold.offScale.count} of ${hold.offScale.of} were off the scale of ` +
-        `${scale.min} to ${scale.max}. Set the policy's scale to the judges'.`
+        `Scores are being lost: ${hold.refused.count} of ${hold.refused.of} records were refused, as unreadable or ` +
+        `off the scale of ${scale.min} to ${scale.max}. Fix the reporter, or abort and retry under a policy with the judges' scale.`
       );
     case "split-off": {
       const reached = { count: hold.subjects.canary, of: hold.subjects.canary + hold.subjects.baseline };

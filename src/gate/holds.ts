@@ -9,7 +9,7 @@ const SIGNIFICANCE = 0.001;
 
 /** A reason not to trust the evidence enough to advance. */
 export type Hold =
-  | { code: "scores-lost"; offScale: Share }
+  | { code: "scores-lost"; refused: Share }
   | { code: "split-off"; subjects: ByArm<number> }
   | { code: "panel-lopsided"; judge: string; shares: ByArm<Share> };
 
@@ -20,10 +20,10 @@ export function findHolds(totals: Totals, policy: Policy): Hold[] {
   const holds: Hold[] = [];
 
   const { baseline, canary } = totals.arms;
-  const offScale = baseline.offScale + canary.offScale;
-  const sent = offScale + baseline.scores + canary.scores;
-  if (offScale > LOST_SHARE * Math.max(sent, 2 * minInteractions)) {
-    holds.push({ code: "scores-lost", offScale: { count: offScale, of: sent } });
+  const refused = baseline.refused + canary.refused;
+  const sent = refused + baseline.scores + canary.scores;
+  if (refused > LOST_SHARE * Math.max(sent, 2 * minInteractions)) {
+    holds.push({ code: "scores-lost", refused: { count: refused, of: sent } });
   }
 
   if (totals.split.off) holds.push({ code: "split-off", subjects: totals.split.off });

@@ -22,7 +22,7 @@ export interface ArmTotals {
   sumOfSquares: number;
   /** Single judges' scores, of which an interaction can have several. */
   scores: number;
-  offScale: number;
+  refused: number;
   lastScoreAt: number;
   /** Judged interactions at evenly spaced points of the scale. */
   histogram: number[];
@@ -86,7 +86,7 @@ export function emptyTotals(): Totals {
       sum: 0,
       sumOfSquares: 0,
       scores: 0,
-      offScale: 0,
+      refused: 0,
       lastScoreAt: 0,
       histogram: new Array<number>(HISTOGRAM_POINTS).fill(0),
     })),

@@ -82,9 +82,9 @@ export function revert(change: Change, promoted: Rollout | null, moment: Moment)
   }
   const why = `The baseline was reverted to ${previous.id} by ${moment.actor}.`;
   const reason = { code: "manual", message: `${promoted.canary.id} rolled back after its promotion. ${why}` };
-  const reverted = inPhase({ ...promoted, weight: 0 }, "aborted", reason, moment.now);
-  const next = record(endAll(change, moment, why), reverted, moment, "reverted");
+  const next = serve(endAll(change, moment, why), baselineOnly(name, 0, previous));
+  const withdrawnIn = next.agent.served.revision;
+  const reverted = inPhase({ ...promoted, weight: 0, withdrawnIn }, "aborted", reason, moment.now);
   // Forgetting the way back makes a repeated revert harmless: it cannot return to the faulty variant.
-  const agent = { ...next.agent, previousBaseline: null };
-  return serve({ ...next, agent }, baselineOnly(name, 0, previous));
+  return record({ ...next, agent: { ...next.agent, previousBaseline: null } }, reverted, moment, "reverted");
 }

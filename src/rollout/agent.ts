@@ -1,3 +1,4 @@
+import type { Policy } from "../policy/policy.ts";
 import type { Split, Variant } from "../split/split.ts";
 import type { Rollout } from "./rollout.ts";
 
@@ -11,10 +12,14 @@ export interface Agent {
   appliedRevision: number;
   /** What the target said it is waiting for. */
   targetNote: string | null;
+  /** The one variant that never was a canary, so that its id keeps its config too. */
+  firstBaseline: Variant;
   /** Where `revert` goes back to. */
   previousBaseline: Variant | null;
   /** The rollout that started last, live or not. */
   rolloutId: string | null;
+  /** Set while a Kubernetes resource declares the agent's variants. */
+  resource: { uid: string; variant: string; policy: Policy } | null;
 }
 
 /** An agent with the rollouts that can still change. */
@@ -39,8 +44,10 @@ export function newAgent(name: string, baseline: Variant): AgentState {
     served: split,
     appliedRevision: 0,
     targetNote: null,
+    firstBaseline: baseline,
     previousBaseline: null,
     rolloutId: null,
+    resource: null,
   };
   return { agent, live: null, queued: null };
 }

@@ -8,7 +8,9 @@ import { arrive, awaitApproval, end, enterStep, needsApproval } from "./steps.ts
 
 /** What a target knows of the desired split. */
 export type TargetReport =
-  { kind: "applied" } | { kind: "pending"; note: string | null } | { kind: "unavailable"; why: string };
+  | { kind: "applied" } /** `reached` is an earlier revision that has been applied. */
+  | { kind: "pending"; note: string | null; reached?: number }
+  | { kind: "unavailable"; why: string };
 
 /** Does what the gate's reading of the live rollout's window calls for. */
 export function followGate(change: Change, rollout: Rollout, reading: Reading, moment: Moment): Change {
@@ -64,7 +66,9 @@ export function followTarget(change: Change, report: TargetReport, moment: Momen
       `Its step was not ready within ${live.policy.step.readyWithin}. ${targetNote ?? ""}`.trim(),
     );
   }
-  return targetNote === agent.targetNote ? change : { ...change, agent: { ...agent, targetNote } };
+  const appliedRevision = Math.max(agent.appliedRevision, report.reached ?? 0);
+  const isNews = targetNote !== agent.targetNote || appliedRevision !== agent.appliedRevision;
+  return isNews ? { ...change, agent: { ...agent, targetNote, appliedRevision } } : change;
 }
 
 export function readyBy(rollout: Rollout): number {

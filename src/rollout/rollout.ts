@@ -53,6 +53,8 @@ export interface Rollout {
   /** The holds and stalls of the open window that have been announced. */
   announced: string[];
   approved: number[];
+  /** The revision of the split that took its traffic away. */
+  withdrawnIn: number | null;
   createdAt: number;
   startedAt: number | null;
   /** Rises each time the rollout is stored. */

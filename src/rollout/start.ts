@@ -25,7 +25,13 @@ export interface Outcome {
 export function start(change: Change, request: NewRollout, earlier: Rollout | null, moment: Moment): Outcome {
   const { canary } = request;
   const { baseline } = change.agent.desired;
-  const known = canary.id === baseline.id ? baseline : earlier?.canary;
+  if (change.agent.resource) {
+    throw new Refusal(
+      "conflict",
+      `${change.agent.name} is an AgentRollout. Change its template to start a rollout.`,
+    );
+  }
+  const known = [baseline, earlier?.canary, change.agent.firstBaseline].find((one) => one?.id === canary.id);
   if (known && canary.config !== undefined && !isDeepStrictEqual(known.config, canary.config)) {
     throw new Refusal("conflict", `${canary.id} already names another config. Give this one a new id.`);
   }
@@ -37,14 +43,20 @@ export function start(change: Change, request: NewRollout, earlier: Rollout | nu
     const why = `The baseline, ${baseline.id}, was started again by ${moment.actor}.`;
     return { change: endAll(change, moment, why), rolloutId };
   }
-  if (!earlier) return launch(change, request, moment);
+  if (!earlier) return launch(change, { ...request, canary: known ?? canary }, moment);
   // A repeated CI job or webhook must not retry a variant, or bring back an older one.
   const jumpsQueue = earlier.id === change.queued?.id && request.now;
   return { change: jumpsQueue ? replaceLive(change, earlier, moment) : change, rolloutId: earlier.id };
 }
 
-export function retry(change: Change, earlier: Rollout, id: string, moment: Moment): Outcome {
-  const { canary, policy, source } = earlier;
+export function retry(
+  change: Change,
+  earlier: Rollout,
+  again: { id: string; policy?: Policy },
+  moment: Moment,
+): Change {
+  const { canary, source } = earlier;
+  const { resource } = change.agent;
   if (!hasEnded(earlier) || [change.live, change.queued].some((other) => other?.canary.id === canary.id)) {
     throw new Refusal("conflict", `${canary.id} is already being rolled out. Nothing changed.`);
   }
@@ -54,13 +66,33 @@ export function retry(change: Change, earlier: Rollout, id: string, moment: Mome
       `${canary.id} is the baseline, so there is nothing to retry. Nothing changed.`,
     );
   }
-  return launch(change, { id, canary, policy, source, now: false }, moment);
+  if (resource && (resource.variant !== canary.id || again.policy)) {
+    throw new Refusal(
+      "conflict",
+      "An AgentRollout can only retry its current template, under its own policy.",
+    );
+  }
+  const policy = again.policy ?? resource?.policy ?? earlier.policy;
+  return launch(change, { id: again.id, canary, policy, source, now: false }, moment).change;
 }
 
 /** Begins a new rollout, or queues it. Only the newest one waits. */
 export function launch(change: Change, request: NewRollout, moment: Moment): Outcome {
-  const { id, canary, policy, source } = request;
-  const rollout: Rollout = {
+  const rollout = queuedRollout(change, request, moment);
+  const next = supersede(change, change.queued, request.canary, moment);
+  const waits = next.live && !request.now && request.policy.onNewVariant === "queue";
+  return {
+    change: waits ? record(next, rollout, moment, "queued") : replaceLive(next, rollout, moment),
+    rolloutId: rollout.id,
+  };
+}
+
+export function queuedRollout(
+  change: Change,
+  { id, canary, policy, source }: NewRollout,
+  moment: Moment,
+): Rollout {
+  return {
     id,
     agent: change.agent.name,
     baseline: change.agent.desired.baseline,
@@ -76,15 +108,10 @@ export function launch(change: Change, request: NewRollout, moment: Moment): Out
     pausedMs: 0,
     announced: [],
     approved: [],
+    withdrawnIn: null,
     createdAt: moment.now,
     startedAt: null,
     version: 0,
-  };
-  const next = supersede(change, change.queued, canary, moment);
-  const waits = next.live && !request.now && policy.onNewVariant === "queue";
-  return {
-    change: waits ? record(next, rollout, moment, "queued") : replaceLive(next, rollout, moment),
-    rolloutId: id,
   };
 }
 
@@ -101,7 +128,7 @@ function replaceLive(change: Change, rollout: Rollout, moment: Moment): Change {
   return begin(supersede(change, change.live, rollout.canary, moment), rollout, moment);
 }
 
-function supersede(change: Change, rollout: Rollout | null, by: Variant, moment: Moment): Change {
+export function supersede(change: Change, rollout: Rollout | null, by: Variant, moment: Moment): Change {
   if (!rollout) return change;
   return end(change, rollout, moment, {
     phase: "superseded",

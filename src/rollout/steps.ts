@@ -85,11 +85,11 @@ export function end(
   const what = weight > 0 ? `rolled back at ${weight}%` : "withdrawn before it had traffic";
   const reason = { code: outcome.code, message: `${canary.id} ${what}. ${outcome.why}` };
   const step = rollout.windows.at(-1)?.step ?? 1;
-  const ended = inPhase({ ...rollout, step, weight: 0 }, outcome.phase, reason, moment.now);
-  const next = record(change, ended, moment, outcome.phase);
-  return change.live?.id === rollout.id
-    ? serve(next, baselineOnly(rollout.agent, 0, rollout.baseline))
-    : next;
+  const wasLive = change.live?.id === rollout.id;
+  const next = wasLive ? serve(change, baselineOnly(rollout.agent, 0, rollout.baseline)) : change;
+  const withdrawnIn = wasLive ? next.agent.served.revision : null;
+  const ended = inPhase({ ...rollout, step, weight: 0, withdrawnIn }, outcome.phase, reason, moment.now);
+  return record(next, ended, moment, outcome.phase);
 }
 
 /** Starts the queued rollout, if its turn has come. */

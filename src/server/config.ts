@@ -3,6 +3,7 @@ import { tokensConfig } from "../api/access.ts";
 import { chatConfig } from "../chat/config.ts";
 import { httpUrl } from "../input/fields.ts";
 import { section } from "../input/issues.ts";
+import { kubernetesConfig } from "../kubernetes/config.ts";
 import { linearConfig } from "../linear/config.ts";
 
 const PORT_HINT = "must be a port number";
@@ -18,6 +19,7 @@ export const configSchema = section({
   linear: linearConfig.optional(),
   chat: chatConfig.default([]),
   shareErrorText: z.boolean().default(false),
+  kubernetes: kubernetesConfig.optional(),
 });
 
 export type Config = z.output<typeof configSchema>;

@@ -39,7 +39,11 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       `Without tokens the server listens on loopback only. Add tokens to listen on ${config.host}.`,
     );
   }
-  const { clock = systemClock, log = createLog(config.logLevel), target = clientTarget } = surroundings;
+  const { clock = systemClock, log = createLog(config.logLevel) } = surroundings;
+  // Its library is large, so it is loaded only where it is used.
+  const cluster =
+    config.kubernetes && (await import("../kubernetes/cluster.ts")).connectCluster(config.kubernetes);
+  const target = surroundings.target ?? cluster?.target ?? clientTarget;
   const store = await openStore(config.database, log);
   const parts = { store, clock, log };
   let leadership: Leadership | undefined;
@@ -57,7 +61,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       metrics.countDecision(decision);
     },
   });
-  const handlers = await jobHandlers(config, store, clock);
+  const handlers = [...(await jobHandlers(config, store, clock)), ...(cluster ? [cluster.events] : [])];
   const splits = watchSplits(parts);
   const services = {
     ...parts,
@@ -94,7 +98,11 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     const workers = handlers.map((handler) =>
       startWorker(handler, { ...parts, onAttempt: metrics.countAttempt }),
     );
-    const stops = [startLoop({ ...parts, controller }), ...workers];
+    const stops = [
+      startLoop({ ...parts, controller }),
+      ...workers,
+      ...(cluster ? [cluster.lead({ ...parts, controller })] : []),
+    ];
     return async () => void (await Promise.all(stops.map((stop) => stop())));
   });
 

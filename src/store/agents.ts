@@ -1,6 +1,7 @@
 import { Refusal } from "../input/refusal.ts";
 import type { Agent, AgentState } from "../rollout/agent.ts";
 import { isLive, LIVE_PHASES, type Rollout } from "../rollout/rollout.ts";
+import { trafficWarning } from "../rollout/withdrawal.ts";
 import { toRollout } from "./rollouts.ts";
 import type { Db } from "./schema.ts";
 
@@ -62,4 +63,10 @@ export async function latestRollout(db: Db, name: string): Promise<Rollout | nul
     .where("name", "=", name)
     .executeTakeFirst();
   return row ? toRollout(row) : null;
+}
+
+export async function findTrafficWarning(db: Db, rollout: Rollout): Promise<string | null> {
+  return rollout.withdrawnIn === null
+    ? null
+    : trafficWarning(rollout, (await findAgents(db, [rollout.agent]))[0]);
 }

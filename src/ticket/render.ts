@@ -86,3 +86,8 @@ function renderSource(source: TicketData["source"]): string[] {
   ].filter(Boolean);
   return lines.length === 0 ? [] : ["## Source", lines.join("\n")];
 }
+
+/** A ticket's body under a warning that only holds for the moment, and so is not stored with it. */
+export function withWarning(body: string, warning: string | null): string {
+  return warning ? `> **${plain(warning)}**\n\n${body}` : body;
+}

@@ -118,3 +118,13 @@ it("exits 2 with the cause when there is no server, no right or no such agent", 
     expect.stringContaining("No agent is named nobody."),
   ]);
 });
+
+it("starting a variant that was promoted once, and is no longer serving, is no success", async () => {
+  const { server, run } = await withServer();
+  for (const variant of ["v2", "v3"]) await server.act(await server.start(variant), "promote", "why");
+  expect(await run("start", "support", "v2", "--wait")).toMatchObject({
+    code: 3,
+    stdout: expect.stringContaining("v3 is the baseline now"),
+  });
+  expect((await run("start", "support", "v3", "--wait")).code).toBe(0);
+});

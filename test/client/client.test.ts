@@ -126,3 +126,11 @@ it("with a server that hangs, it bounds its buffer and its waits", async () => {
     false,
   ]);
 });
+
+it("a baseline that was started without a config keeps the fallback's", async () => {
+  const server = await testServer();
+  await server.act(await server.start("v2", { baseline: { id: "v0" } }), "abort");
+  const client = testClient(server.url);
+  await client.ready();
+  expect(client.assign("a")).toMatchObject({ variant: "v0", config: { model: "safe" }, sampleRate: 0.1 });
+});

@@ -79,9 +79,13 @@ child = os.fork()
 gate.score("parent" if child else "child", 4, variant="v2")
 if child:
     os.waitpid(child, 0)
+    import multiprocessing
+    worker = multiprocessing.get_context("fork").Process(target=lambda: gate.score("worker", 4, variant="v2"))
+    worker.start()
+    worker.join()
 print(json.dumps(errors))`;
       expect(await python(script, server.url).output()).toEqual([]);
-      expect((await server.rollout(rollout)).window.canary.interactions).toBe(2);
+      expect((await server.rollout(rollout)).window.canary.interactions).toBe(3);
     });
 
     it("serves the fallback, and raises nothing, with no server", async () => {

@@ -156,3 +156,21 @@ describe("with a target that takes time", () => {
     });
   });
 });
+
+it("a retry can take another policy", async () => {
+  const server = await testServer();
+  const aborted = await server.act(await server.start("v2"), "abort");
+  expect(await server.post(`/v1/rollouts/${aborted.id}/retry`, { policy: "low-traffic" })).toMatchObject({
+    weight: 20,
+  });
+});
+
+it("the first baseline keeps its config when it comes back as a canary", async () => {
+  const server = await testServer();
+  await server.act(
+    await server.start("v2", { baseline: { id: "v1", config: { prompt: "old" } } }),
+    "promote",
+    "why",
+  );
+  expect((await server.start("v1")).canary).toEqual({ id: "v1", config: { prompt: "old" } });
+});

@@ -44,6 +44,7 @@ it.each([
   ["HTTP 500", "HTTP 500"],
   ["ValueError: my card number", "ValueError"],
   ["<!channel>", "Error"],
+  ["Jo Example 555-1234", "Error"],
   [undefined, "Error"],
 ])("keeps the type %j to a name", (type, name) => {
   expect(clusterOf({ type, message: "" }).type).toBe(name);

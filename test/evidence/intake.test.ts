@@ -151,3 +151,24 @@ it.skipIf(postgresUrl)(
     expect(await canary()).toMatchObject({ interactions: 5 });
   },
 );
+
+it.each([
+  ["scores", () => scoresOf("v2", ["fail"], 50)],
+  ["interactions", () => repliesOf("v2", 50, () => ({ failed: "yes" }))],
+])("unreadable %s hold the step, so that losing the bad ones is no pass", async (route, records) => {
+  const { server, rollout } = await underTest({ step: { minDuration: "0s" } });
+  const refused = records();
+  for (const _ of ["first", "again"]) expect((await server[route](refused)).rejected).toHaveLength(50);
+  expect(await server.pass(rollout)).toMatchObject({
+    step: 1,
+    reason: { code: "scores-lost", message: expect.stringContaining("50 of 450") },
+  });
+});
+
+it("a failure is kept although its error has no message and its optional fields are empty", async () => {
+  const { server, rollout } = await underTest();
+  await server.interactions(
+    repliesOf("v2", 6, () => ({ subject: "", model: "", failed: true, errors: [{ type: 504 }] })),
+  );
+  await server.until(rollout, { reason: { code: "error-surge" } });
+});

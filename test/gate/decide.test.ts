@@ -60,7 +60,7 @@ it("the rule is read as it stands when the window is full, or at the deadline", 
 
 it("a step that is still held at its deadline is inconclusive", () => {
   const window = healthy();
-  window.totals.arms.canary.offScale = 50;
+  window.totals.arms.canary.refused = 50;
   expect(window.verdict().kind).toBe("hold");
   expect(window.verdict(72 * HOUR).code).toBe("inconclusive");
 });

@@ -76,18 +76,18 @@ describe("the panel", () => {
 describe("lost scores", () => {
   it("hold past 2%, but not for one bad score among the first few", () => {
     const window = testWindow().fill("canary", [3], 5);
-    window.totals.arms.canary.offScale = 1;
+    window.totals.arms.canary.refused = 1;
     expect(holdsOf(window)).toEqual([]);
 
-    window.fill("canary", [3], 485).fill("baseline", [3], 490).totals.arms.canary.offScale = 20;
+    window.fill("canary", [3], 485).fill("baseline", [3], 490).totals.arms.canary.refused = 20;
     expect(holdsOf(window)).toEqual([]);
-    window.totals.arms.canary.offScale = 21;
+    window.totals.arms.canary.refused = 21;
     expect(holdsOf(window)).toEqual(["scores-lost"]);
   });
 
   it("never block an abort", () => {
     const window = testWindow().fill("baseline", [4], 200).fill("canary", [1, 2], 200);
-    window.totals.arms.canary.offScale = 100;
+    window.totals.arms.canary.refused = 100;
     expect(window.verdict().code).toBe("score-drop");
   });
 });

@@ -9,6 +9,7 @@ import { agentPath, connect, findRollout, type RemoteOptions } from "../remote.t
 
 interface ActionOptions extends RemoteOptions {
   note?: string;
+  policy?: string;
 }
 
 export function actionCommand(
@@ -19,7 +20,11 @@ export function actionCommand(
     const lastEnded = async ({ name, last, live }: AgentView): Promise<RolloutView | null> =>
       last ?? (await remote.get<Page<RolloutView>>(`/rollouts?agent=${name}`)).items.find(hasEnded) ?? live;
     const { id } = await findRollout(remote, agent, variant, action === "retry" ? lastEnded : undefined);
-    const { answer } = await remote.post<RolloutDetail>(`/rollouts/${id}/${action}`, { note: options.note });
+    const policy = options.policy && (await import("../files.ts")).loadPolicy(options.policy);
+    const { answer } = await remote.post<RolloutDetail>(`/rollouts/${id}/${action}`, {
+      note: options.note,
+      policy,
+    });
     print(options, answer, describeRollout(answer));
     return EXIT.done;
   };

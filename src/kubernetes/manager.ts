@@ -1,0 +1,150 @@
+import { setMaxListeners } from "node:events";
+import type { KubeConfig } from "@kubernetes/client-node";
+import type { Logger } from "pino";
+import { messageOf } from "../input/refusal.ts";
+import type { TargetReport } from "../rollout/follow.ts";
+import { agentNames, findAgents } from "../store/agents.ts";
+import { type Alarm, createAlarm } from "../time/alarm.ts";
+import { SECOND } from "../time/duration.ts";
+import { hasStatus } from "./api.ts";
+import {
+  AGENT_ROLLOUT,
+  CONFIG_MAP,
+  DEPLOYMENT,
+  HTTP_ROUTE,
+  type Kind,
+  type Metadata,
+  pathOf,
+  SERVICE,
+} from "./kinds.ts";
+import { OWNER_LABEL } from "./manifests.ts";
+import { beginPass, KUBERNETES, type PassParts, type Timers } from "./pass.ts";
+import { reconcile } from "./reconcile.ts";
+import { type AgentRollout, agentOf, locationOf } from "./resource.ts";
+import { configMapReferences } from "./variant.ts";
+import { watchUntil } from "./watch.ts";
+
+/** Pods become ready in bursts. One pass covers a burst. */
+const PASS_GAP_MS = 50;
+/** Another replica's signal can be lost, and an abort must not wait for the next refresh. */
+const SWEEP_MS = 2 * SECOND;
+
+/** What the last pass found of a revision. With no revision, the pass failed, and this holds for any. */
+export type Reports = Map<string, { revision?: number; report: TargetReport }>;
+
+export interface ManagerParts extends PassParts {
+  kubeConfig: KubeConfig;
+  namespaces: string[];
+  reports: Reports;
+  log: Logger;
+}
+
+interface Tracked {
+  alarm: Alarm;
+  timers: Timers;
+  configMaps: string[];
+}
+
+/** Reconciles each resource when it, its objects, its ConfigMaps or its agent change. Returns the way to stop. */
+export function startManager(parts: ManagerParts): () => Promise<void> {
+  const { api, store, clock, controller, reports, namespaces, log } = parts;
+  const tracked = new Map<string, Tracked>();
+  const stopping = new AbortController();
+  setMaxListeners(0, stopping.signal);
+
+  const look = async (agent: string, own: Tracked): Promise<number> => {
+    const { namespace, name } = locationOf(agent);
+    const resource = await api.find<AgentRollout>(AGENT_ROLLOUT, namespace, name);
+    const [known] = await store.read((db) => findAgents(db, [agent]));
+    const isGone = !resource || resource.metadata.deletionTimestamp !== undefined;
+    if (known?.resource && (isGone || known.resource.uid !== resource.metadata.uid))
+      await controller.release(agent, KUBERNETES);
+    if (isGone) return Infinity;
+    own.configMaps = configMapReferences(resource.spec.template.spec).map((reference) => reference.name);
+    return reconcile(beginPass(parts, agent, resource, own.timers), async (revision, report) => {
+      reports.set(agent, { revision, report });
+      await controller.reconcile(agent);
+    });
+  };
+
+  const lookOrReport = (agent: string, own: Tracked): Promise<number> =>
+    look(agent, own).catch(async (error: unknown) => {
+      if (hasStatus(error, 409)) return clock.now();
+      reports.set(agent, {
+        report: { kind: "pending", note: `A call to Kubernetes failed: ${messageOf(error)}.` },
+      });
+      if ((await store.read((db) => findAgents(db, [agent]))).length > 0) await controller.reconcile(agent);
+      throw error;
+    });
+
+  const wake = (agent: string): void => {
+    const isWatched = namespaces.length === 0 || namespaces.includes(locationOf(agent).namespace);
+    if (stopping.signal.aborted || !isWatched) return;
+    const failed = (error: unknown): void =>
+      log.error({ err: error, agent }, "could not reconcile a resource");
+    const own: Tracked = tracked.get(agent) ?? {
+      alarm: createAlarm(clock, () => lookOrReport(agent, own), failed, PASS_GAP_MS),
+      timers: new Map(),
+      configMaps: [],
+    };
+    tracked.set(agent, own);
+    own.alarm.ring();
+  };
+
+  const wakeOwner = ({ namespace, labels }: Metadata): void => {
+    const owner = labels?.[OWNER_LABEL];
+    if (owner) wake(agentOf({ namespace, name: owner }));
+  };
+  const wakeUsers = (configMap: Metadata): void => {
+    wakeOwner(configMap);
+    for (const [agent, { configMaps }] of tracked) {
+      if (configMaps.includes(configMap.name) && locationOf(agent).namespace === configMap.namespace)
+        wake(agent);
+    }
+  };
+
+  // It also finds the agents whose resource was deleted while nobody led.
+  const sweep = createAlarm(
+    clock,
+    async () => {
+      const agents = await store.read(async (db) =>
+        findAgents(
+          db,
+          (await agentNames(db)).filter((name) => name.includes(".")),
+        ),
+      );
+      for (const { name, resource, desired } of agents)
+        if (resource && reports.get(name)?.revision !== desired.revision) wake(name);
+      return clock.now() + SWEEP_MS;
+    },
+    (error) => log.error({ err: error }, "could not list the agents"),
+  );
+  sweep.ring();
+  const unlisten = store.listen((signal) => {
+    if (signal.topic === "agent" && tracked.has(signal.agent)) wake(signal.agent);
+  });
+
+  const watch = (kind: Kind, onChange: (metadata: Metadata) => void, labelSelector?: string): void => {
+    for (const namespace of namespaces.length > 0 ? namespaces : [undefined]) {
+      const path = pathOf(kind, namespace);
+      const onConnect = (): void => [...tracked.keys()].forEach(wake);
+      const onFailure = (error: unknown): void =>
+        log.warn({ path, cause: messageOf(error) }, "a watch failed, and is being retried");
+      void watchUntil(
+        parts.kubeConfig,
+        { path, labelSelector, onChange, onConnect, onFailure },
+        stopping.signal,
+      );
+    }
+  };
+  watch(AGENT_ROLLOUT, (metadata) => wake(agentOf(metadata)));
+  watch(CONFIG_MAP, wakeUsers);
+  for (const kind of [DEPLOYMENT, SERVICE, HTTP_ROUTE]) watch(kind, wakeOwner, OWNER_LABEL);
+
+  return async () => {
+    stopping.abort();
+    unlisten();
+    await Promise.all([sweep.stop(), ...[...tracked.values()].map(({ alarm }) => alarm.stop())]);
+    reports.clear();
+  };
+}
