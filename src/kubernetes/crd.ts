@@ -30,16 +30,20 @@ function policyRules(): { rule: string; message: string }[] {
   const { scale, gate, holdback, steps } = defaultPolicy;
   const double = (value: number): string => value.toFixed(1);
   const range = `self.?scale.?max.orValue(${double(scale.max)}) - self.?scale.?min.orValue(${double(scale.min)})`;
-  const ladder = `self.?steps.orValue([${steps.map(double).join(", ")}])`;
+  // Lists and texts are reached by has(): behind an optional, the API server cannot tell that they are short.
+  const longerThanZero = (key: string): string =>
+    `!has(self.step) || !has(self.step.${key}) || self.step.${key}.matches('[1-9]')`;
+  const isStep = `has(self.steps) ? step in self.steps : step in [${steps.map(double).join(", ")}]`;
   const rules = {
-    "steps: 100 can only be the last step": `${ladder}.indexOf(100.0) in [-1, ${ladder}.size() - 1]`,
-    "steps: with no holdback, a lone step of 100 would test nothing": `${ladder}[0] != 100.0 || self.?holdback.orValue(${double(holdback)}) > 0.0`,
+    "steps: 100 can only be the last step":
+      "!has(self.steps) || self.steps.indexOf(100.0) in [-1, self.steps.size() - 1]",
+    "steps: with no holdback, a lone step of 100 would test nothing": `!has(self.steps) || self.steps != [100.0] || self.?holdback.orValue(${double(holdback)}) > 0.0`,
     "scale: max must be above min": `${range} > 0.0`,
     "gate.maxDrop: must be smaller than the scale's range": `!self.?gate.?maxDrop.hasValue() || self.gate.maxDrop < ${range}`,
     "gate.maxInteractions: must be at least minInteractions": `!self.?gate.?maxInteractions.hasValue() || self.gate.maxInteractions >= self.gate.?minInteractions.orValue(${gate.minInteractions})`,
-    "step.maxDuration: must be longer than 0s": "self.?step.?maxDuration.orValue('1s').matches('[1-9]')",
-    "step.readyWithin: must be longer than 0s": "self.?step.?readyWithin.orValue('1s').matches('[1-9]')",
-    "approveBefore: must name steps of this policy": `!has(self.approveBefore) || self.approveBefore.all(step, step == 100.0 || step in ${ladder})`,
+    "step.maxDuration: must be longer than 0s": longerThanZero("maxDuration"),
+    "step.readyWithin: must be longer than 0s": longerThanZero("readyWithin"),
+    "approveBefore: must name steps of this policy": `!has(self.approveBefore) || self.approveBefore.all(step, step == 100.0 || (${isStep}))`,
   };
   return Object.entries(rules).map(([message, rule]) => ({ rule, message }));
 }

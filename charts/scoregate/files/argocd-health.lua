@@ -1,0 +1,20 @@
+-- Argo CD's health check for an AgentRollout. At most one of its three conditions is true.
+local health = { status = "Progressing", message = "Waiting for Scoregate to see this spec." }
+local status = obj.status
+if status == nil or status.conditions == nil or status.observedGeneration ~= obj.metadata.generation then
+  return health
+end
+
+for _, condition in ipairs(status.conditions) do
+  if condition.status == "True" then
+    health.message = condition.message
+    if condition.type == "Ready" then
+      health.status = "Healthy"
+    elseif condition.type == "Stalled" then
+      health.status = "Degraded"
+    elseif status.phase == "paused" then
+      health.status = "Suspended"
+    end
+  end
+end
+return health

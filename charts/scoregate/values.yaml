@@ -1,0 +1,54 @@
+image:
+  # Build it from the Dockerfile, and push it to your registry.
+  repository: scoregate
+  # The default is the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+imagePullSecrets: []
+
+# A Secret that you make, in the release's namespace. Its keys are the server's environment.
+secretName: scoregate
+
+# At least one. Each token's value is the key `secretKey` of that Secret. `agents` narrows one by globs.
+tokens:
+  - { name: operator, role: operator, secretKey: OPERATOR_TOKEN }
+  - { name: agents, role: reporter, secretKey: REPORTER_TOKEN }
+
+# More of the server's config, such as publicUrl, linear and chat. "${KEY}" reads a key of the Secret.
+config: {}
+
+kubernetes:
+  # Off, the server gets no access to the cluster, and agents use the client with config variants.
+  enabled: true
+  # The namespaces whose AgentRollouts it looks after. Empty means all.
+  namespaces: []
+
+# More than one needs PostgreSQL.
+replicas: 1
+
+postgres:
+  # The Secret's key that holds a postgres:// URL. Empty means SQLite on a volume.
+  secretKey: ""
+
+# SQLite's volume. It is kept when the release is uninstalled.
+volume:
+  size: 10Gi
+  storageClassName: ""
+
+resources:
+  requests: { cpu: 100m, memory: 256Mi }
+  limits: { memory: 1Gi }
+
+nodeSelector: {}
+tolerations: []
+podAnnotations: {}
+
+monitoring:
+  # Added to the objects below, for Prometheus and Grafana to select them by.
+  labels: {}
+  serviceMonitor:
+    enabled: false
+    # The Secret's key that holds a viewer's token. The chart adds that token to the config.
+    secretKey: METRICS_TOKEN
+  alertRules: false
+  grafanaDashboard: false
