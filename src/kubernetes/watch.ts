@@ -20,6 +20,8 @@ export interface Watcher {
 /** Keeps a watch open until the signal. Nothing is cached: a change only says when to read afresh. */
 export async function watchUntil(config: KubeConfig, watcher: Watcher, signal: AbortSignal): Promise<void> {
   const { path, labelSelector } = watcher;
+  // Version 0 starts from whatever the API server has cached. With none, it may wait on etcd and give up.
+  const query = { labelSelector, resourceVersion: "0", timeoutSeconds: LIFETIME_SECONDS };
   let failing = false;
   while (!signal.aborted) {
     let hangUp = (): void => {};
@@ -29,8 +31,9 @@ export async function watchUntil(config: KubeConfig, watcher: Watcher, signal: A
         ended = true;
         resolve(cause);
       };
-      const hear = (type: string, { metadata }: { metadata: Metadata }): void => {
-        if (type !== "ERROR" && !signal.aborted) watcher.onChange(metadata);
+      const hear = (type: string, object: { metadata: Metadata; message?: string }): void => {
+        if (type === "ERROR") end(new Error(object.message));
+        else if (!signal.aborted) watcher.onChange(object.metadata);
       };
       const opened = (connection: AbortController): void => {
         if (ended) return;
@@ -41,11 +44,10 @@ export async function watchUntil(config: KubeConfig, watcher: Watcher, signal: A
         failing = false;
         watcher.onConnect();
       };
-      new Watch(config)
-        .watch(path, { labelSelector, timeoutSeconds: LIFETIME_SECONDS }, hear, end)
-        .then(opened, end);
+      new Watch(config).watch(path, query, hear, end).then(opened, end);
     });
     signal.removeEventListener("abort", hangUp);
+    hangUp();
     if (error && !failing && !signal.aborted) watcher.onFailure(error);
     failing = Boolean(error);
     await sleep(RECONNECT_MS, undefined, { signal }).catch(() => {});

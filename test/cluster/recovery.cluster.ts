@@ -36,7 +36,7 @@ describe("a resource that is deleted mid-rollout does not hang, and its rollout 
     const rollout = await rollOut("agent:2");
     await team.kubectl("delete", "agentrollout/support", "--cascade=foreground", "--timeout=30s");
     await api.until(rollout, ended);
-    expect([await team.sizes(), await team.route()]).toEqual([{}, null]);
+    await expect.poll(async () => [await team.sizes(), await team.route()]).toEqual([{}, null]);
     expect(await serve("agent:3")).toMatchObject({ phase: "stable" });
   });
 
