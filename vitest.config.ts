@@ -17,7 +17,7 @@ export default defineConfig({
           ...shared,
           name: "postgres",
           include: [
-            "test/{api,chat,controller,evidence,jobs,linear,scenarios,server,store}/**/*.{test,postgres}.ts",
+            "test/{api,chat,controller,evidence,github,jobs,linear,scenarios,server,store}/**/*.{test,postgres}.ts",
           ],
           globalSetup: "test/support/postgres.ts",
         },
@@ -31,6 +31,7 @@ export default defineConfig({
           expect: { poll: { timeout: 40_000, interval: 50 } },
         },
       },
+      { test: { ...shared, name: "browser", include: ["test/**/*.browser.ts"], testTimeout: 60_000 } },
       { test: { ...shared, name: "slow", include: ["test/**/*.slow.ts"], testTimeout: 900_000 } },
     ],
   },

@@ -6,8 +6,8 @@ import { expect, it } from "vitest";
 const FLOORS = [
   ["time", "input", "policy", "split", "errors", "gate", "rollout", "ticket", "simulation", "analysis"],
   ["store", "jobs", "evidence", "controller", "client"],
-  ["linear", "chat", "kubernetes"],
-  ["api", "server", "cli"],
+  ["linear", "chat", "kubernetes", "github"],
+  ["api", "server", "cli", "dashboard"],
 ];
 
 const floorOf = (folder) => FLOORS.findIndex((floor) => floor.includes(folder));
@@ -15,15 +15,16 @@ const floorOf = (folder) => FLOORS.findIndex((floor) => floor.includes(folder));
 const imports = readdirSync("src", { recursive: true })
   .filter((file) => /\.tsx?$/.test(file))
   .flatMap((file) =>
-    [...readFileSync(join("src", file), "utf8").matchAll(/(?:from |import\()"([^"]+)"/g)].map(
-      ([, target]) => ({
-        file,
-        from: file.split(sep)[0],
-        to: target.startsWith(".")
-          ? relative("src", join("src", dirname(file), target)).split(sep)[0]
-          : `package ${target}`,
-      }),
-    ),
+    [
+      ...readFileSync(join("src", file), "utf8").matchAll(/(import type [^"]*)?(?:from |import\()"([^"]+)"/g),
+    ].map(([, types, target]) => ({
+      isTypeOnly: types !== undefined,
+      file,
+      from: file.split(sep)[0],
+      to: target.startsWith(".")
+        ? relative("src", join("src", dirname(file), target)).split(sep)[0]
+        : `package ${target}`,
+    })),
   );
 
 it("every folder has a floor, and imports run down or sideways", () => {
@@ -34,4 +35,9 @@ it("every folder has a floor, and imports run down or sideways", () => {
 it("the client uses the split and no package", () => {
   const reached = imports.filter(({ from }) => from === "client" || from === "split").map(({ to }) => to);
   expect([...new Set(reached)].sort()).toEqual(["client", "split"]);
+});
+
+it("the dashboard takes only types from the rest", () => {
+  const outside = imports.filter(({ from, to }) => from === "dashboard" && to !== from && floorOf(to) >= 0);
+  expect(outside.filter(({ isTypeOnly }) => !isTypeOnly)).toEqual([]);
 });

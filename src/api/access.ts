@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import picomatch from "picomatch";
 import { z } from "zod";
-import { identifier, secret } from "../input/fields.ts";
+import { globs, identifier, secret } from "../input/fields.ts";
 import { section } from "../input/issues.ts";
 import { Refusal } from "../input/refusal.ts";
 import { GATE } from "../rollout/decision.ts";
@@ -22,7 +22,7 @@ const token = section({
   name: identifier.refine((name) => name !== GATE, "is the name of Scoregate's own decisions"),
   role: z.enum(ROLES),
   token: secret,
-  agents: z.array(z.string().min(1)).min(1).optional(),
+  agents: globs.optional(),
 });
 
 export const tokensConfig = z.array(token).superRefine((tokens, context) => {
@@ -46,8 +46,10 @@ export interface Principal {
 /** The caller of a server with no tokens, which only this machine can reach. */
 export const LOCAL: Principal = { name: "local", role: "operator", reaches: null };
 
+export type Identify = (token: string | undefined) => Principal;
+
 /** Looks tokens up by digest, so the time that a look-up takes says nothing of a token. */
-export function tokenDirectory(tokens: TokenConfig[]): (token: string | undefined) => Principal {
+export function tokenDirectory(tokens: TokenConfig[]): Identify {
   const digest = (text: string): string => createHash("sha256").update(text).digest("base64");
   const principals = new Map(
     tokens.map(({ name, role, token, agents }) => [
@@ -82,11 +84,4 @@ export function requireAgent({ name, reaches }: Principal, agent: string): void 
 
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
-}
-
-/** Without tokens, a web page could reach the server through the user's own browser, or by rebinding a name. */
-export function requireLocal(host = "", origin?: string): void {
-  if (!isLoopback(host.replace(/:\d+$/, "")) || (origin !== undefined && origin !== `http://${host}`)) {
-    throw new Refusal("forbidden", "This server has no tokens, so it refuses a foreign Host or Origin.");
-  }
 }

@@ -1,29 +1,27 @@
+import cookies from "@fastify/cookie";
 import swagger from "@fastify/swagger";
-import Fastify, { type FastifyBaseLogger, type FastifyRequest, LogController } from "fastify";
+import Fastify, { type FastifyBaseLogger, LogController } from "fastify";
 import { jsonSchemaTransform, serializerCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
 import { z } from "zod";
 import { describeIssues } from "../input/issues.ts";
-import { messageOf, Refusal } from "../input/refusal.ts";
+import { Refusal } from "../input/refusal.ts";
 import { SECOND } from "../time/duration.ts";
-import {
-  LOCAL,
-  requireAgent,
-  requireLocal,
-  requirePermission,
-  type TokenConfig,
-  tokenDirectory,
-} from "./access.ts";
 import { agentRoutes } from "./agent-routes.ts";
 import type { App, Services } from "./context.ts";
+import { dashboardRoutes } from "./dashboard-routes.ts";
+import { evidenceRoutes } from "./evidence-routes.ts";
+import { githubRoutes } from "./github-routes.ts";
+import { guard } from "./guard.ts";
 import { intakeRoutes } from "./intake-routes.ts";
 import { jobRoutes } from "./job-routes.ts";
 import { BODY_LIMIT_MB, problem, sendProblem } from "./problems.ts";
+import { parseJson } from "./requests.ts";
 import { rolloutRoutes } from "./rollout-routes.ts";
 import { serviceRoutes } from "./service-routes.ts";
 
 export async function createApp(
   services: Services,
-  tokens: TokenConfig[],
+
   log: FastifyBaseLogger,
 ): Promise<App> {
   const app = Fastify({
@@ -46,7 +44,7 @@ export async function createApp(
   });
   app.removeAllContentTypeParsers();
   app.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_: unknown, body: Buffer) =>
-    parseJson(body),
+    parseJson(new TextDecoder().decode(body)),
   );
   app.setErrorHandler(sendProblem);
   app.setNotFoundHandler((request, reply) =>
@@ -58,7 +56,12 @@ export async function createApp(
   );
 
   app.decorateRequest("principal");
-  app.addHook("onRequest", guard(tokens));
+  await app.register(cookies);
+  app.addHook("onRequest", guard(services.identify));
+  app.addHook("onSend", async (_request, reply) => {
+    reply.header("x-content-type-options", "nosniff");
+    if (!reply.hasHeader("cache-control")) reply.header("cache-control", "no-store");
+  });
   app.addHook(
     "onResponse",
     async ({ method, routeOptions, log }, { statusCode: status, elapsedTime: ms }) => {
@@ -87,32 +90,16 @@ export async function createApp(
       };
     },
   });
-  for (const routes of [rolloutRoutes, agentRoutes, intakeRoutes, jobRoutes, serviceRoutes])
+  for (const routes of [
+    rolloutRoutes,
+    agentRoutes,
+    intakeRoutes,
+    evidenceRoutes,
+    jobRoutes,
+    githubRoutes,
+    dashboardRoutes,
+    serviceRoutes,
+  ])
     routes(app, services);
   return app;
-}
-
-function parseJson(body: Buffer): unknown {
-  try {
-    return body.length === 0 ? undefined : JSON.parse(new TextDecoder().decode(body));
-  } catch (error) {
-    throw new Refusal("invalid", `The body is not valid JSON: ${messageOf(error)}`);
-  }
-}
-
-/** Runs before the body is read, so a caller with no right to it costs nothing. */
-function guard(tokens: TokenConfig[]): (request: FastifyRequest) => Promise<void> {
-  const identify = tokenDirectory(tokens);
-  return async (request) => {
-    const { host, origin, authorization } = request.headers;
-    if (tokens.length === 0) requireLocal(host, origin);
-    const { permission = "operate" } = request.routeOptions.config;
-    if (permission === "public" || request.is404) return;
-
-    request.principal =
-      tokens.length === 0 ? LOCAL : identify(/^bearer +(\S+)$/i.exec(authorization ?? "")?.[1]);
-    requirePermission(request.principal, permission);
-    const { agent } = request.params as { agent?: string };
-    if (agent !== undefined) requireAgent(request.principal, agent);
-  };
 }

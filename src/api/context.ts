@@ -4,17 +4,20 @@ import type { ZodTypeProvider } from "fastify-type-provider-zod";
 import type { Controller } from "../controller/controller.ts";
 import type { SplitWatch } from "../controller/split-watch.ts";
 import type { Intake } from "../evidence/intake.ts";
+import type { GithubConfig } from "../github/config.ts";
+import type { Rollout } from "../rollout/rollout.ts";
 import { agentNames } from "../store/agents.ts";
+import { getRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../time/clock.ts";
-import type { Permission, Principal } from "./access.ts";
+import { type Identify, type Permission, type Principal, requireAgent } from "./access.ts";
 import type { Metrics } from "./metrics.ts";
 
 declare module "fastify" {
   interface FastifyContextConfig {
     /** What a caller must be allowed to do. A route that does not say is for operators. */
-    permission?: Permission | "public";
+    permission?: Permission | "public" | "signed";
   }
   interface FastifyRequest {
     principal: Principal;
@@ -39,10 +42,24 @@ export interface Services {
   metrics: Metrics;
   /** The kinds of job that this config has a handler for. */
   jobKinds: string[];
+  /** Null when there are no tokens. */
+  identify: Identify | null;
+  github: GithubConfig | undefined;
+  publicUrl(): string;
   isStopping(): boolean;
 }
 
 /** The agents that a narrowed token reaches, or undefined for one that reaches all. */
 export async function visibleAgents(db: Db, { reaches }: Principal): Promise<string[] | undefined> {
   return reaches ? (await agentNames(db)).filter((name) => reaches(name)) : undefined;
+}
+
+/** The rollout that a request names, if the caller may reach its agent. */
+export async function reachableRollout(
+  store: Store,
+  { params, principal }: { params: { id: string }; principal: Principal },
+): Promise<Rollout> {
+  const rollout = await store.read((db) => getRollout(db, params.id));
+  requireAgent(principal, rollout.agent);
+  return rollout;
 }

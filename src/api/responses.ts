@@ -6,6 +6,7 @@ import { DECISION_KINDS } from "../rollout/decision.ts";
 import { PHASES } from "../rollout/rollout.ts";
 import { ARMS } from "../split/split.ts";
 import { ticketData } from "../ticket/ticket.ts";
+import { ROLES } from "./access.ts";
 
 const time = z.iso.datetime();
 const variant = z.object({ id: z.string(), config: z.unknown().optional() });
@@ -97,6 +98,7 @@ export const rolloutView = z.object({
 /** One rollout, with what is too long for a list. */
 export const rolloutDetail = rolloutView.extend({
   ticket: rolloutView.shape.ticket.unwrap().extend({ body: z.string(), data: ticketData }).nullable(),
+  url: z.string().describe("Its page on the dashboard."),
   deliveries: z.array(jobView),
   forecast: z
     .object({ repliesPerDay: z.number(), seconds: z.int() })
@@ -160,6 +162,8 @@ export const assignmentView = z.object({
   sampleRate: z.number(),
 });
 
+export const sessionView = z.object({ name: z.string(), role: z.enum(ROLES), canSignOut: z.boolean() });
+
 export type RolloutView = z.infer<typeof rolloutView>;
 export type RolloutDetail = z.infer<typeof rolloutDetail>;
 export type AgentView = z.infer<typeof agentView>;
@@ -168,3 +172,4 @@ export type InteractionView = z.infer<typeof interactionView>;
 export type JobView = z.infer<typeof jobView>;
 export type NumbersView = z.infer<typeof numbersView>;
 export type UncountedView = z.infer<typeof uncountedView>;
+export type SessionView = z.infer<typeof sessionView>;

@@ -1,34 +1,25 @@
-import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { listCohort } from "../evidence/interactions.ts";
 import { agentName, identifier } from "../input/fields.ts";
 import { Refusal } from "../input/refusal.ts";
+import { defaultPolicy } from "../policy/policy.ts";
 import { ACTIONS } from "../rollout/actions.ts";
-import { PHASES, type Rollout } from "../rollout/rollout.ts";
+import { PHASES } from "../rollout/rollout.ts";
 import { listDecisions } from "../store/decisions.ts";
-import { getRollout, listRollouts } from "../store/rollouts.ts";
+import { listRollouts } from "../store/rollouts.ts";
 import { requireAgent } from "./access.ts";
-import { type App, type Services, visibleAgents } from "./context.ts";
-import { actionBody, agentParams, pageQuery, rolloutParams, startBody, toPolicy } from "./requests.ts";
-import {
-  decisionView,
-  interactionView,
-  pageOf,
-  type RolloutDetail,
-  rolloutDetail,
-  rolloutView,
-} from "./responses.ts";
+import { type App, reachableRollout, type Services, visibleAgents } from "./context.ts";
+import { linksOf } from "./links.ts";
+import { actionBody, agentParams, pageQuery, rolloutParams, startBody } from "./requests.ts";
+import { decisionView, pageOf, type RolloutDetail, rolloutDetail, rolloutView } from "./responses.ts";
 import { rolloutInDetail, rolloutStatus } from "./status.ts";
-import { viewDecision, viewInteraction } from "./views.ts";
+import { viewDecision } from "./views.ts";
 
-export function rolloutRoutes(app: App, { store, clock, controller, jobKinds }: Services): void {
+export function rolloutRoutes(app: App, { store, clock, controller, jobKinds, publicUrl }: Services): void {
   const detail = (id: string): Promise<RolloutDetail> =>
-    store.read((db) => rolloutInDetail(db, id, clock.now(), jobKinds));
-  const reachable = async (request: FastifyRequest, id: string): Promise<Rollout> => {
-    const rollout = await store.read((db) => getRollout(db, id));
-    requireAgent(request.principal, rollout.agent);
-    return rollout;
-  };
+    store.read(async (db) => ({
+      ...(await rolloutInDetail(db, id, clock.now(), jobKinds)),
+      url: linksOf(publicUrl(), id).rollout,
+    }));
 
   app.post(
     "/v1/agents/:agent/rollouts",
@@ -44,7 +35,7 @@ export function rolloutRoutes(app: App, { store, clock, controller, jobKinds }: 
     async ({ params, body, principal }, reply) => {
       const request = {
         ...body,
-        policy: toPolicy(body.policy),
+        policy: body.policy ?? defaultPolicy,
         source: body.source ?? null,
         now: body.now ?? false,
       };
@@ -111,32 +102,9 @@ export function rolloutRoutes(app: App, { store, clock, controller, jobKinds }: 
       },
     },
     async (request) => {
-      const rollout = await reachable(request, request.params.id);
+      const rollout = await reachableRollout(store, request);
       const { items, next } = await store.read((db) => listDecisions(db, rollout.id, request.query));
       return { items: items.map((decision) => viewDecision(decision, rollout)), next };
-    },
-  );
-
-  app.get(
-    "/v1/rollouts/:id/cohort",
-    {
-      config: { permission: "view" },
-      schema: {
-        summary: "List the interactions that the canary served, lowest score first.",
-        params: rolloutParams,
-        querystring: pageQuery.extend({
-          cluster: z
-            .string()
-            .regex(/^[a-z0-9-]{1,20}$/, "must be a cluster's id, failed or any-error")
-            .optional(),
-        }),
-        response: { 200: pageOf(interactionView) },
-      },
-    },
-    async (request) => {
-      const { id } = await reachable(request, request.params.id);
-      const { items, next } = await store.read((db) => listCohort(db, id, request.query));
-      return { items: items.map(viewInteraction), next };
     },
   );
 
@@ -154,8 +122,8 @@ export function rolloutRoutes(app: App, { store, clock, controller, jobKinds }: 
     },
     async (request) => {
       const { params, body, principal } = request;
-      const { id } = await reachable(request, params.id);
-      const policy = body?.policy ? toPolicy(body.policy) : undefined;
+      const { id } = await reachableRollout(store, request);
+      const policy = body?.policy;
       if (policy && params.action !== "retry") throw new Refusal("invalid", "policy: only retry takes one.");
       return detail(
         await controller.act(id, params.action, { actor: principal.name, note: body?.note }, policy),

@@ -58,7 +58,7 @@ export async function rolloutInDetail(
   id: string,
   now: number,
   jobKinds: string[],
-): Promise<RolloutDetail> {
+): Promise<Omit<RolloutDetail, "url">> {
   const rollout = await getRollout(db, id);
   const jobs = await listJobs(db, { rolloutId: id }, { limit: MAX_DELIVERIES });
   const rate = hasEnded(rollout) ? null : await repliesPerDay(db, rollout.agent, now);

@@ -1,10 +1,35 @@
 import type { Decision, DecisionKind } from "../rollout/decision.ts";
 import type { Rollout } from "../rollout/rollout.ts";
+import { toIso } from "../time/duration.ts";
 
-export const ALERT_EVENTS = ["rolled-back", "promoted", "held", "stalled", "awaiting-approval"] as const;
-export type AlertEvent = (typeof ALERT_EVENTS)[number];
+export const ALERT_EVENTS = [
+  "started",
+  "advanced",
+  "rolled-back",
+  "promoted",
+  "held",
+  "stalled",
+  "awaiting-approval",
+] as const;
+export type AlertEvent = (typeof ALERT_EVENTS)[number] | "test";
+
+/** These need nobody's attention. */
+export const PROGRESS_EVENTS: AlertEvent[] = ["started", "advanced"];
+
+export const ICONS: Record<AlertEvent, string> = {
+  started: "🚦",
+  advanced: "⏩",
+  "rolled-back": "🔴",
+  promoted: "🟢",
+  held: "🟡",
+  stalled: "🟡",
+  "awaiting-approval": "🔵",
+  test: "🔧",
+};
 
 const EVENT_OF: Partial<Record<DecisionKind, AlertEvent>> = {
+  started: "started",
+  advanced: "advanced",
   aborted: "rolled-back",
   reverted: "rolled-back",
   promoted: "promoted",
@@ -16,8 +41,9 @@ const EVENT_OF: Partial<Record<DecisionKind, AlertEvent>> = {
 /** A message for people, in no chat's markup. Every text in it may hold users' words. */
 export interface Alert {
   event: AlertEvent;
+  at: string;
   agent: string;
-  rolloutId: string;
+  rolloutId: string | null;
   /** What happened, with the numbers. */
   headline: string;
   /** What comes next, a sentence each. */
@@ -34,6 +60,7 @@ export function alertFor(decision: Decision, rollout: Rollout, rolloutUrl: strin
   if (source?.url) links.push({ label: "Change", url: source.url });
   return {
     event,
+    at: toIso(decision.at),
     agent,
     rolloutId: rollout.id,
     headline: `${agent}: ${decision.reason.message}`,
@@ -57,10 +84,17 @@ function nextSteps(event: AlertEvent, { agent, baseline, source }: Rollout): str
       return [`To go on: scoregate approve ${agent}`];
     case "promoted":
       return [`To go back to ${baseline.id}: scoregate revert ${agent}`];
+    default:
+      return [];
   }
 }
 
 /** Cuts a text to a service's limit, between characters. */
 export function clip(text: string, length: number): string {
   return text.length <= length ? text : `${text.slice(0, length - 1).replace(/\p{Cs}$/u, "")}…`;
+}
+
+/** A zero-width space keeps `<!channel>`, `<at>` and `@here` from being read as mentions. */
+export function defuse(text: string): string {
+  return text.replace(/[<@](?=\S)/g, "$&\u200b");
 }

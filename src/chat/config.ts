@@ -1,13 +1,40 @@
+import picomatch from "picomatch";
 import { z } from "zod";
-import { agentName, httpUrl } from "../input/fields.ts";
+import { agentName, globs, httpUrl, secret } from "../input/fields.ts";
 import { section } from "../input/issues.ts";
+import { ALERT_EVENTS, type Alert, PROGRESS_EVENTS } from "./alert.ts";
 import type { Destination } from "./destination.ts";
+import { discord } from "./discord.ts";
+import { feishu } from "./feishu.ts";
 import { slackWebhook } from "./slack.ts";
+import { slackBot } from "./slack-bot.ts";
+import { webhook } from "./webhook.ts";
 
-const shared = { name: agentName.optional() };
+const shared = {
+  name: agentName.optional(),
+  agents: globs.optional(),
+  events: z.array(z.enum(ALERT_EVENTS)).min(1).optional(),
+};
+
+const signingSecret = z
+  .string()
+  .regex(
+    /^whsec_(?:[A-Za-z0-9+/]{4}){8,21}(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$/,
+    "must be whsec_ and then 24 to 64 bytes in base64",
+  );
 
 const destination = z.discriminatedUnion("kind", [
   section({ kind: z.literal("slack"), url: httpUrl, ...shared }),
+  section({
+    kind: z.literal("slack-bot"),
+    token: secret,
+    channel: z.string().min(1),
+    apiUrl: httpUrl.default("https://slack.com/api"),
+    ...shared,
+  }),
+  section({ kind: z.literal("feishu"), url: httpUrl, secret: secret.optional(), ...shared }),
+  section({ kind: z.literal("discord"), url: httpUrl, ...shared }),
+  section({ kind: z.literal("webhook"), url: httpUrl, secret: signingSecret, ...shared }),
 ]);
 
 /** Each destination has a name, under which its jobs wait across restarts. */
@@ -26,5 +53,24 @@ export const chatConfig = z.array(destination).transform((destinations, context)
 export type ChatConfig = z.output<typeof chatConfig>[number];
 
 export function destinationFor(config: ChatConfig): Destination {
-  return slackWebhook(config.url);
+  switch (config.kind) {
+    case "slack":
+      return slackWebhook(config);
+    case "slack-bot":
+      return slackBot(config);
+    case "feishu":
+      return feishu(config);
+    case "discord":
+      return discord(config);
+    case "webhook":
+      return webhook(config);
+  }
+}
+
+/** By default, progress goes only where a thread keeps it out of the way. */
+export function wants({ kind, agents, events }: ChatConfig, { agent, event }: Alert): boolean {
+  if (agents && !picomatch.isMatch(agent, agents)) return false;
+  return events
+    ? events.some((one) => one === event)
+    : kind === "slack-bot" || !PROGRESS_EVENTS.includes(event);
 }

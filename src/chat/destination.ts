@@ -2,10 +2,21 @@ import { unreachable } from "../jobs/http.ts";
 import type { Outcome } from "../jobs/outcome.ts";
 import type { Alert } from "./alert.ts";
 
+export interface Delivery {
+  /** The same for every attempt at one alert. */
+  id: string;
+  now: number;
+  signal: AbortSignal;
+  /** This destination's thread for the rollout, if it keeps one. */
+  thread: { get(): Promise<string | null>; set(id: string): Promise<void> };
+}
+
 export interface Destination {
   /** The least time between two messages, by the service's rules. */
   gapMs: number;
-  send(alert: Alert, signal: AbortSignal): Promise<Outcome>;
+  /** The status by which the service says never to call this URL again. */
+  goneStatus?: number;
+  send(alert: Alert, delivery: Delivery): Promise<Outcome>;
 }
 
 export interface Post {
@@ -32,5 +43,14 @@ export async function post(
     return judge(response, await response.text());
   } catch (error) {
     return unreachable(service, error);
+  }
+}
+
+/** An answer's fields, or none if it is not JSON. */
+export function fieldsOf(text: string): Record<string, unknown> {
+  try {
+    return Object(JSON.parse(text));
+  } catch {
+    return {};
   }
 }

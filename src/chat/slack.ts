@@ -1,25 +1,12 @@
 import { byStatus } from "../jobs/http.ts";
 import { SECOND } from "../time/duration.ts";
-import { type Alert, type AlertEvent, clip } from "./alert.ts";
+import { type Alert, clip, defuse, ICONS } from "./alert.ts";
 import { type Destination, post } from "./destination.ts";
 
 const SECTION_LENGTH = 3000;
 
-const ICONS: Record<AlertEvent, string> = {
-  "rolled-back": "🔴",
-  promoted: "🟢",
-  held: "🟡",
-  stalled: "🟡",
-  "awaiting-approval": "🔵",
-};
-
 function escapeMarkup(text: string): string {
   return text.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
-}
-
-/** A zero-width space keeps `<!channel>` and `@here` from being read as mentions. */
-function defuse(text: string): string {
-  return text.replace(/[<@](?=\S)/g, "$&\u200b");
 }
 
 export function slackMessage({ event, headline, details, links }: Alert): Record<string, unknown> {
@@ -36,14 +23,18 @@ export function slackMessage({ event, headline, details, links }: Alert): Record
     text: clip(escapeMarkup(defuse([headline, ...details].join(" "))), SECTION_LENGTH),
     mrkdwn: false,
     unfurl_links: false,
-    blocks: [plain(`${ICONS[event]} ${headline}`), ...details.map(plain), { type: "context", elements }],
+    blocks: [
+      plain(`${ICONS[event]} ${headline}`),
+      ...details.map(plain),
+      ...(links.length > 0 ? [{ type: "context", elements }] : []),
+    ],
   };
 }
 
-export function slackWebhook(url: string): Destination {
+export function slackWebhook({ url }: { url: string }): Destination {
   return {
     gapMs: SECOND,
-    send: (alert, signal) =>
+    send: (alert, { signal }) =>
       post({ service: "Slack", url, body: JSON.stringify(slackMessage(alert)), signal }, (response, text) =>
         // Slack's errors are single words. Anything else is some proxy's page, which could echo the URL.
         byStatus("Slack", response, /^\w{1,60}$/.test(text) ? text : ""),

@@ -54,7 +54,7 @@ export function describeRollout(rollout: RolloutDetail): string[] {
     ...rollout.deliveries
       .filter(({ error }) => error)
       .map((job): [string, string] => ["Not sent", describeJob(job)]),
-    ["Rollout", rollout.id],
+    ["Dashboard", rollout.url],
   ];
   return [
     `${agent}: ${canary.id} against ${baseline.id}, ${paintPhase(phase)}`,

@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
-import { z } from "zod";
+import type { z } from "zod";
+import { variantConfigFile } from "../input/fields.ts";
 import { messageOf, Refusal } from "../input/refusal.ts";
 import { parseYaml, type YamlFile } from "../input/yaml.ts";
 import { type Policy, policySchema } from "../policy/policy.ts";
@@ -36,11 +37,5 @@ export function loadPolicy(nameOrPath = "default"): Policy {
 }
 
 export function loadVariantConfig(path: string | undefined): unknown {
-  // A bare prompt would parse as one YAML text, with its line breaks and anything after a # lost.
-  const keys = z.record(
-    z.string(),
-    z.unknown(),
-    "must hold keys and values, such as `model: …` and `prompt: …`",
-  );
-  return path === undefined ? undefined : readYamlFile(path, keys);
+  return path === undefined ? undefined : readYamlFile(path, variantConfigFile);
 }

@@ -56,6 +56,10 @@ export function createProgram(): Command {
     .option("--database <database>", "a SQLite file or a postgres:// URL (default: scoregate.db)")
     .action(lazily(async () => (await import("./commands/serve.ts")).serve));
 
+  local("check", "validate the config, and try its database, Linear, GitHub and chat")
+    .option("--config <file>", "the config (default: scoregate.yaml, if there is one)")
+    .action(lazily(async () => (await import("./commands/check.ts")).check));
+
   remote("start <agent> <variant>", "start a rollout")
     .option("--baseline <id>", "the variant that the agent runs now; needed the first time")
     .option("--variant-config <file>", "the variant's config, as YAML or JSON")

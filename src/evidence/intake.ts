@@ -9,6 +9,7 @@ import { absorb, type Books, type Entry, interactionIdOf, type Receipt } from ".
 import { noteClusters } from "./clusters.ts";
 import { loadInteractions, saveInteractions } from "./interactions.ts";
 import { MAX_BATCH } from "./records.ts";
+import { notePoint } from "./timeline.ts";
 import { countTraffic } from "./traffic.ts";
 import { loadLedger, loadSubjects, saveLedger, saveSubjects } from "./windows.ts";
 
@@ -124,6 +125,7 @@ async function saveBooks(
     now,
   );
   if (!open) return;
+  notePoint(open.ledger, open.rollout.policy, now);
   await saveSubjects(db, open.ledger, open.subjects);
   await saveLedger(db, open.ledger);
 }

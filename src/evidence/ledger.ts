@@ -6,6 +6,7 @@ import { isLive, type Rollout } from "../rollout/rollout.ts";
 import type { Counted } from "../rollout/settle.ts";
 import { ARMS } from "../split/split.ts";
 import type { Interaction, Place } from "./interaction.ts";
+import { emptyTimeline, type Timeline } from "./timeline.ts";
 
 export const UNCOUNTED = {
   "no-window": "the agent had no step under test",
@@ -20,6 +21,7 @@ export type Uncounted = Partial<Record<UncountedReason, number>>;
 /** A window's totals, with the rollout's count so far of the records that entered no window. */
 export interface Ledger extends Counted {
   uncounted: Uncounted;
+  timeline: Timeline;
 }
 
 /** The open window of a live rollout, with the subjects that a batch touches. */
@@ -31,7 +33,14 @@ export interface OpenWindow {
 
 export function openLedger(rolloutId: string, step: number, before: Ledger | null): Ledger {
   const earlier = before?.rolloutId === rolloutId ? before : { lags: {}, uncounted: {} };
-  return { rolloutId, step, totals: emptyTotals(), lags: earlier.lags, uncounted: earlier.uncounted };
+  return {
+    rolloutId,
+    step,
+    totals: emptyTotals(),
+    timeline: emptyTimeline(),
+    lags: earlier.lags,
+    uncounted: earlier.uncounted,
+  };
 }
 
 /** Gives an interaction the window that was open when it was served. `rollout` is the agent's latest. */

@@ -31,3 +31,32 @@ export const httpUrl = z
 export const secret = z
   .string("must be a text, in quotes")
   .regex(/^[!-~]+$/, "must be printable ASCII with no spaces");
+
+export const globs = z.array(z.string().min(1)).min(1);
+
+const CONFIG_KB = 256;
+const CONFIG_DEPTH = 32;
+
+function nestsDeeper(value: unknown, levels: number): boolean {
+  if (typeof value !== "object" || value === null) return false;
+  return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
+}
+
+export const variantConfig = z
+  .unknown()
+  .refine((value) => !nestsDeeper(value, CONFIG_DEPTH), {
+    error: `must nest at most ${CONFIG_DEPTH} deep`,
+    abort: true,
+  })
+  .refine(
+    (value) => Buffer.byteLength(JSON.stringify(value)) <= CONFIG_KB * 1024,
+    `must be at most ${CONFIG_KB} KB`,
+  )
+  // As it will read back from the store, so that the same config compares as the same.
+  .overwrite((value) => JSON.parse(JSON.stringify(value)))
+  .describe("Any JSON: a model, a prompt, tools, or the URL of a deployment.");
+
+// A bare prompt would parse as one YAML text, with its line breaks and anything after a # lost.
+export const variantConfigFile = variantConfig.pipe(
+  z.record(z.string(), z.unknown(), "must hold keys and values, such as `model: …` and `prompt: …`"),
+);

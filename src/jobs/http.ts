@@ -24,5 +24,5 @@ export function byStatus(service: string, response: Response, detail: string): O
   const passing = response.status === 429 || response.status >= 500;
   return passing
     ? { kind: "retry", error, afterMs: retryAfter(response.headers) }
-    : { kind: "failed", error };
+    : { kind: "failed", error, status: response.status };
 }

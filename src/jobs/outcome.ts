@@ -8,7 +8,17 @@ export type Outcome =
   | { kind: "wait"; ms: number }
   /** `afterMs` is the service's own rate limit, and holds back every job of the kind. */
   | { kind: "retry"; error: string; afterMs?: number }
-  | { kind: "failed"; error: string };
+  | { kind: "failed"; error: string; status?: number };
+
+/** Ends an attempt from deep inside it. It keeps nothing of an SDK's own error, which can hold the request. */
+export class JobFailure extends Error {
+  readonly outcome: Outcome;
+
+  constructor(outcome: Outcome) {
+    super("error" in outcome ? outcome.error : outcome.kind);
+    this.outcome = outcome;
+  }
+}
 
 export interface Handler {
   kind: string;

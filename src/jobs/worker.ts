@@ -1,9 +1,10 @@
 import type { Logger } from "pino";
+import { Refusal } from "../input/refusal.ts";
 import type { Store } from "../store/store.ts";
 import { createAlarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
-import { afterAttempt, type Handler, type Outcome } from "./outcome.ts";
+import { afterAttempt, type Handler, JobFailure, type Outcome } from "./outcome.ts";
 import { type Job, nextJob, updateJob } from "./queue.ts";
 
 const SWEEP_MS = 5 * SECOND;
@@ -29,6 +30,8 @@ export function startWorker(
     const outcome = await handler
       .run(job, AbortSignal.timeout(handler.timeoutMs))
       .catch((error: unknown): Outcome => {
+        if (error instanceof JobFailure) return error.outcome;
+        if (error instanceof Refusal) return { kind: "failed", error: error.message };
         log.error({ err: error, kind, job: job.id }, "a job threw");
         return { kind: "retry", error: "an internal error, which the log describes" };
       });

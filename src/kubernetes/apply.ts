@@ -7,7 +7,7 @@ import type { Owned } from "./owned.ts";
 import type { Pass } from "./pass.ts";
 import { chooseRouting, chooseSizes, shareOf } from "./plan.ts";
 import { Problem } from "./problem.ts";
-import { type HttpRoute, type Routing, readRoute, routeFor } from "./route.ts";
+import { type HttpRoute, type Routing, readRoute, routeFor, withSettingsOf } from "./route.ts";
 import { awaitedGateway, writeRoute } from "./traffic.ts";
 
 /** A canary with traffic and no ready pod is aborted after this long. A restart may be quicker. */
@@ -61,10 +61,14 @@ async function moveTraffic(
   routing: Routing,
 ): Promise<HttpRoute> {
   const { api, resource, agent, clock } = pass;
-  const { route, restored } = await writeRoute(
-    api,
-    found,
-    routeFor(resource, routing, await lastRejected(pass, state)),
+  const rejected = await lastRejected(pass, state);
+  const { route, restored } = await writeRoute(api, found, routeFor(resource, routing, rejected)).catch(
+    (error: unknown) => {
+      if (!found || !(error instanceof Problem)) throw error;
+      // A slip in spec.route must not keep traffic on a canary, so the weights go into the route as it stands.
+      pass.problems.push(error);
+      return writeRoute(api, found, routeFor(withSettingsOf(found, resource), routing, rejected));
+    },
   );
   if (restored || (!found && state.agent.appliedRevision > 0)) {
     const message = `The HTTPRoute was ${found ? "edited" : "deleted"}, and has been restored. Change spec.route instead.`;

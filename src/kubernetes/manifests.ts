@@ -7,14 +7,13 @@ import { configMapReferences, type Definition } from "./variant.ts";
 export const OWNER_LABEL = `${GROUP}/rollout`;
 export const VARIANT_LABEL = `${GROUP}/variant`;
 
-/** Fixed, so that a change of the pods' port never has to reach the Service and the route at one moment. */
 export const SERVICE_PORT = 80;
 
 export function workloadName(resource: AgentRollout, variant: string): string {
   return `${resource.metadata.name}-${variant}`;
 }
 
-export function selectorOf(resource: AgentRollout, variant: string): Record<string, string> {
+function selectorOf(resource: AgentRollout, variant: string): Record<string, string> {
   return { [OWNER_LABEL]: resource.metadata.name, [VARIANT_LABEL]: variant };
 }
 
@@ -81,9 +80,13 @@ export function deploymentFor(
   };
 }
 
-export function serviceFor(resource: AgentRollout, variant: string, { template }: Definition): KubeObject {
+export function serviceFor(
+  resource: AgentRollout,
+  variant: string,
+  { template, port }: Definition,
+): KubeObject {
   const ports = containersOf(template, "containers").flatMap((container) => container.ports ?? []);
-  const targetPort = resource.spec.route.port ?? ports[0]?.containerPort;
+  const targetPort = port ?? ports[0]?.containerPort;
   if (!targetPort) throw new Problem("NoPort", "Set route.port, or a containerPort in the template.");
   return {
     metadata: ownedMetadata(resource, workloadName(resource, variant), variant),

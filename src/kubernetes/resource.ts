@@ -90,7 +90,7 @@ export const resourceStatus = z
     template: z.string().describe("The variant that the spec describes."),
     rolloutId: z.string(),
     replicas: z.int().describe("The baseline's pods."),
-    selector: z.string().describe("Selects the baseline's pods, for autoscalers."),
+    selector: z.string().describe("Selects every variant's pods, for autoscalers."),
   })
   .partial();
 

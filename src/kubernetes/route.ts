@@ -18,6 +18,11 @@ export interface Routing {
 export type ParentRef = RouteSpec["parentRefs"][number];
 
 export interface HttpRoute extends KubeObject {
+  spec: {
+    parentRefs?: ParentRef[];
+    hostnames?: string[];
+    rules?: Pick<RouteSpec, "matches" | "filters" | "timeouts">[];
+  };
   status?: { parents?: { parentRef: ParentRef; conditions: Condition[] }[] };
 }
 
@@ -94,15 +99,20 @@ export function routeFor(resource: AgentRollout, routing: Routing, rejected: str
   return { metadata: { ...ownedMetadata(resource, resource.metadata.name), annotations }, spec };
 }
 
+/** The resource as it would be if its `route` described an existing route, whose last rule is the weighted one. */
+export function withSettingsOf({ spec }: HttpRoute, resource: AgentRollout): AgentRollout {
+  const { matches, filters, timeouts } = spec.rules?.at(-1) ?? {};
+  const { parentRefs = [], hostnames } = spec;
+  const route = { parentRefs, hostnames, matches, filters, timeouts, drain: resource.spec.route.drain };
+  return { ...resource, spec: { ...resource.spec, route } };
+}
+
 /** The first Gateway that has not accepted the route as it is now, with its refusal if it gave one. */
-export function unaccepted(
-  route: HttpRoute,
-  parentRefs: ParentRef[],
-): { parent: ParentRef; refusal?: Condition } | null {
+export function unaccepted(route: HttpRoute): { parent: ParentRef; refusal?: Condition } | null {
   const { namespace, generation } = route.metadata;
   const keyOf = (parent: ParentRef): string =>
     [parent.namespace ?? namespace, parent.name, parent.sectionName, parent.port].join("/");
-  for (const parent of parentRefs) {
+  for (const parent of route.spec.parentRefs ?? []) {
     const current = (route.status?.parents ?? [])
       .filter(({ parentRef }) => keyOf(parentRef) === keyOf(parent))
       .flatMap(({ conditions }) => conditions)

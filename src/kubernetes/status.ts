@@ -5,7 +5,7 @@ import { hasEnded, type Rollout } from "../rollout/rollout.ts";
 import { toIso } from "../time/duration.ts";
 import { toPascalCase } from "./events.ts";
 import type { Condition } from "./kinds.ts";
-import { selectorOf } from "./manifests.ts";
+import { OWNER_LABEL } from "./manifests.ts";
 import type { Problem } from "./problem.ts";
 import type { AgentRollout, ResourceStatus } from "./resource.ts";
 
@@ -78,11 +78,8 @@ export function statusOf(resource: AgentRollout, observed: Observed, now: number
     template: agent?.resource?.variant,
     rolloutId: rollout?.id,
     replicas: observed.baselinePods,
-    selector:
-      baseline &&
-      Object.entries(selectorOf(resource, baseline))
-        .map((pair) => pair.join("="))
-        .join(","),
+    // Every variant's pods, so that an autoscaler sizes the baseline for the whole load, which an abort gives it.
+    selector: `${OWNER_LABEL}=${resource.metadata.name}`,
     conditions,
   };
 }

@@ -16,7 +16,7 @@ export async function readDefinition(api: KubeApi, { metadata, spec }: AgentRoll
     else if (!optional)
       throw new Problem("MissingConfigMap", `The template uses the ConfigMap ${name}, which does not exist.`);
   }
-  return { template: spec.template, configMaps: Object.fromEntries(configMaps) };
+  return { template: spec.template, configMaps: Object.fromEntries(configMaps), port: spec.route.port };
 }
 
 /** Checks a new variant by a dry run, and keeps its definition. */

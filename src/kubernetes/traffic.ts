@@ -43,7 +43,7 @@ export async function awaitedGateway(
   resource: AgentRollout,
   route: HttpRoute,
 ): Promise<string | null> {
-  const waiting = unaccepted(route, resource.spec.route.parentRefs);
+  const waiting = unaccepted(route);
   if (!waiting) return null;
   const { name, namespace = resource.metadata.namespace } = waiting.parent;
   const gateway = `${namespace}/${name}`;

@@ -1,23 +1,13 @@
 import { LinearClient } from "@linear/sdk";
 import { boundedWait, retryAfter, unreachable } from "../jobs/http.ts";
-import type { Outcome } from "../jobs/outcome.ts";
+import { JobFailure } from "../jobs/outcome.ts";
 import { MINUTE } from "../time/duration.ts";
 import type { LinearConfig } from "./config.ts";
 
 export type Request = <Data>(document: string, variables: Record<string, unknown>) => Promise<Data>;
 
-/** A failed call. It keeps nothing of the SDK's error, which holds the request and so the ticket's text. */
-export class LinearFailure extends Error {
-  readonly outcome: Outcome;
-  /** The id that was sent is taken: an earlier attempt got through. */
-  readonly alreadyExists: boolean;
-
-  constructor(outcome: Outcome, alreadyExists = false) {
-    super("error" in outcome ? outcome.error : outcome.kind);
-    this.outcome = outcome;
-    this.alreadyExists = alreadyExists;
-  }
-}
+/** Stands for the refusal of an id that is taken: an earlier attempt got through. */
+export const ALREADY_EXISTS = 409;
 
 interface ErrorResponse {
   status: number;
@@ -43,27 +33,31 @@ export function connectLinear(
       return await client.request<Data, typeof variables>(document, variables);
     } catch (error) {
       const { response } = error as { response?: ErrorResponse };
-      throw response ? classify(response, now()) : new LinearFailure(unreachable("Linear", error));
+      throw response ? classify(response, now()) : new JobFailure(unreachable("Linear", error));
     }
   };
 }
 
-function classify({ status, headers, errors }: ErrorResponse, now: number): LinearFailure {
+function classify({ status, headers, errors }: ErrorResponse, now: number): JobFailure {
   const { message = "", extensions = {} } = errors?.[0] ?? {};
   const kind = `${extensions.code} ${extensions.type}`.toLowerCase();
   // Linear answers a rate limit with 400, and any error with 200, so the body counts before the status.
   if (status === 429 || kind.includes("ratelimited")) {
     const afterMs = retryAfter(headers) ?? untilReset(headers, now) ?? MINUTE;
-    return new LinearFailure({ kind: "retry", error: "Linear's rate limit was reached", afterMs });
+    return new JobFailure({ kind: "retry", error: "Linear's rate limit was reached", afterMs });
   }
   if (status === 401 || kind.includes("authentication")) {
-    return new LinearFailure({ kind: "failed", error: "Linear refused the API key" });
+    return new JobFailure({ kind: "failed", error: "Linear refused the API key" });
   }
   const detail = extensions.userPresentableMessage ?? message;
   const error = `Linear answered ${status} ${detail.slice(0, 200)}`.trim();
   const isPassing = status >= 500 || status === 408 || /lock.timeout|internal|network/.test(kind);
   const alreadyExists = /conflict on insert|already exists/i.test(`${message} ${detail}`);
-  return new LinearFailure({ kind: isPassing ? "retry" : "failed", error }, alreadyExists);
+  return new JobFailure(
+    isPassing
+      ? { kind: "retry", error }
+      : { kind: "failed", error, status: alreadyExists ? ALREADY_EXISTS : status },
+  );
 }
 
 /** The time until the spent allowances are back. Resets are in epoch milliseconds. */

@@ -1,5 +1,6 @@
+import { JobFailure } from "../jobs/outcome.ts";
 import { TICKET_LABEL } from "../ticket/ticket.ts";
-import { LinearFailure, type Request } from "./api.ts";
+import { ALREADY_EXISTS, type Request } from "./api.ts";
 
 const HIGH_PRIORITY = 2;
 
@@ -14,7 +15,7 @@ export async function findTeam(request: Request, key: string): Promise<string> {
     { key },
   );
   const [team] = teams.nodes;
-  if (!team) throw new LinearFailure({ kind: "failed", error: `Linear has no team with the key ${key}` });
+  if (!team) throw new JobFailure({ kind: "failed", error: `Linear has no team with the key ${key}` });
   return team.id;
 }
 
@@ -36,7 +37,7 @@ async function ensureLabel(request: Request, teamId: string): Promise<string | n
     );
     return issueLabelCreate.issueLabel.id;
   } catch (error) {
-    if (error instanceof LinearFailure && error.outcome.kind === "failed") return null;
+    if (error instanceof JobFailure && error.outcome.kind === "failed") return null;
     throw error;
   }
 }
@@ -62,17 +63,16 @@ export async function fileIssue(
       "mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { issue { identifier url } } }",
       { input },
     );
-    if (!issueCreate.issue)
-      throw new LinearFailure({ kind: "retry", error: "Linear did not create the issue" });
+    if (!issueCreate.issue) throw new JobFailure({ kind: "retry", error: "Linear did not create the issue" });
     return issueCreate.issue;
   } catch (error) {
-    const isRateLimit = error instanceof LinearFailure && "afterMs" in error.outcome;
-    if (isRateLimit || !(error instanceof LinearFailure)) throw error;
+    const isRateLimit = error instanceof JobFailure && "afterMs" in error.outcome;
+    if (isRateLimit || !(error instanceof JobFailure)) throw error;
     // Linear does not document its answer to a repeated id, so every failure is checked by reading.
-    return readIssue(request, id).catch((unread: LinearFailure) => {
+    return readIssue(request, id).catch((unread: JobFailure) => {
       if (unread.outcome.kind === "retry") throw unread;
-      if (!error.alreadyExists) throw error;
-      throw new LinearFailure({
+      if (error.outcome.kind !== "failed" || error.outcome.status !== ALREADY_EXISTS) throw error;
+      throw new JobFailure({
         kind: "failed",
         error: "the ticket was filed, and has since been deleted in Linear",
       });

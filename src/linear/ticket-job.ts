@@ -8,7 +8,7 @@ import { withWarning } from "../ticket/render.ts";
 import { TICKET_JOB } from "../ticket/ticket.ts";
 import type { Clock } from "../time/clock.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
-import { connectLinear, LinearFailure } from "./api.ts";
+import { connectLinear } from "./api.ts";
 import type { LinearConfig } from "./config.ts";
 import { fileIssue } from "./issues.ts";
 
@@ -31,18 +31,13 @@ export function ticketHandler(config: LinearConfig, store: Store, clock: Clock):
       const warning = await store.read(async (db) => findTrafficWarning(db, await getRollout(db, rolloutId)));
       if (warning && clock.now() < createdAt + ROUTE_WAIT_MS) return { kind: "wait", ms: ROUTE_POLL_MS };
       const issue = { ...ticket, body: withWarning(ticket.body, warning) };
-      try {
-        const { identifier, url } = await fileIssue(
-          connectLinear(config, signal, clock.now),
-          config.team,
-          issue,
-        );
-        await store.read((db) => markFiled(db, rolloutId, { identifier, url }));
-        return { kind: "done" };
-      } catch (error) {
-        if (error instanceof LinearFailure) return error.outcome;
-        throw error;
-      }
+      const { identifier, url } = await fileIssue(
+        connectLinear(config, signal, clock.now),
+        config.team,
+        issue,
+      );
+      await store.read((db) => markFiled(db, rolloutId, { identifier, url }));
+      return { kind: "done" };
     },
   };
 }

@@ -68,9 +68,12 @@ export function declare(
     agent: { ...change.agent, resource: { ...resource, policy, variant: canary.id } },
   };
   if (canary.id === resource.variant || canary.id === change.queued?.canary.id) return next;
-  if (canary.id === desired.baseline.id) return endAll(next, moment, "The template is the baseline's again.");
-  const startsNothing = canary.id === change.live?.canary.id || earlier?.phase === "aborted";
-  return startsNothing ? supersede(next, next.queued, canary, moment) : launch(next, request, moment).change;
+  if (canary.id === change.live?.canary.id) return supersede(next, next.queued, canary, moment);
+  if (canary.id !== desired.baseline.id && earlier?.phase !== "aborted")
+    return launch(next, request, moment).change;
+  // The template went back, to the baseline or to a rejected variant. What it left was not found at fault.
+  const unqueued = supersede(next, next.queued, canary, moment);
+  return supersede(unqueued, unqueued.live, canary, moment);
 }
 
 export function release(change: Change, moment: Moment): Change {

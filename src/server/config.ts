@@ -1,8 +1,10 @@
 import { z } from "zod";
-import { tokensConfig } from "../api/access.ts";
+import { isLoopback, tokensConfig } from "../api/access.ts";
 import { chatConfig } from "../chat/config.ts";
+import { githubConfig } from "../github/config.ts";
 import { httpUrl } from "../input/fields.ts";
 import { section } from "../input/issues.ts";
+import { Refusal } from "../input/refusal.ts";
 import { kubernetesConfig } from "../kubernetes/config.ts";
 import { linearConfig } from "../linear/config.ts";
 
@@ -19,7 +21,17 @@ export const configSchema = section({
   linear: linearConfig.optional(),
   chat: chatConfig.default([]),
   shareErrorText: z.boolean().default(false),
+  github: githubConfig.optional(),
   kubernetes: kubernetesConfig.optional(),
 });
 
 export type Config = z.output<typeof configSchema>;
+
+export function checkAddress({ tokens, host }: Config): void {
+  if (tokens.length === 0 && !isLoopback(host)) {
+    throw new Refusal(
+      "invalid",
+      `Without tokens the server listens on loopback only. Add tokens to listen on ${host}.`,
+    );
+  }
+}

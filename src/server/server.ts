@@ -1,9 +1,8 @@
 import type { AddressInfo } from "node:net";
 import type { Logger } from "pino";
-import { isLoopback } from "../api/access.ts";
+import { tokenDirectory } from "../api/access.ts";
 import { createApp } from "../api/app.ts";
 import { createMetrics } from "../api/metrics.ts";
-import { alertHandler } from "../chat/alert-job.ts";
 import { createController } from "../controller/controller.ts";
 import { type Leadership, seekLeadership } from "../controller/leader.ts";
 import { startLoop } from "../controller/loop.ts";
@@ -11,13 +10,13 @@ import { watchSplits } from "../controller/split-watch.ts";
 import { clientTarget, type Target } from "../controller/target.ts";
 import { createIntake } from "../evidence/intake.ts";
 import { messageOf, Refusal } from "../input/refusal.ts";
-import type { Handler } from "../jobs/outcome.ts";
 import { startWorker } from "../jobs/worker.ts";
-import { openStore, type Store } from "../store/store.ts";
+import { openStore } from "../store/store.ts";
 import { type Clock, systemClock } from "../time/clock.ts";
-import type { Config } from "./config.ts";
+import { type Config, checkAddress } from "./config.ts";
 import { drainer } from "./drain.ts";
 import { followUps } from "./follow-up.ts";
+import { jobHandlers } from "./handlers.ts";
 import { createLog } from "./log.ts";
 
 export interface Server {
@@ -33,12 +32,7 @@ export interface Surroundings {
 }
 
 export async function startServer(config: Config, surroundings: Surroundings = {}): Promise<Server> {
-  if (config.tokens.length === 0 && !isLoopback(config.host)) {
-    throw new Refusal(
-      "invalid",
-      `Without tokens the server listens on loopback only. Add tokens to listen on ${config.host}.`,
-    );
-  }
+  checkAddress(config);
   const { clock = systemClock, log = createLog(config.logLevel) } = surroundings;
   // Its library is large, so it is loaded only where it is used.
   const cluster =
@@ -49,19 +43,23 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   let leadership: Leadership | undefined;
   let stopping: Promise<void> | undefined;
   let url = "";
+  const publicUrl = (): string => config.publicUrl ?? url;
 
   const metrics = createMetrics(store, clock, () => leadership?.isLeader() ?? false);
   const controller = createController({
     ...parts,
     target,
-    followUp: followUps(config, () => config.publicUrl ?? url),
+    followUp: followUps(config, publicUrl),
     onCommitted(decision) {
       const { agent, rolloutId, kind, actor, weight, reason } = decision;
       log.info({ agent, rolloutId, decision: kind, code: reason.code, actor, weight }, reason.message);
       metrics.countDecision(decision);
     },
   });
-  const handlers = [...(await jobHandlers(config, store, clock)), ...(cluster ? [cluster.events] : [])];
+  const handlers = [
+    ...(await jobHandlers(config, { ...parts, controller })),
+    ...(cluster ? [cluster.events] : []),
+  ];
   const splits = watchSplits(parts);
   const services = {
     ...parts,
@@ -70,9 +68,12 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     metrics,
     intake: createIntake(store, clock),
     jobKinds: handlers.map(({ kind }) => kind),
+    identify: config.tokens.length > 0 ? tokenDirectory(config.tokens) : null,
+    github: config.github,
+    publicUrl,
     isStopping: () => stopping !== undefined,
   };
-  const app = await createApp(services, config.tokens, log);
+  const app = await createApp(services, log);
   const closeConnections = drainer(app.server);
 
   const shutDown = async (): Promise<void> => {
@@ -113,12 +114,4 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       return stopping;
     },
   };
-}
-
-async function jobHandlers(config: Config, store: Store, clock: Clock): Promise<Handler[]> {
-  const handlers = config.chat.map((destination) => alertHandler(destination, store, clock));
-  // Linear's SDK is large, so it is loaded only where it is used.
-  if (config.linear)
-    handlers.push((await import("../linear/ticket-job.ts")).ticketHandler(config.linear, store, clock));
-  return handlers;
 }

@@ -99,6 +99,7 @@ function migrations(engine: Engine): Record<string, Migration> {
             attempts: "integer",
             last_error: "text?",
           }),
+          table(db, "marks", ["name"], { name: "text", value: "text" }),
           table(db, "leases", ["name"], { name: "text", holder: "text", expires_at: "bigint" }),
         ];
         for (const builder of tables) await builder.execute();

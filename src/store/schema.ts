@@ -57,6 +57,7 @@ export interface Tables {
     attempts: number;
     last_error: string | null;
   };
+  marks: { name: string; value: Json };
   leases: { name: string; holder: string; expires_at: number };
 }
 

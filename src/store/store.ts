@@ -28,7 +28,7 @@ export async function openStore(database: string, log: Logger): Promise<Store> {
   const hear = (signal: Signal): void => {
     for (const listener of listeners) listener(signal);
   };
-  const connection = await connect(database, log, hear);
+  const connection = await connect(database, log, hear, ({ db, engine }) => migrate(db, engine));
 
   return {
     read: (work) => guarded(() => work(connection.db)),
@@ -55,7 +55,23 @@ export async function openStore(database: string, log: Logger): Promise<Store> {
   };
 }
 
-async function connect(database: string, log: Logger, hear: (signal: Signal) => void): Promise<Connection> {
+/** Connects, and leaves the schema as it is: an older server may be running on it. */
+export async function tryDatabase(database: string, log: Logger): Promise<void> {
+  const connection = await connect(
+    database,
+    log,
+    () => {},
+    async () => {},
+  );
+  await connection.close();
+}
+
+async function connect(
+  database: string,
+  log: Logger,
+  hear: (signal: Signal) => void,
+  prepare: (connection: Connection) => Promise<void>,
+): Promise<Connection> {
   const isPostgres = /^postgres(ql)?:\/\//.test(database);
   if (!isPostgres && /^\w+:\/\/|password=/.test(database)) {
     throw new Refusal("invalid", "The database must be a postgres:// URL or the path of a file.");
@@ -65,7 +81,7 @@ async function connect(database: string, log: Logger, hear: (signal: Signal) => 
     connection = isPostgres
       ? await (await import("./postgres.ts")).connectPostgres(database, log, hear)
       : (await import("./sqlite.ts")).connectSqlite(database);
-    await migrate(connection.db, connection.engine);
+    await prepare(connection);
     return connection;
   } catch (error) {
     await connection?.close();

@@ -22,8 +22,8 @@ it("an alert says what happened and which commit to revert, and links to the rol
       "support: v2 rolled back at 10%. Aborted by local. Traffic is sent back to v1. " +
         "Commit to revert: 8d41e07 (Shorter prompt). Note: looks wrong",
     ]);
-  expect(slack.messages[0].blocks.at(-1).elements[0].text).toMatch(
-    new RegExp(`^<https://scoregate.example.com/\\w.*${rollout.id}\\|`),
+  expect(slack.messages[0].blocks.at(-1).elements[0].text).toBe(
+    `<https://scoregate.example.com/#/rollouts/${rollout.id}|Rollout>`,
   );
 });
 

@@ -159,7 +159,7 @@ it("a change of route or replicas mid-rollout is applied, in the same window", a
 it("after an abort an autoscaler grows only the baseline, and the template does not start again", async () => {
   const { team, api, serve, rollOut, untilStatus } = await withController(cluster);
   await serve("agent:1");
-  const rollout = await api.fail(await rollOut("agent:2"));
+  await api.fail(await rollOut("agent:2"));
 
   await team.kubectl("scale", "agentrollout/support", "--replicas=6");
   await untilStatus({
@@ -172,7 +172,7 @@ it("after an abort an autoscaler grows only the baseline, and the template does 
   const scale = JSON.parse(
     await team.kubectl("get", "agentrollout/support", "--subresource=scale", "--output=json"),
   );
-  expect(scale.status.selector).toContain(`scoregate.dev/variant=${rollout.baseline.id}`);
+  expect(scale.status.selector).toBe("scoregate.dev/rollout=support");
   expect((await api.get("/v1/rollouts")).items).toHaveLength(1);
 });
 
@@ -197,4 +197,36 @@ it("a template and a ConfigMap changed together are one variant, and revert brin
   await untilStatus({ phase: "aborted", reason: "Manual", template: rollout.canary.id });
   expect((await team.route()).metadata.annotations["scoregate.dev/rejected"]).toBe(rollout.canary.id);
   expect((await api.get("/v1/rollouts")).items).toHaveLength(1);
+});
+
+it("a slip in spec.route does not keep an aborted canary's traffic", async () => {
+  const { team, api, serve, rollOut, untilShares, untilStatus } = await withController(cluster);
+  await serve("agent:1");
+  const rollout = await rollOut("agent:2");
+  await team.apply("agent:2", { route: { timeouts: { request: "30" } } });
+  await untilStatus({ reason: "RouteRefused" });
+  await api.fail(rollout);
+  await untilShares({ "agent:1": 100 });
+});
+
+it("a new port reaches only the new variant's Service", async () => {
+  const { team, serve, rollOut } = await withController(cluster);
+  await serve("agent:1");
+  const { baseline, canary } = await rollOut("agent:2", { route: { port: 9090 } });
+  const portOf = ({ id }) =>
+    team.kubectl("get", `service/support-${id}`, "--output=jsonpath={.spec.ports[0].targetPort}");
+  expect([await portOf(baseline), await portOf(canary)]).toEqual(["8080", "9090"]);
+});
+
+it("going back to a rejected template ends the live rollout, and a template that was only withdrawn starts again", async () => {
+  const { team, api, serve, rollOut, untilShares, untilStatus } = await withController(cluster);
+  await serve("agent:1");
+  await api.fail(await rollOut("agent:2"));
+  const withdrawn = await rollOut("agent:3");
+
+  await team.apply("agent:2");
+  await untilStatus({ reason: "ScoreDrop" });
+  expect(await api.rollout(withdrawn)).toMatchObject({ phase: "superseded" });
+  await untilShares({ "agent:1": 100 });
+  expect(await rollOut("agent:3")).toMatchObject({ canary: withdrawn.canary, weight: 10 });
 });

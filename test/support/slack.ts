@@ -27,3 +27,25 @@ export async function fakeSlack() {
     texts: () => slack.messages.map(({ text }) => text),
   });
 }
+
+/** Stands in for `chat.postMessage`, which answers 200 to its refusals too. */
+export async function fakeSlackBot() {
+  const messages = [];
+  const { url } = await localServer(({ url: path, headers }, body) => {
+    const message = { ...JSON.parse(body), ts: `1700000000.00010${messages.length}` };
+    const refusal = [
+      [path !== "/api/chat.postMessage", "unknown_method"],
+      [headers.authorization !== "Bearer xoxb-test", "invalid_auth"],
+      [message.channel !== "C123", "channel_not_found"],
+      [breaksSlackLimits(message), "invalid_blocks"],
+      [message.thread_ts && !messages.some(({ ts }) => ts === message.thread_ts), "thread_not_found"],
+    ].find(([isBroken]) => isBroken);
+    if (refusal) return { body: { ok: false, error: refusal[1] } };
+    messages.push(message);
+    return { body: { ok: true, ts: message.ts } };
+  });
+  return {
+    messages,
+    config: { kind: "slack-bot", token: "xoxb-test", channel: "C123", apiUrl: `${url}/api` },
+  };
+}

@@ -360,7 +360,7 @@ spec:
                   description: The baseline's pods.
                 selector:
                   type: string
-                  description: Selects the baseline's pods, for autoscalers.
+                  description: Selects every variant's pods, for autoscalers.
                 conditions:
                   type: array
                   items:

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import open from "open";
 import type { RolloutDetail } from "../../api/responses.ts";
 import { configSchema } from "../../server/config.ts";
 import { startServer } from "../../server/server.ts";
@@ -34,6 +35,8 @@ export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
     "The policy is `try`, which needs 20 judged interactions an arm instead of 200, and does not wait.",
   );
 
+  if (isInteractive() && !json) await open(server.url).catch(() => {});
+
   const rollouts: RolloutDetail[] = [];
   for (const [index, { story, canary, source }] of ACTS.entries()) {
     say("", paint("bold", `${index + 1}. ${story}`));
@@ -54,7 +57,7 @@ export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
   if (json) console.log(JSON.stringify({ simulated: true, rollouts, alerts: channel.alerts }, null, 2));
   say("", `Done: ${rollouts.map(({ canary, phase }) => `${canary.id} ${phase}`).join(", ")}.`);
   if (isInteractive() && !json) {
-    say(`The server runs until Ctrl-C. Try: scoregate list ${DEMO_AGENT} --url ${server.url}`);
+    say(`The dashboard stays at ${server.url} until Ctrl-C.`);
     return EXIT.done;
   }
   await server.stop();

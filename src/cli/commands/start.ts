@@ -6,6 +6,7 @@ import { SECOND, spellDuration } from "../../time/duration.ts";
 import { describeRollout } from "../describe.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { loadPolicy, loadVariantConfig } from "../files.ts";
+import { actionsSource, writeJobSummary } from "../github-actions.ts";
 import { print } from "../output.ts";
 import { agentPath, connect, type RemoteOptions } from "../remote.ts";
 import { waitFor } from "./wait.ts";
@@ -34,7 +35,7 @@ export async function start(agent: string, variant: string, options: StartOption
         ? undefined
         : { id: baseline, config: loadVariantConfig(options.baselineConfig) },
     policy,
-    source: commit || url ? { commit, url } : undefined,
+    source: commit || url ? { commit, url } : actionsSource(process.env),
     now: options.now,
   });
 
@@ -42,14 +43,16 @@ export async function start(agent: string, variant: string, options: StartOption
   const isOwn = rollout.canary.id === variant;
   const serving = (await remote.get<AgentView>(agentPath(agent))).baseline.id;
   const isPast = isOwn && hasEnded(rollout) && serving !== variant;
-  const lines = [...describeRollout(rollout), ...(isOwn && !isPast ? remarks(rollout, created) : [])];
+  const notes = isOwn && !isPast ? remarks(rollout, created) : [];
   if (isPast) {
-    lines.push(`Nothing was started: ${variant} was rolled out before, and ${serving} is the baseline now.`);
-    lines.push(`To roll it out again: scoregate retry ${agent} ${variant}`);
+    notes.push(`Nothing was started: ${variant} was rolled out before, and ${serving} is the baseline now.`);
+    notes.push(`To roll it out again: scoregate retry ${agent} ${variant}`);
   }
   if (isOwn && options.policy && !isDeepStrictEqual(policy, rollout.policy)) {
-    lines.push("--policy was not applied, since a rollout keeps its own. `scoregate retry` takes another.");
+    notes.push("--policy was not applied, since a rollout keeps its own. `scoregate retry` takes another.");
   }
+  writeJobSummary(process.env, rollout, notes);
+  const lines = [...describeRollout(rollout), ...notes];
   if (options.wait && !hasEnded(rollout)) {
     if (!options.json) console.log(`${lines.join("\n")}\n`);
     return waitFor(remote, rollout, options);

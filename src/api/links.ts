@@ -1,0 +1,7 @@
+/** A rollout's page for people, and its cohort as JSON for programs. */
+export function linksOf(publicUrl: string, rolloutId: string): { rollout: string; cohort: string } {
+  return {
+    rollout: `${publicUrl}/#/rollouts/${rolloutId}`,
+    cohort: `${publicUrl}/v1/rollouts/${rolloutId}/cohort`,
+  };
+}

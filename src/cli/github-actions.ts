@@ -1,0 +1,46 @@
+import { appendFileSync, readFileSync } from "node:fs";
+import type { RolloutDetail } from "../api/responses.ts";
+import type { Source } from "../rollout/rollout.ts";
+import { link, plain } from "../ticket/markdown.ts";
+
+interface ActionsEvent {
+  pull_request?: {
+    number: number;
+    title: string;
+    merged?: boolean;
+    merge_commit_sha?: string;
+    user?: { login: string };
+  };
+  head_commit?: { message: string };
+}
+
+/** The commit and pull request that a job of GitHub Actions runs for. */
+export function actionsSource(env: NodeJS.ProcessEnv): Source | undefined {
+  const { GITHUB_SHA: sha, GITHUB_REPOSITORY: repository, GITHUB_EVENT_PATH: eventPath } = env;
+  if (!sha || !repository) return undefined;
+  const { pull_request: pull, head_commit: pushed } = (
+    eventPath ? JSON.parse(readFileSync(eventPath, "utf8")) : {}
+  ) as ActionsEvent;
+  // A push does not name its pull request, but GitHub's own merge and squash messages do.
+  const [subject = "", , body] = pushed?.message.split("\n") ?? [];
+  const mergeNumber = /^Merge pull request #(\d+)/.exec(subject)?.[1];
+  const number = pull?.number ?? mergeNumber ?? /\(#(\d+)\)$/.exec(subject)?.[1];
+  const commit = (pull?.merged && pull.merge_commit_sha) || sha;
+  return {
+    url: `${env.GITHUB_SERVER_URL ?? "https://github.com"}/${repository}/${number ? `pull/${number}` : `commit/${commit}`}`,
+    commit,
+    title: (pull?.title ?? ((mergeNumber && body) || subject)).slice(0, 500) || undefined,
+    author: pull?.user?.login ?? env.GITHUB_ACTOR,
+  };
+}
+
+export function writeJobSummary(env: NodeJS.ProcessEnv, rollout: RolloutDetail, remarks: string[]): void {
+  if (!env.GITHUB_STEP_SUMMARY) return;
+  const { agent, canary, baseline, phase, reason, url } = rollout;
+  const lines = [
+    `### Scoregate: ${plain(agent)} is ${phase}`,
+    `Canary ${plain(canary.id)} against ${plain(baseline.id)}. ${[reason.message, ...remarks].map(plain).join(" ")}`,
+    link("Follow the rollout", url),
+  ];
+  appendFileSync(env.GITHUB_STEP_SUMMARY, `${lines.join("\n\n")}\n`);
+}

@@ -1,0 +1,35 @@
+const UNITS: [seconds: number, name: string][] = [
+  [86_400, "day"],
+  [3600, "hour"],
+  [60, "minute"],
+];
+
+export function duration(seconds: number): string {
+  const [size, name] = UNITS.find(([unit]) => seconds >= 2 * unit) ?? [1, "second"];
+  const amount = Math.max(1, Math.round(seconds / size));
+  return `${amount} ${name}${amount === 1 ? "" : "s"}`;
+}
+
+export function count(value: number): string {
+  return value.toLocaleString("en");
+}
+
+export function percent(part: number, whole = 1): string {
+  return whole === 0 ? "–" : `${Number(((100 * part) / whole).toFixed(1))}%`;
+}
+
+export function score(value: number | null): string {
+  return value === null ? "–" : value.toFixed(2);
+}
+
+/** A change in the average, with its sign. A drop is a negative change. */
+export function change(value: number | null): string {
+  if (value === null) return "–";
+  const size = Math.abs(value).toFixed(2);
+  return Number(size) === 0 ? size : `${value < 0 ? "−" : "+"}${size}`;
+}
+
+/** Commits are shown as Git shows them. */
+export function short(text: string): string {
+  return text.replace(/\b([0-9a-f]{7})[0-9a-f]{33}\b/g, "$1");
+}

@@ -1,0 +1,77 @@
+import { type ReactElement, useEffect } from "react";
+import { createRoot } from "react-dom/client";
+import type { SessionView } from "../api/responses.ts";
+import { usePlace } from "./location.ts";
+import { Overview } from "./overview/overview.tsx";
+import { Empty, Loaded, Problem } from "./parts/layout.tsx";
+import { RolloutPage } from "./rollout/page.tsx";
+import { useLive, useSender } from "./server.ts";
+import { Session } from "./session.ts";
+import { SignIn } from "./sign-in.tsx";
+import "./style.css";
+
+const PAGES = [{ path: "/", title: "Overview", Page: Overview }];
+
+function CurrentPage({ path }: { path: string }): ReactElement {
+  useEffect(() => {
+    scrollTo(0, 0);
+    document.querySelector("main")?.focus({ preventScroll: true });
+  }, []);
+  const rolloutId = /^\/rollouts\/([\w-]+)$/.exec(path)?.[1];
+  if (rolloutId) return <RolloutPage id={rolloutId} />;
+  const Page = PAGES.find((page) => page.path === path)?.Page;
+  return Page ? <Page /> : <Empty>There is no such page.</Empty>;
+}
+
+function App(): ReactElement {
+  const { path } = usePlace();
+  const live = useLive<SessionView>("/session");
+  const { send } = useSender();
+  const isSignedOut = live.error?.status === 401;
+  const session = isSignedOut ? undefined : live.data;
+  return (
+    <>
+      <header className="top">
+        <strong>Scoregate</strong>
+        <nav aria-label="Pages">
+          {session &&
+            PAGES.map((page) => (
+              <a
+                key={page.path}
+                href={`#${page.path}`}
+                aria-current={page.path === path ? "page" : undefined}
+              >
+                {page.title}
+              </a>
+            ))}
+        </nav>
+        {session?.canSignOut && (
+          <span className="who">
+            <span className="muted">
+              {session.name} ({session.role})
+            </span>
+            <button type="button" onClick={() => send("DELETE", "/session")}>
+              Sign out
+            </button>
+          </span>
+        )}
+      </header>
+      <main tabIndex={-1}>
+        {session && live.error && <Problem>{live.error.message} What you see may be out of date.</Problem>}
+        {isSignedOut ? (
+          <SignIn />
+        ) : (
+          <Loaded live={live}>
+            {(data) => (
+              <Session value={data}>
+                <CurrentPage key={path} path={path} />
+              </Session>
+            )}
+          </Loaded>
+        )}
+      </main>
+    </>
+  );
+}
+
+createRoot(document.getElementById("root") as HTMLElement).render(<App />);

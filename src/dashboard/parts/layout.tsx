@@ -1,0 +1,86 @@
+import { type ReactElement, type ReactNode, useId } from "react";
+import { duration } from "../format.ts";
+import type { Live } from "../server.ts";
+
+export type Tone = "good" | "bad" | "warn" | "busy" | "plain";
+
+export function Card({
+  title,
+  aside,
+  children,
+}: {
+  title: string;
+  aside?: ReactNode;
+  children: ReactNode;
+}): ReactElement {
+  const id = useId();
+  return (
+    <section className="card" aria-labelledby={id}>
+      <div className="card-head">
+        <h2 id={id}>{title}</h2>
+        {aside}
+      </div>
+      {children}
+    </section>
+  );
+}
+
+export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): ReactElement {
+  return <span className={`badge ${tone}`}>{children}</span>;
+}
+
+export function Empty({ children }: { children: ReactNode }): ReactElement {
+  return <p className="empty">{children}</p>;
+}
+
+export function Problem({ children }: { children: ReactNode }): ReactElement {
+  return (
+    <p className="notice bad" role="alert">
+      {children}
+    </p>
+  );
+}
+
+/** Shows a route's data, or that it is loading, or why it is not there. */
+export function Loaded<Data>({
+  live,
+  children,
+}: {
+  live: Live<Data>;
+  children(data: Data): ReactNode;
+}): ReactNode {
+  if (live.data !== undefined) return children(live.data);
+  if (live.error) return <Problem>{live.error.message}</Problem>;
+  return (
+    <p className="empty" role="status">
+      Loading…
+    </p>
+  );
+}
+
+export function Time({ at }: { at: string }): ReactElement {
+  const seconds = (Date.now() - Date.parse(at)) / 1000;
+  const relative = seconds < 0 ? `in ${duration(-seconds)}` : `${duration(seconds)} ago`;
+  return (
+    <time dateTime={at} title={new Date(at).toLocaleString()}>
+      {Math.abs(seconds) < 5 ? "just now" : relative}
+    </time>
+  );
+}
+
+/** A link to another site. Anything that is not HTTP(S) stays text. */
+export function Outside({
+  url,
+  children,
+}: {
+  url: string | null | undefined;
+  children: ReactNode;
+}): ReactNode {
+  return url && /^https?:\/\//i.test(url) ? (
+    <a href={url} rel="noreferrer">
+      {children}
+    </a>
+  ) : (
+    children
+  );
+}

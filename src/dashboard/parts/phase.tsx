@@ -1,0 +1,25 @@
+import type { ReactElement } from "react";
+import type { RolloutView } from "../../api/responses.ts";
+import { Badge, type Tone } from "./layout.tsx";
+
+const BY_PHASE: Record<RolloutView["phase"], [label: string, tone: Tone]> = {
+  queued: ["Queued", "plain"],
+  starting: ["Starting", "busy"],
+  testing: ["Testing", "busy"],
+  paused: ["Paused", "warn"],
+  promoted: ["Promoted", "good"],
+  aborted: ["Rolled back", "bad"],
+  superseded: ["Superseded", "plain"],
+};
+
+/** A rollout's state in a word or two. The tone `warn` means that it waits for a person. */
+export function standing({ phase, reason, waitingFor }: RolloutView): [label: string, tone: Tone] {
+  if (waitingFor?.what === "approval") return ["Awaiting approval", "warn"];
+  if (waitingFor?.what === "hold") return ["Held", "warn"];
+  return phase === "testing" && reason.code === "stalled" ? ["Stalled", "warn"] : BY_PHASE[phase];
+}
+
+export function PhaseBadge({ rollout }: { rollout: RolloutView }): ReactElement {
+  const [label, tone] = standing(rollout);
+  return <Badge tone={tone}>{label}</Badge>;
+}

@@ -1,0 +1,62 @@
+import type { ReactElement, ReactNode } from "react";
+import { usePlace } from "../location.ts";
+import { Empty } from "./layout.tsx";
+
+export interface Column<Row> {
+  title: string;
+  cell(row: Row): ReactNode;
+  /** Numbers line up on the right, and prose takes the spare width. */
+  kind?: "number" | "prose";
+}
+
+interface TableProps<Row> {
+  label: string;
+  rows: Row[];
+  keyOf(row: Row): string | number;
+  columns: Column<Row>[];
+  empty: ReactNode;
+}
+
+export function Table<Row>({ label, rows, keyOf, columns, empty }: TableProps<Row>): ReactElement {
+  if (rows.length === 0) return <Empty>{empty}</Empty>;
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: a table that scrolls sideways must be reachable by keyboard
+    <section className="scroll" tabIndex={0} aria-label={`${label} table`}>
+      <table>
+        <thead>
+          <tr>
+            {columns.map(({ title, kind }) => (
+              <th key={title} scope="col" className={kind}>
+                {title}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map((row) => (
+            <tr key={keyOf(row)}>
+              {columns.map(({ title, kind, cell }) => (
+                <td key={title} className={kind}>
+                  {cell(row)}
+                </td>
+              ))}
+            </tr>
+          ))}
+        </tbody>
+      </table>
+    </section>
+  );
+}
+
+/** Links to the next page and back to the first, by the address's `cursor`. */
+export function Pager({ next }: { next: string | null }): ReactNode {
+  const place = usePlace();
+  const isLater = place.query.has("cursor");
+  if (!next && !isLater) return null;
+  return (
+    <p className="pager">
+      {isLater && <a href={place.with({ cursor: "" })}>First page</a>}
+      {next && <a href={place.with({ cursor: next })}>Next page</a>}
+    </p>
+  );
+}

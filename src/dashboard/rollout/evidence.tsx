@@ -1,0 +1,163 @@
+import type { ReactElement, ReactNode } from "react";
+import type { EvidenceView } from "../../api/evidence-view.ts";
+import type { RolloutDetail } from "../../api/responses.ts";
+import { change, count, percent, score } from "../format.ts";
+import { usePlace } from "../location.ts";
+import { Badge, Card, Loaded } from "../parts/layout.tsx";
+import { Table } from "../parts/table.tsx";
+import { useLive } from "../server.ts";
+import { Distributions, DropChart } from "./charts.tsx";
+
+type Part = EvidenceView["judges"][number];
+
+export function Evidence({
+  rollout: { id, policy, reason },
+  step,
+}: {
+  rollout: RolloutDetail;
+  step: number;
+}): ReactElement {
+  const live = useLive<EvidenceView>(`/rollouts/${id}/steps/${step}`);
+  const { maxDrop } = policy.gate;
+  // What decided comes first.
+  const errorsDecided = reason.code === "error-surge";
+  return (
+    <Loaded live={live}>
+      {(evidence) => (
+        <>
+          {errorsDecided && <Clusters evidence={evidence} />}
+          <div className="pair">
+            <Card title={`The drop over time, at ${policy.steps[step - 1]}%`}>
+              <DropChart timeline={evidence.timeline} maxDrop={maxDrop} />
+            </Card>
+            <Card title="Score distributions">
+              <Distributions evidence={evidence} />
+            </Card>
+            <Breakdown
+              title="By category"
+              parts={evidence.categories}
+              maxDrop={maxDrop}
+              empty="No score has named a category."
+            />
+            <Breakdown title="By judge" parts={evidence.judges} maxDrop={maxDrop} empty="No scores yet." />
+          </div>
+          <Issues evidence={evidence} />
+          {!errorsDecided && <Clusters evidence={evidence} />}
+        </>
+      )}
+    </Loaded>
+  );
+}
+
+function Breakdown({
+  title,
+  parts,
+  maxDrop,
+  empty,
+}: {
+  title: string;
+  parts: Part[];
+  maxDrop: number;
+  empty: string;
+}): ReactElement {
+  const changeOf = ({ baseline, canary }: Part): number | null =>
+    baseline.mean === null || canary.mean === null ? null : canary.mean - baseline.mean;
+  const average = ({ mean, interactions }: Part["canary"]): ReactElement => (
+    <>
+      {score(mean)} <span className="muted">({count(interactions)})</span>
+    </>
+  );
+  return (
+    <Card title={title}>
+      <Table
+        label={title}
+        rows={parts.toSorted((left, right) => (changeOf(left) ?? 0) - (changeOf(right) ?? 0))}
+        keyOf={({ name }) => name}
+        empty={empty}
+        columns={[
+          { title: "Name", cell: ({ name }) => name },
+          {
+            title: "Change",
+            kind: "number",
+            cell: (part) => (
+              <span className={(changeOf(part) ?? 0) <= -maxDrop ? "worse" : ""}>
+                {change(changeOf(part))}
+              </span>
+            ),
+          },
+          { title: "Baseline", kind: "number", cell: ({ baseline }) => average(baseline) },
+          { title: "Canary", kind: "number", cell: ({ canary }) => average(canary) },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Issues({ evidence }: { evidence: EvidenceView }): ReactNode {
+  if (evidence.issues.length === 0) return null;
+  return (
+    <Card title="Issues that judges named">
+      <Table
+        label="Issues"
+        rows={evidence.issues.toSorted((left, right) => right.canary.interactions - left.canary.interactions)}
+        keyOf={({ name }) => name}
+        empty=""
+        columns={[
+          { title: "Issue", cell: ({ name }) => name },
+          {
+            title: "Share of the baseline",
+            kind: "number",
+            cell: ({ baseline }) => percent(baseline.interactions, evidence.baseline.interactions),
+          },
+          {
+            title: "Share of the canary",
+            kind: "number",
+            cell: ({ canary }) => percent(canary.interactions, evidence.canary.interactions),
+          },
+        ]}
+      />
+    </Card>
+  );
+}
+
+function Clusters({ evidence: { clusters, replies } }: { evidence: EvidenceView }): ReactElement {
+  const place = usePlace();
+  const showCohort = (): void => document.getElementById("cohort")?.scrollIntoView();
+  const name = ({ id, type, isNew, subjects }: EvidenceView["clusters"][number]): ReactElement => (
+    <>
+      {subjects.canary > 0 && /^[\w-]+$/.test(id) ? (
+        <a href={place.with({ cluster: id, cursor: "" })} onClick={showCohort}>
+          {type}
+        </a>
+      ) : (
+        type
+      )}{" "}
+      {isNew && <Badge tone="warn">New</Badge>}
+    </>
+  );
+  const totals = (
+    <span className="muted">
+      Subjects hit, over {count(replies.baseline)} baseline and {count(replies.canary)} canary replies
+    </span>
+  );
+  return (
+    <Card title="Error clusters" aside={clusters.length > 0 && totals}>
+      <Table
+        label="Error clusters"
+        rows={clusters}
+        keyOf={({ id }) => id}
+        empty="No errors in this step."
+        columns={[
+          { title: "Error", cell: name },
+          { title: "Baseline", kind: "number", cell: ({ subjects }) => count(subjects.baseline) },
+          { title: "Canary", kind: "number", cell: ({ subjects }) => count(subjects.canary) },
+          {
+            title: "Masked message",
+            kind: "prose",
+            cell: ({ template }) => template && <code>{template}</code>,
+          },
+        ]}
+      />
+    </Card>
+  );
+}

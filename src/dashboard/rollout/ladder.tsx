@@ -1,0 +1,62 @@
+import type { ReactElement } from "react";
+import type { DecisionView, RolloutDetail } from "../../api/responses.ts";
+import { change } from "../format.ts";
+import { usePlace } from "../location.ts";
+import type { Tone } from "../parts/layout.tsx";
+import { standing } from "../parts/phase.tsx";
+
+function resultOf(
+  rollout: RolloutDetail,
+  decisions: DecisionView[],
+  step: number,
+): [label: string, tone: Tone, drop?: number | null] {
+  const { phase, window } = rollout;
+  const passed = decisions.findLast(({ kind, numbers }) => kind === "advanced" && numbers?.step === step);
+  // A step can pass, and still be the one that is aborted while the next is being applied.
+  const failedLate = phase === "aborted" && rollout.reason.code !== "manual";
+  if (step < (window?.step ?? 0) || (passed && !failedLate)) return ["Passed", "good", passed?.numbers?.drop];
+  const drop = window?.step === step ? window.drop : undefined;
+  if (decisions.some(({ kind }) => kind === "promoted")) {
+    return rollout.reason.code === "passed" ? ["Promoted", "good"] : ["Skipped", "plain", drop];
+  }
+  if (step === rollout.step && phase !== "queued") return [...standing(rollout), drop];
+  return [rollout.endedAt ? "Not reached" : "To come", "plain"];
+}
+
+export function Ladder({
+  rollout,
+  decisions,
+  shown,
+}: {
+  rollout: RolloutDetail;
+  decisions: DecisionView[];
+  shown?: number;
+}): ReactElement {
+  const place = usePlace();
+  const steps = rollout.policy.steps.map((percent, index) => ({ percent, step: index + 1 }));
+  return (
+    <ol className="ladder" aria-label="Steps">
+      {steps.map(({ percent, step }) => {
+        const [label, tone, drop] = resultOf(rollout, decisions, step);
+        const content = (
+          <>
+            <strong>{percent}%</strong>
+            <span>{label}</span>
+            {typeof drop === "number" && <span className="muted">score {change(-drop)}</span>}
+          </>
+        );
+        return (
+          <li key={step} className={tone}>
+            {step <= (rollout.window?.step ?? 0) ? (
+              <a href={place.with({ step })} aria-current={step === shown ? "step" : undefined}>
+                {content}
+              </a>
+            ) : (
+              <div>{content}</div>
+            )}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}

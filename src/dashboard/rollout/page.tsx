@@ -1,0 +1,84 @@
+import type { ReactElement } from "react";
+import type { AgentView, DecisionView, RolloutDetail } from "../../api/responses.ts";
+import type { Page } from "../../store/page.ts";
+import { short } from "../format.ts";
+import { usePlace, useTitle } from "../location.ts";
+import { Deliveries } from "../parts/deliveries.tsx";
+import { Card, Empty, Loaded, Outside, Time } from "../parts/layout.tsx";
+import { Table } from "../parts/table.tsx";
+import { useLive } from "../server.ts";
+import { Cohort } from "./cohort.tsx";
+import { Evidence } from "./evidence.tsx";
+import { Ladder } from "./ladder.tsx";
+import { Verdict } from "./verdict.tsx";
+
+export function RolloutPage({ id }: { id: string }): ReactElement {
+  const live = useLive<RolloutDetail>(`/rollouts/${id}`);
+  return <Loaded live={live}>{(rollout) => <Rollout rollout={rollout} />}</Loaded>;
+}
+
+function Rollout({ rollout }: { rollout: RolloutDetail }): ReactElement {
+  const { id, agent, canary, window } = rollout;
+  useTitle(`${agent}: ${short(canary.id)} ${rollout.phase}`);
+  const agentNow = useLive<AgentView>(`/agents/${agent}`);
+  const decisions = useLive<Page<DecisionView>>(`/rollouts/${id}/decisions?limit=1000`);
+  const step = Number(usePlace().query.get("step")) || window?.step;
+  return (
+    <>
+      <Verdict rollout={rollout} agent={agentNow.data} />
+      <Ladder rollout={rollout} decisions={decisions.data?.items ?? []} shown={step} />
+      {step ? (
+        <Evidence rollout={rollout} step={step} />
+      ) : (
+        <Empty>No step has had traffic, so there is no evidence.</Empty>
+      )}
+      <Ticket rollout={rollout} />
+      <Card title="Decisions">
+        <Loaded live={decisions}>
+          {({ items }) => (
+            <Table
+              label="Decisions"
+              rows={items.toReversed()}
+              keyOf={(decision) => decision.id}
+              empty="None yet."
+              columns={[
+                { title: "When", cell: ({ at }) => <Time at={at} /> },
+                { title: "Decision", cell: ({ kind }) => kind },
+                { title: "By", cell: ({ actor }) => actor },
+                {
+                  title: "Why",
+                  kind: "prose",
+                  cell: ({ reason, note }) => (
+                    <>
+                      {short(reason.message)} {note && <q>{note}</q>}
+                    </>
+                  ),
+                },
+              ]}
+            />
+          )}
+        </Loaded>
+      </Card>
+      {window && <Cohort id={id} />}
+    </>
+  );
+}
+
+function Ticket({ rollout: { ticket, deliveries } }: { rollout: RolloutDetail }): ReactElement {
+  return (
+    <Card title={ticket ? "Ticket and deliveries" : "Deliveries"}>
+      {ticket && (
+        <>
+          <p>
+            <Outside url={ticket.url}>{ticket.identifier ?? "Not in Linear"}</Outside>: {short(ticket.title)}
+          </p>
+          <details>
+            <summary>The ticket's text</summary>
+            <pre>{ticket.body}</pre>
+          </details>
+        </>
+      )}
+      <Deliveries jobs={deliveries} empty="Nothing has been sent for this rollout." />
+    </Card>
+  );
+}

@@ -1,0 +1,111 @@
+import type { ReactElement } from "react";
+import type { AgentView, RolloutDetail } from "../../api/responses.ts";
+import { count, duration, short } from "../format.ts";
+import { Outside, Time } from "../parts/layout.tsx";
+import { PhaseBadge, standing } from "../parts/phase.tsx";
+import { Actions } from "./actions.tsx";
+
+const WHY_ABORTED: Record<string, string> = {
+  "score-drop": "was rolled back because its answers scored worse",
+  "error-surge": "was rolled back because its errors surged",
+  inconclusive: "was rolled back for lack of evidence, not for a fault",
+  "not-ready": "was rolled back because it was not ready to serve",
+};
+
+const WAITING_FOR: Record<NonNullable<RolloutDetail["waitingFor"]>["what"], string> = {
+  turn: "The live rollout to end",
+  target: "The step to be applied",
+  scores: "More scores",
+  time: "The step's minimum time",
+  hold: "The hold to clear",
+  approval: "A person to approve the next step",
+  resume: "A person to resume it",
+};
+
+function whatHappened(rollout: RolloutDetail): string {
+  const { phase, reason, weight } = rollout;
+  if (phase === "aborted") return WHY_ABORTED[reason.code] ?? "was rolled back by hand";
+  if (phase === "promoted")
+    return reason.code === "gate-skipped" ? "was promoted by hand" : "passed every step and was promoted";
+  if (phase === "superseded") return "was replaced before it finished";
+  if (phase === "queued") return "is waiting for its turn";
+  if (phase === "starting") return "is getting ready for its next step";
+  const [label, tone] = standing(rollout);
+  return `is ${tone === "warn" ? label.toLowerCase() : "being tested"} at ${weight}%`;
+}
+
+/** Where the users are now, which after a rollout has ended depends on what came next. */
+function whereUsersAre({ canary, warning }: RolloutDetail, { baseline, live }: AgentView): string {
+  if (warning) return warning;
+  if (live?.canary.id === canary.id && live.weight > 0) {
+    return `${live.weight}% of traffic is on ${canary.id}, and the rest on ${baseline.id}.`;
+  }
+  const other =
+    live && live.weight > 0 ? `, apart from ${live.weight}% on the newer canary ${live.canary.id}` : "";
+  const safe = baseline.id === canary.id ? "" : `No user is on ${canary.id}. `;
+  return `${safe}All traffic is on ${baseline.id}${other}.`;
+}
+
+export function Verdict({
+  rollout,
+  agent,
+}: {
+  rollout: RolloutDetail;
+  agent: AgentView | undefined;
+}): ReactElement {
+  const { canary, baseline, reason, waitingFor, source, warning, ticket } = rollout;
+  return (
+    <section className={`card verdict ${standing(rollout)[1]}`} aria-label="Verdict">
+      <p className="muted">
+        <PhaseBadge rollout={rollout} /> <a href={`#/?agent=${rollout.agent}`}>{rollout.agent}</a> · against{" "}
+        {short(baseline.id)} · {rollout.endedAt ? "ended" : "started"}{" "}
+        <Time at={rollout.endedAt ?? rollout.createdAt} />
+      </p>
+      <h1 aria-live="polite">
+        {short(canary.id)} {whatHappened(rollout)}.
+      </h1>
+      {agent && <p className={warning ? "notice bad" : "users"}>{short(whereUsersAre(rollout, agent))}</p>}
+      <p>{short(reason.message)}</p>
+      <dl>
+        {waitingFor && (
+          <>
+            <dt>Waiting for</dt>
+            <dd>
+              {WAITING_FOR[waitingFor.what]}
+              {waitingFor.seconds ? `, about ${duration(waitingFor.seconds)}` : ""}.{" "}
+              {waitingFor.deadline && (
+                <span className="muted">
+                  The deadline is <Time at={waitingFor.deadline} />.
+                </span>
+              )}
+            </dd>
+          </>
+        )}
+        {source && (
+          <>
+            <dt>Source</dt>
+            <dd>
+              <Outside url={source.url}>{source.title ?? source.url}</Outside>{" "}
+              {source.commit && <code>{short(source.commit)}</code>} {source.author && `by ${source.author}`}
+            </dd>
+          </>
+        )}
+        {ticket?.url && (
+          <>
+            <dt>Ticket</dt>
+            <dd>
+              <Outside url={ticket.url}>{ticket.identifier}</Outside>
+            </dd>
+          </>
+        )}
+        {rollout.uncounted.length > 0 && <dt>Not counted</dt>}
+        {rollout.uncounted.map(({ reason: key, records, message }) => (
+          <dd key={key}>
+            {count(records)} records: {message}.
+          </dd>
+        ))}
+      </dl>
+      {agent && <Actions rollout={rollout} agent={agent} />}
+    </section>
+  );
+}

@@ -1,0 +1,43 @@
+import { z } from "zod";
+import { agentName, globs, httpUrl, secret } from "../input/fields.ts";
+import { section } from "../input/issues.ts";
+import { policySchema } from "../policy/policy.ts";
+import { policyOrName } from "../policy/shipped.ts";
+
+const githubAgent = section({
+  name: agentName,
+  repository: z.string().regex(/^[\w.-]+\/[\w.-]+$/, "must be owner/name"),
+  branch: z.string().min(1).default("main"),
+  /** Without one, merges start nothing, and the repository only hears the outcomes. */
+  configFile: z
+    .string()
+    .min(1)
+    .overwrite((path) => path.replace(/^\.?\//, ""))
+    .optional(),
+  paths: globs.optional(),
+  label: z.string().min(1).optional(),
+  policy: policyOrName.default(policySchema.parse({})),
+});
+
+export const githubConfig = section({
+  token: secret,
+  webhookSecret: z.string().min(1).optional(),
+  apiUrl: httpUrl.default("https://api.github.com"),
+  agents: z.array(githubAgent).min(1),
+}).superRefine(({ webhookSecret, agents }, context) => {
+  if (!webhookSecret && agents.some(({ configFile }) => configFile)) {
+    context.addIssue({
+      code: "custom",
+      path: ["webhookSecret"],
+      message: "is required when an agent has a configFile",
+    });
+  }
+  const repeated = agents.findIndex(
+    ({ name }, index) => agents.findIndex((other) => other.name === name) < index,
+  );
+  if (repeated >= 0)
+    context.addIssue({ code: "custom", path: ["agents", repeated, "name"], message: "is used twice" });
+});
+
+export type GithubConfig = z.output<typeof githubConfig>;
+export type GithubAgent = z.output<typeof githubAgent>;

@@ -1,0 +1,74 @@
+import { randomUUID } from "node:crypto";
+import type { Alert } from "../chat/alert.ts";
+import { destinationFor } from "../chat/config.ts";
+import { connectGithub } from "../github/api.ts";
+import { messageOf } from "../input/refusal.ts";
+import { JobFailure } from "../jobs/outcome.ts";
+import { connectLinear } from "../linear/api.ts";
+import { findTeam } from "../linear/issues.ts";
+import { tryDatabase } from "../store/store.ts";
+import { SECOND, toIso } from "../time/duration.ts";
+import { type Config, checkAddress } from "./config.ts";
+import { createLog } from "./log.ts";
+
+const TIMEOUT_MS = 15 * SECOND;
+
+export interface Check {
+  name: string;
+  ok: boolean;
+  detail: string;
+}
+
+/** Tries everything that the config names, so that a wrong key is found before the first rollback. */
+export function runChecks(config: Config): Promise<Check[]> {
+  const { linear, github, chat } = config;
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const check = (name: string, success: string, attempt: () => unknown): Promise<Check> =>
+    Promise.resolve()
+      .then(attempt)
+      .then(
+        () => ({ name, ok: true, detail: success }),
+        (error: unknown) => ({ name, ok: false, detail: messageOf(error) }),
+      );
+  const alert: Alert = {
+    event: "test",
+    at: toIso(Date.now()),
+    agent: "",
+    rolloutId: null,
+    headline: "This is a test by `scoregate check`. Alerts will arrive here.",
+    details: [],
+    links: [],
+  };
+  const thread = { get: async () => null, set: async () => {} };
+
+  return Promise.all([
+    check("config", "is valid", () => checkAddress(config)),
+    check("database", "can be opened", () => tryDatabase(config.database, createLog("silent"))),
+    ...(linear
+      ? [
+          check("linear", `has the team ${linear.team}`, () =>
+            findTeam(connectLinear(linear, signal, Date.now), linear.team),
+          ),
+        ]
+      : []),
+    ...chat.map((destination) =>
+      check(`chat:${destination.name}`, "took a test message", async () => {
+        const outcome = await destinationFor(destination).send(alert, {
+          id: `msg_${randomUUID()}`,
+          now: Date.now(),
+          signal,
+          thread,
+        });
+        if (outcome.kind !== "done") throw new JobFailure(outcome);
+      }),
+    ),
+    ...(github?.agents ?? []).map(({ name, repository, branch }) =>
+      check(
+        `github:${name}`,
+        `can read ${repository}`,
+        () =>
+          github && connectGithub(github, repository, signal, Date.now)("GET /branches/{branch}", { branch }),
+      ),
+    ),
+  ]);
+}

@@ -1,0 +1,148 @@
+import { expect, it } from "vitest";
+import { repliesOf, scoresOf } from "../support/api.ts";
+import { seriousViolations, signIn, useBrowser } from "../support/browser.ts";
+import { testServer } from "../support/server.ts";
+import { seedFleet } from "./fleet.ts";
+
+const open = useBrowser();
+const tokens = [
+  { name: "on-call", role: "operator", token: "operator-secret" },
+  { name: "wall", role: "viewer", token: "viewer-secret" },
+];
+const heading = (page, text) => page.getByRole("heading", { level: 1, name: text }).waitFor();
+
+it("a link from an alert leads through sign-in to its rollout, and the token is out of scripts' reach", async () => {
+  const server = await testServer({ tokens });
+  const page = await open((await server.fail(await server.start("v2"))).url);
+  await signIn(page, "guess");
+  await page.getByRole("alert").filter({ hasText: "The token is not known." }).waitFor();
+  expect(await seriousViolations(page)).toEqual([]);
+
+  await signIn(page, "operator-secret");
+  await heading(page, "v2 was rolled back because its answers scored worse.");
+  await page.getByText("No user is on v2. All traffic is on v1.").waitFor();
+  expect(await page.evaluate(() => document.cookie + JSON.stringify([localStorage, sessionStorage]))).toBe(
+    "[{},{}]",
+  );
+
+  await page.getByRole("button", { name: "Sign out" }).click();
+  await heading(page, "Sign in");
+});
+
+it("the page follows a rollout without being reloaded, and says when the server is gone", async () => {
+  const server = await testServer();
+  const page = await open(server.url);
+  await page.getByText("No agents yet.").waitFor();
+
+  const rollout = await server.start("v2");
+  await page.getByRole("link", { name: "v2" }).first().click();
+  await heading(page, "v2 is being tested at 10%.");
+  await server.pass(rollout);
+  await heading(page, "v2 is being tested at 5%.");
+  expect(await page.getByRole("list", { name: "Steps" }).innerText()).toMatch(
+    /10%\s+Passed[\s\S]*5%\s+Testing/,
+  );
+
+  await server.stop();
+  await page.getByRole("alert").filter({ hasText: "may be out of date" }).waitFor();
+});
+
+it("an operator aborts by keyboard, with a confirmation and a note", async () => {
+  const server = await testServer({ tokens });
+  const rollout = await server.start("v2");
+  const page = await open(rollout.url);
+  await signIn(page, "operator-secret");
+  const abort = page.getByRole("button", { name: "Abort" });
+  await abort.press("Enter");
+  await page.keyboard.press("Escape");
+  expect(await server.rollout(rollout)).toMatchObject({ phase: "testing" });
+
+  await abort.press("Enter");
+  expect(await seriousViolations(page)).toEqual([]);
+  await page.getByRole("dialog").getByLabel("Note").pressSequentially("answers look odd\n");
+  await heading(page, "v2 was rolled back by hand.");
+  expect((await server.decisions(rollout)).at(-1)).toMatchObject({
+    kind: "aborted",
+    actor: "on-call",
+    note: "answers look odd",
+  });
+});
+
+it("a viewer is offered no action, and is refused one", async () => {
+  const server = await testServer({ tokens });
+  const rollout = await server.start("v2");
+  const page = await open(rollout.url);
+  await signIn(page, "viewer-secret");
+  await page.getByText("10% of traffic is on v2").waitFor();
+  expect(await page.getByRole("button").allInnerTexts()).toEqual(["Sign out"]);
+
+  const attempt = (id) =>
+    fetch(`v1/rollouts/${id}/abort`, { method: "POST", headers: { "x-scoregate-page": "1" } }).then(
+      ({ status }) => status,
+    );
+  expect(await page.evaluate(attempt, rollout.id)).toBe(403);
+});
+
+it("users' text stays text", async () => {
+  const hostile = "<img src=x onerror=alert(1)><script>alert(2)</script>";
+  const server = await testServer();
+  const rollout = await server.start(hostile, { source: { title: hostile, author: hostile } });
+  await server.scores(
+    scoresOf(hostile, [1], 3, { subject: hostile, judge: hostile, category: hostile, issues: [hostile] }),
+  );
+  await server.act(rollout, "pause", hostile);
+  await server.interactions(repliesOf(hostile, 9, () => ({ errors: [{ type: hostile, message: hostile }] })));
+  await server.until(rollout, { phase: "aborted" });
+
+  const page = await open(rollout.url);
+  await heading(page, hostile);
+  await page.getByRole("region", { name: "Cohort table" }).getByText(hostile).first().waitFor();
+  expect(await page.locator("main img, main script").count()).toBe(0);
+});
+
+it("history is filtered by its address, and a missing rollout says so", async () => {
+  const server = await testServer();
+  await server.fail(await server.start("v2"));
+  await server.start("v3");
+  const page = await open(server.url);
+  await page.getByLabel("Phase").selectOption("aborted");
+  await page.reload();
+  await expect
+    .poll(() => page.getByRole("region", { name: "History table" }).getByRole("link").allInnerTexts())
+    .toEqual(["v2"]);
+
+  await page.goto(`${server.url}/#/rollouts/unknown`);
+  expect(await page.getByRole("alert").innerText()).toBe("No rollout has the id unknown.");
+});
+
+it("every page, in light and in dark at phone width, fits and has no serious accessibility fault", {
+  timeout: 240_000,
+}, async () => {
+  const server = await testServer();
+  const rollouts = await seedFleet(server);
+  const pages = {
+    overview: server.url,
+    ...Object.fromEntries(Object.entries(rollouts).map(([name, { url }]) => [name, url])),
+  };
+  const looks = {
+    light: { colorScheme: "light" },
+    phone: { colorScheme: "dark", viewport: { width: 375, height: 740 } },
+  };
+  for (const [look, options] of Object.entries(looks)) {
+    const page = await open(server.url, options);
+    await page.clock.setSystemTime(server.clock.now());
+    for (const [name, url] of Object.entries(pages)) {
+      await page.goto(url);
+      await page.reload();
+      await page.getByRole("heading", { name: /^(History|Decisions)$/ }).waitFor();
+      await expect.poll(() => page.getByText("Loading…").count()).toBe(0);
+      expect(await seriousViolations(page), name).toEqual([]);
+      expect(
+        await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
+        name,
+      ).toBeLessThanOrEqual(0);
+      const folder = process.env.SCOREGATE_TEST_SCREENSHOTS;
+      if (folder) await page.screenshot({ path: `${folder}/${name}-${look}.png`, fullPage: true });
+    }
+  }
+});
