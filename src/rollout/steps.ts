@@ -82,7 +82,8 @@ export function end(
   outcome: { phase: "aborted" | "superseded"; code: string; why: string },
 ): Change {
   const { canary, weight } = rollout;
-  const what = weight > 0 ? `rolled back at ${weight}%` : "withdrawn before it had traffic";
+  const verb = outcome.phase === "aborted" ? "rolled back" : "withdrawn";
+  const what = weight > 0 ? `${verb} at ${weight}%` : "withdrawn before it had traffic";
   const reason = { code: outcome.code, message: `${canary.id} ${what}. ${outcome.why}` };
   const step = rollout.windows.at(-1)?.step ?? 1;
   const wasLive = change.live?.id === rollout.id;

@@ -2,7 +2,7 @@ import { expect, it } from "vitest";
 import { repliesOf, scoresOf } from "../support/api.ts";
 import { seriousViolations, signIn, useBrowser } from "../support/browser.ts";
 import { testServer } from "../support/server.ts";
-import { seedFleet } from "./fleet.ts";
+import { fleetTarget, seedFleet } from "./fleet.ts";
 
 const open = useBrowser();
 const tokens = [
@@ -118,7 +118,7 @@ it("history is filtered by its address, and a missing rollout says so", async ()
 it("every page, in light and in dark at phone width, fits and has no serious accessibility fault", {
   timeout: 240_000,
 }, async () => {
-  const server = await testServer();
+  const server = await testServer({}, { target: fleetTarget });
   const rollouts = await seedFleet(server);
   const pages = {
     overview: server.url,

@@ -3,6 +3,14 @@ import { apiAt, QUICK, repliesOf, scoresOf } from "../support/api.ts";
 
 const CATEGORIES = ["coding", "research", "writing", "conversation"];
 
+/** A target that never gets one agent's canary ready. */
+export const fleetTarget = {
+  report: ({ name }) =>
+    name === "slow-agent"
+      ? { kind: "pending", note: "Waiting for the pods of v2: 0 of 2 ready." }
+      : { kind: "applied" },
+};
+
 /** Agents with a rollout in every state, on simulated scores. Returns the rollouts by state. */
 export async function seedFleet(server, token) {
   const random = seeded(4);
@@ -84,5 +92,6 @@ export async function seedFleet(server, token) {
   await triage.scores(scoresOf("v5", [0, 1], 60));
   const planner = agent("planner");
   const paused = await planner.act(await planner.start("v2"), "pause", "Waiting for the launch to end");
-  return { promoted, scoreDrop, errorSurge, superseded, testing, queued, approval, held, paused };
+  const starting = await agent("slow-agent").start("v2");
+  return { starting, promoted, scoreDrop, errorSurge, superseded, testing, queued, approval, held, paused };
 }

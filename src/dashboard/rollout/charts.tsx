@@ -39,7 +39,16 @@ export function DropChart({
   timeline: EvidenceView["timeline"];
   maxDrop: number;
 }): ReactElement {
-  if (timeline.length === 0) return <Empty>Each arm needs scores from two subjects first.</Empty>;
+  const [first, second] = timeline;
+  if (!first) return <Empty>Each arm needs scores from two subjects first.</Empty>;
+  if (!second) {
+    return (
+      <p>
+        One reading: a drop of {score(first.drop)}, give or take {score(BAND * first.se)}, against a limit of{" "}
+        {maxDrop}.
+      </p>
+    );
+  }
   const data = timeline.map(({ at, drop, se }) => ({
     at: Date.parse(at),
     drop,
@@ -103,8 +112,7 @@ export function DropChart({
           {...STILL}
           dataKey="band"
           name="95% band"
-          stroke={data.length === 1 ? "var(--canary)" : "none"}
-          dot={data.length === 1}
+          stroke="none"
           fill="var(--canary)"
           fillOpacity={0.18}
         />
@@ -122,7 +130,6 @@ export function Distributions({
 }: {
   evidence: EvidenceView;
 }): ReactElement {
-  if (baseline.interactions + canary.interactions === 0) return <Empty>No scores yet.</Empty>;
   const data = histogram.map((point) => ({
     score: Number(point.score.toFixed(2)),
     baseline: point.baseline / (baseline.interactions || 1),

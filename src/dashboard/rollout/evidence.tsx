@@ -3,7 +3,7 @@ import type { EvidenceView } from "../../api/evidence-view.ts";
 import type { RolloutDetail } from "../../api/responses.ts";
 import { change, count, percent, score } from "../format.ts";
 import { usePlace } from "../location.ts";
-import { Badge, Card, Loaded } from "../parts/layout.tsx";
+import { Badge, Card, Empty, Loaded } from "../parts/layout.tsx";
 import { Table } from "../parts/table.tsx";
 import { useLive } from "../server.ts";
 import { Distributions, DropChart } from "./charts.tsx";
@@ -26,21 +26,25 @@ export function Evidence({
       {(evidence) => (
         <>
           {errorsDecided && <Clusters evidence={evidence} />}
-          <div className="pair">
-            <Card title={`The drop over time, at ${policy.steps[step - 1]}%`}>
-              <DropChart timeline={evidence.timeline} maxDrop={maxDrop} />
-            </Card>
-            <Card title="Score distributions">
-              <Distributions evidence={evidence} />
-            </Card>
-            <Breakdown
-              title="By category"
-              parts={evidence.categories}
-              maxDrop={maxDrop}
-              empty="No score has named a category."
-            />
-            <Breakdown title="By judge" parts={evidence.judges} maxDrop={maxDrop} empty="No scores yet." />
-          </div>
+          {evidence.judges.length === 0 ? (
+            <Empty>This step has no scores.</Empty>
+          ) : (
+            <div className="pair">
+              <Card title={`The drop over time, at ${policy.steps[step - 1]}%`}>
+                <DropChart timeline={evidence.timeline} maxDrop={maxDrop} />
+              </Card>
+              <Card title="Score distributions">
+                <Distributions evidence={evidence} />
+              </Card>
+              <Breakdown
+                title="By category"
+                parts={evidence.categories}
+                maxDrop={maxDrop}
+                empty="No score has named a category."
+              />
+              <Breakdown title="By judge" parts={evidence.judges} maxDrop={maxDrop} empty="No scores yet." />
+            </div>
+          )}
           <Issues evidence={evidence} />
           {!errorsDecided && <Clusters evidence={evidence} />}
         </>
@@ -132,7 +136,7 @@ function Clusters({ evidence: { clusters, replies } }: { evidence: EvidenceView 
       ) : (
         type
       )}{" "}
-      {isNew && <Badge tone="warn">New</Badge>}
+      {isNew && subjects.canary > 0 && <Badge tone="warn">New</Badge>}
     </>
   );
   const totals = (

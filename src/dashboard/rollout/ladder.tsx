@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import type { DecisionView, RolloutDetail } from "../../api/responses.ts";
-import { change } from "../format.ts";
+import { score } from "../format.ts";
 import { usePlace } from "../location.ts";
 import type { Tone } from "../parts/layout.tsx";
 import { standing } from "../parts/phase.tsx";
@@ -42,7 +42,11 @@ export function Ladder({
           <>
             <strong>{percent}%</strong>
             <span>{label}</span>
-            {typeof drop === "number" && <span className="muted">score {change(-drop)}</span>}
+            {typeof drop === "number" && (
+              <span className="muted">
+                {drop < 0 ? "gain" : "drop"} {score(Math.abs(drop))}
+              </span>
+            )}
           </>
         );
         return (

@@ -4,7 +4,7 @@ import type { Page } from "../../store/page.ts";
 import { short } from "../format.ts";
 import { usePlace, useTitle } from "../location.ts";
 import { Deliveries } from "../parts/deliveries.tsx";
-import { Card, Empty, Loaded, Outside, Time } from "../parts/layout.tsx";
+import { Badge, Card, Empty, Loaded, Outside, Time } from "../parts/layout.tsx";
 import { Table } from "../parts/table.tsx";
 import { useLive } from "../server.ts";
 import { Cohort } from "./cohort.tsx";
@@ -70,7 +70,12 @@ function Ticket({ rollout: { ticket, deliveries } }: { rollout: RolloutDetail })
       {ticket && (
         <>
           <p>
-            <Outside url={ticket.url}>{ticket.identifier ?? "Not in Linear"}</Outside>: {short(ticket.title)}
+            {ticket.url ? (
+              <Outside url={ticket.url}>{ticket.identifier}</Outside>
+            ) : (
+              <Badge tone="plain">Not in Linear</Badge>
+            )}{" "}
+            {short(ticket.title)}
           </p>
           <details>
             <summary>The ticket's text</summary>

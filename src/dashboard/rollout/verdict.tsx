@@ -40,8 +40,7 @@ function whereUsersAre({ canary, warning }: RolloutDetail, { baseline, live }: A
   if (live?.canary.id === canary.id && live.weight > 0) {
     return `${live.weight}% of traffic is on ${canary.id}, and the rest on ${baseline.id}.`;
   }
-  const other =
-    live && live.weight > 0 ? `, apart from ${live.weight}% on the newer canary ${live.canary.id}` : "";
+  const other = live && live.weight > 0 ? `, apart from ${live.weight}% on the canary ${live.canary.id}` : "";
   const safe = baseline.id === canary.id ? "" : `No user is on ${canary.id}. `;
   return `${safe}All traffic is on ${baseline.id}${other}.`;
 }
@@ -58,7 +57,7 @@ export function Verdict({
     <section className={`card verdict ${standing(rollout)[1]}`} aria-label="Verdict">
       <p className="muted">
         <PhaseBadge rollout={rollout} /> <a href={`#/?agent=${rollout.agent}`}>{rollout.agent}</a> · against{" "}
-        {short(baseline.id)} · {rollout.endedAt ? "ended" : "started"}{" "}
+        {short(baseline.id)} · {rollout.endedAt ? "ended" : "created"}{" "}
         <Time at={rollout.endedAt ?? rollout.createdAt} />
       </p>
       <h1 aria-live="polite">
