@@ -12,6 +12,7 @@ COPY --from=build /app/package.json /app/
 COPY --from=build /app/node_modules /app/node_modules
 COPY --from=build /app/dist /app/dist
 COPY policies /app/policies
+COPY rubrics /app/rubrics
 RUN chmod +x /app/dist/cli/main.js \
   && ln -s /app/dist/cli/main.js /usr/local/bin/scoregate \
   && install -d -o 1000 -g 1000 /data

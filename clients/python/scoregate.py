@@ -32,6 +32,7 @@ GATHER_SECONDS = 0.25
 BATCH_RECORDS, BATCH_BYTES = 500, 1_000_000
 BUFFER_RECORDS, BUFFER_BYTES = 20_000, 32_000_000
 MAX_ERRORS, ERROR_LENGTH = 20, 4000
+TRANSCRIPT_BYTES = 400_000
 
 Assignment = collections.namedtuple("Assignment", "variant arm config sample_rate")
 
@@ -101,12 +102,15 @@ class Client:
             config = self._fallback.config
         return Assignment(variant, arm, config, split["sampling"][arm])
 
-    def report(self, id, variant, subject=None, at=None, model=None, failed=None, errors=()):
+    def report(self, id, variant, subject=None, at=None, model=None, failed=None, errors=(),
+               transcript=None, latency_ms=None, status=None):
         """Reports a reply in the background. errors holds exceptions, or dicts with a message."""
         caught = errors if isinstance(errors, (list, tuple)) else [errors] if errors else []
         self._add("interactions", lambda: {
             "id": id, "variant": variant, "subject": subject, "at": at or datetime.datetime.now(),
             "model": model, "failed": failed, "errors": [_describe(error) for error in caught[:MAX_ERRORS]],
+            "latencyMs": latency_ms, "status": status,
+            "transcript": _fitted(transcript) if transcript and not failed and self._wants(id, variant, model) else None,
         })
 
     def score(self, interaction_id, score, judge=None, variant=None, subject=None, at=None, category=None, issues=None):
@@ -137,6 +141,17 @@ class Client:
             self._fault(RuntimeError("the client closed with records unsent"))
         self._closed.set()
         return flushed
+
+    def _wants(self, id, variant, model):
+        """Whether the server's panel will judge a reply, so that its transcript is worth sending."""
+        split = self._split or {}
+        judging = split.get("judging")
+        if not judging:
+            return False
+        arms = [arm for arm in ("baseline", "canary") if split["canary"] and split[arm]["id"] == variant]
+        is_other = model and judging["dominantModel"] not in (None, model)
+        rate = split["sampling"][arms[0]] if arms else judging["other" if is_other else "dominant"]
+        return judging["all"] or is_sampled(id, rate)
 
     def _close_with_worker(self):
         multiprocessing.util.Finalize(self, self.close, exitpriority=0)
@@ -248,6 +263,24 @@ def _describe(error):
         return {"message": str(error)[:ERROR_LENGTH]}
     stack = "".join(traceback.format_tb(error.__traceback__))
     return {"type": type(error).__name__, "message": str(error)[:ERROR_LENGTH], "stack": stack[-ERROR_LENGTH:]}
+
+
+def _fitted(messages):
+    """Cuts the middle out of a huge transcript. Dropping it would leave the longest replies unjudged."""
+
+    def cut(value, half):
+        if isinstance(value, dict):
+            return {key: cut(inner, half) for key, inner in value.items()}
+        if isinstance(value, list):
+            return [cut(inner, half) for inner in value]
+        return f"{value[:half]} [...] {value[-half:]}" if isinstance(value, str) and len(value) > 2 * half else value
+
+    request = max((index for index, message in enumerate(messages) if message.get("role") == "user"), default=0)
+    kept = [one for index, one in enumerate(messages) if index in (0, 1, request) or index >= len(messages) - 20]
+    half = TRANSCRIPT_BYTES // 8
+    while messages and len(json.dumps(messages, default=_to_json)) > TRANSCRIPT_BYTES:
+        messages, half = cut(kept, half) if half >= 100 else None, half // 2
+    return messages
 
 
 def _score_value(score):

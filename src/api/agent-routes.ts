@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { identifier } from "../input/fields.ts";
+import { judgingOf } from "../judge/sampling.ts";
 import { assign, type Split } from "../split/split.ts";
 import { agentNames, unknownAgent } from "../store/agents.ts";
 import { readCursor, toPage } from "../store/page.ts";
@@ -9,7 +10,7 @@ import { agentParams, noteBody, pageQuery } from "./requests.ts";
 import { agentView, assignmentView, pageOf, splitView } from "./responses.ts";
 import { agentStatus } from "./status.ts";
 
-export function agentRoutes(app: App, { store, clock, controller, splits }: Services): void {
+export function agentRoutes(app: App, { store, clock, controller, splits, judge }: Services): void {
   const splitOf = async (agent: string, revision = 0, waitSeconds = 0): Promise<Split> => {
     const split = await splits.next(agent, revision, waitSeconds * SECOND);
     if (!split) throw unknownAgent(agent);
@@ -91,6 +92,12 @@ export function agentRoutes(app: App, { store, clock, controller, splits }: Serv
         response: { 200: splitView },
       },
     },
-    ({ params, query }) => splitOf(params.agent, query.revision, query.wait),
+    async ({ params, query }) => {
+      const split = await splitOf(params.agent, query.revision, query.wait);
+      return {
+        ...split,
+        judging: judge && (await store.read((db) => judgingOf(db, judge, params.agent, clock.now()))),
+      };
+    },
   );
 }

@@ -14,6 +14,9 @@ import { githubRoutes } from "./github-routes.ts";
 import { guard } from "./guard.ts";
 import { intakeRoutes } from "./intake-routes.ts";
 import { jobRoutes } from "./job-routes.ts";
+import { judgeRoutes } from "./judge-routes.ts";
+import { ofrepRoutes } from "./ofrep-routes.ts";
+import { otlpRoutes } from "./otlp-routes.ts";
 import { BODY_LIMIT_MB, problem, sendProblem } from "./problems.ts";
 import { parseJson } from "./requests.ts";
 import { rolloutRoutes } from "./rollout-routes.ts";
@@ -96,6 +99,9 @@ export async function createApp(
     intakeRoutes,
     evidenceRoutes,
     jobRoutes,
+    judgeRoutes,
+    otlpRoutes,
+    ofrepRoutes,
     githubRoutes,
     dashboardRoutes,
     serviceRoutes,

@@ -5,7 +5,9 @@ import type { Controller } from "../controller/controller.ts";
 import type { SplitWatch } from "../controller/split-watch.ts";
 import type { Intake } from "../evidence/intake.ts";
 import type { GithubConfig } from "../github/config.ts";
+import type { JudgeConfig } from "../judge/config.ts";
 import type { Rollout } from "../rollout/rollout.ts";
+import type { SourcesConfig } from "../sources/config.ts";
 import { agentNames } from "../store/agents.ts";
 import { getRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
@@ -45,6 +47,8 @@ export interface Services {
   /** Null when there are no tokens. */
   identify: Identify | null;
   github: GithubConfig | undefined;
+  judge: JudgeConfig | undefined;
+  sources: SourcesConfig;
   publicUrl(): string;
   isStopping(): boolean;
 }

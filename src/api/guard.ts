@@ -23,7 +23,8 @@ export function guard(identify: Identify | null): (request: FastifyRequest) => P
 }
 
 function tokenOf(request: FastifyRequest): string | undefined {
-  const bearer = /^bearer +(\S+)$/i.exec(request.headers.authorization ?? "")?.[1];
+  const { authorization = "", "x-api-key": apiKey } = request.headers;
+  const bearer = /^bearer +(\S+)$/i.exec(authorization)?.[1] ?? apiKey?.toString();
   const cookie = request.cookies[SESSION_COOKIE];
   if (!bearer && cookie && request.method !== "GET" && request.method !== "HEAD") requireOwnPage(request);
   return bearer ?? cookie;

@@ -1,4 +1,3 @@
-import { setImmediate } from "node:timers/promises";
 import { z } from "zod";
 import type { Entry, Receipt } from "../evidence/absorb.ts";
 import {
@@ -13,10 +12,8 @@ import { Refusal } from "../input/refusal.ts";
 import type { App, Services } from "./context.ts";
 import { agentParams } from "./requests.ts";
 import { receiptView } from "./responses.ts";
+import { inSlices } from "./slices.ts";
 import { viewUncounted } from "./views.ts";
-
-/** Masking a batch full of errors takes a while, and must not hold up a rollback or a probe. */
-const SLICE_MS = 20;
 
 const ROUTES = [
   {
@@ -47,8 +44,7 @@ export function intakeRoutes(app: App, { intake, metrics }: Services): void {
         const { agent } = parseOrRefuse(agentParams, request.params);
         const entries: Entry[] = [];
         const malformed: Receipt["rejected"] = [];
-        let yieldedAt = performance.now();
-        for (const [index, record] of recordsIn(request.body).entries()) {
+        await inSlices(recordsIn(request.body), (record, index) => {
           const result = schema.safeParse(record);
           if (result.success) {
             entries.push({ index, kind, record: result.data } as Entry);
@@ -57,10 +53,7 @@ export function intakeRoutes(app: App, { intake, metrics }: Services): void {
             const refused = remains.safeParse(record).data;
             if (refused) entries.push({ index, kind: "refused", record: refused });
           }
-          if (performance.now() - yieldedAt < SLICE_MS) continue;
-          await setImmediate();
-          yieldedAt = performance.now();
-        }
+        });
 
         const { accepted, duplicates, ...receipt } = await intake(agent, entries);
         const rejected = [...malformed, ...receipt.rejected].sort((left, right) => left.index - right.index);

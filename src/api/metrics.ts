@@ -1,5 +1,6 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
 import { backlog } from "../jobs/queue.ts";
+import { usageToday } from "../judge/usage.ts";
 import type { Decision } from "../rollout/decision.ts";
 import { ARMS } from "../split/split.ts";
 import { latestRollout } from "../store/agents.ts";
@@ -49,12 +50,24 @@ export function createMetrics(store: Store, clock: Clock, isLeader: () => boolea
       define("window_interactions", "Judged interactions in the open window.", "agent", "arm"),
     ),
     jobs: new Gauge(define("jobs", "Jobs that are pending or have failed.", "kind", "state")),
+    tokens: new Gauge(
+      define("judge_tokens_today", "Tokens that a judge has used since midnight UTC.", "judge"),
+    ),
+    calls: new Gauge(
+      define(
+        "judge_transcripts_today",
+        "Transcripts since midnight UTC, by what came of them.",
+        "judge",
+        "result",
+      ),
+    ),
     age: new Gauge(define("oldest_pending_job_seconds", "The age of the oldest pending job.", "kind")),
   };
 
   const readStored = async (db: Db): Promise<() => void> => {
     const now = clock.now();
     const jobs = await backlog(db);
+    const usage = await usageToday(db, now);
     const rollouts = await Promise.all(
       (await agentsWithLiveRollouts(db)).map((agent) => latestRollout(db, agent)),
     );
@@ -67,6 +80,11 @@ export function createMetrics(store: Store, clock: Clock, isLeader: () => boolea
         stored.weight.set({ agent }, weight);
         if (window && window.drop !== null) stored.drop.set({ agent }, window.drop);
         for (const arm of ARMS) stored.judged.set({ agent, arm }, window?.[arm].interactions ?? 0);
+      }
+      for (const { judge, tokens, ...results } of usage) {
+        if (judge) stored.tokens.set({ judge }, tokens);
+        for (const [result, count] of Object.entries(results))
+          if (count > 0) stored.calls.set({ judge, result }, count);
       }
       for (const { kind, state, jobs: count, oldest } of jobs) {
         stored.jobs.set({ kind, state }, count);

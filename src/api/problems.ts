@@ -31,9 +31,16 @@ function describe(error: Error & { statusCode?: number }): [status: number, deta
   return status < 500 ? [status, error.message] : [500, "Something went wrong. The server's log says what."];
 }
 
+/** What to tell the caller. A fault of the server's own is logged too. */
+export function describeError(error: Error, request: FastifyRequest): [status: number, detail: string] {
+  const described = describe(error);
+  if (described[0] >= 500)
+    request.log.error({ err: error, route: request.routeOptions.url }, "a request failed");
+  return described;
+}
+
 export function sendProblem(error: Error, request: FastifyRequest, reply: FastifyReply): void {
-  const [status, detail] = describe(error);
-  if (status >= 500) request.log.error({ err: error, route: request.routeOptions.url }, "a request failed");
+  const [status, detail] = describeError(error, request);
   if (status === 503) reply.header("retry-after", "1");
   if (status === 401) reply.header("www-authenticate", "Bearer");
   reply

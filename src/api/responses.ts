@@ -136,7 +136,8 @@ export const interactionView = z.object({
   step: z.int().nullable(),
   model: z.string().nullable(),
   score: z.number().nullable(),
-  scores: z.array(z.object({ judge: z.string(), score: z.number() })),
+  scores: z.array(z.object({ judge: z.string(), score: z.number(), confidence: z.number().optional() })),
+  panelJudges: z.int().nullable().describe("How many judges of the built-in panel answered."),
   category: z.string().nullable(),
   issues: z.array(z.string()),
   failed: z.boolean(),
@@ -153,6 +154,15 @@ export const splitView = z.object({
   weight: z.number(),
   salt: z.string(),
   sampling: z.object({ baseline: z.number(), canary: z.number() }),
+  judging: z
+    .object({
+      dominantModel: z.string().nullable(),
+      dominant: z.number(),
+      other: z.number(),
+      all: z.boolean(),
+    })
+    .optional()
+    .describe("Which transcripts the built-in panel wants, if there is one."),
 });
 
 export const assignmentView = z.object({

@@ -56,7 +56,7 @@ export function createProgram(): Command {
     .option("--database <database>", "a SQLite file or a postgres:// URL (default: scoregate.db)")
     .action(lazily(async () => (await import("./commands/serve.ts")).serve));
 
-  local("check", "validate the config, and try its database, Linear, GitHub and chat")
+  local("check", "validate the config, and try the database and each service that it names")
     .option("--config <file>", "the config (default: scoregate.yaml, if there is one)")
     .action(lazily(async () => (await import("./commands/check.ts")).check));
 
@@ -99,6 +99,10 @@ export function createProgram(): Command {
     .option("--policy <policy>", POLICY_HELP)
     .option("--column <field=name>", "a column's name in the file, such as score=value; repeatable", collect)
     .action(lazily(async () => (await import("./commands/analyze.ts")).analyzeCommand));
+  local("judge <file>", "grade transcripts from a JSON Lines file with the config's panel")
+    .option("--config <file>", "the config (default: scoregate.yaml, if there is one)")
+    .option("--rubrics <folder>", "rubrics to try instead of the config's")
+    .action(lazily(async () => (await import("./commands/judge.ts")).judge));
   local("simulate", "tell what a policy will do: false aborts, misses, users exposed, time needed")
     .option("--policy <policy>", POLICY_HELP)
     .option("--scores <file>", "an export of your own scores to draw from")

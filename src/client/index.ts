@@ -1,4 +1,4 @@
-import { type Assignment, assign, type Variant } from "../split/split.ts";
+import { type Assignment, assign, type Variant, wantsTranscript } from "../split/split.ts";
 import { within } from "./call.ts";
 import { follow } from "./follower.ts";
 import { createOutbox } from "./outbox.ts";
@@ -78,7 +78,8 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
       if (own.variant === fallback.id) own.config ??= fallback.config ?? null;
       return own;
     },
-    report: (interaction) => safely(() => interactions.add(toRecord(interaction))),
+    report: (interaction) =>
+      safely(() => interactions.add(toRecord(interaction, wantsTranscript(follower.current(), interaction)))),
     score: (score) => safely(() => scores.add({ ...score })),
     ready: (timeoutMs = DEFAULT_TIMEOUT_MS) => within(timeoutMs, follower.fresh()),
     flush,

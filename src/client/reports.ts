@@ -17,6 +17,11 @@ export interface InteractionReport {
   failed?: boolean;
   /** {@link ErrorReport}s, or whatever was caught. */
   errors?: unknown[];
+  latencyMs?: number;
+  /** The reply's HTTP status. */
+  status?: number;
+  /** The chat messages, with tool calls and their results. They are sent only if the server's panel will judge them. */
+  transcript?: object[];
 }
 
 export interface ScoreReport {
@@ -35,10 +40,36 @@ export interface ScoreReport {
 const MAX_ERRORS = 20;
 const ERROR_LENGTH = 4000;
 
+const TRANSCRIPT_CHARACTERS = 400_000;
+const KEPT_MESSAGES = 20;
+
 /** Stamps the time now, since the record may wait in the buffer while a step changes. */
-export function toRecord(interaction: InteractionReport): object {
+export function toRecord(interaction: InteractionReport, isWanted: boolean): object {
   const errors = interaction.errors && [interaction.errors].flat().slice(0, MAX_ERRORS).map(toErrorReport);
-  return { ...interaction, at: interaction.at ?? new Date(), errors };
+  return {
+    ...interaction,
+    at: interaction.at ?? new Date(),
+    errors,
+    transcript: isWanted && !interaction.failed ? fitted(interaction.transcript) : undefined,
+  };
+}
+
+/** Cuts the middle out of a huge transcript. Dropping it would leave the longest replies unjudged. */
+function fitted(messages: object[] | undefined): unknown {
+  if (!messages || JSON.stringify(messages).length <= TRANSCRIPT_CHARACTERS) return messages;
+  const request = messages.findLastIndex((message) => "role" in message && message.role === "user");
+  const kept = messages.filter(
+    (_, index) => index < 2 || index === request || index >= messages.length - KEPT_MESSAGES,
+  );
+  for (let half = TRANSCRIPT_CHARACTERS / 8; ; half /= 2) {
+    const cut = (_: string, value: unknown): unknown =>
+      typeof value === "string" && value.length > 2 * half
+        ? `${value.slice(0, half)} […] ${value.slice(-half)}`
+        : value;
+    const json = JSON.stringify(kept, cut);
+    if (json.length <= TRANSCRIPT_CHARACTERS) return JSON.parse(json);
+    if (half < 100) return undefined;
+  }
 }
 
 function toErrorReport(error: unknown): ErrorReport {

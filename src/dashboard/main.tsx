@@ -1,6 +1,8 @@
 import { type ReactElement, useEffect } from "react";
 import { createRoot } from "react-dom/client";
 import type { SessionView } from "../api/responses.ts";
+import { Judges } from "./judges/judges.tsx";
+import { Review, TranscriptPage } from "./judges/transcript.tsx";
 import { usePlace } from "./location.ts";
 import { Overview } from "./overview/overview.tsx";
 import { Empty, Loaded, Problem } from "./parts/layout.tsx";
@@ -10,7 +12,12 @@ import { Session } from "./session.ts";
 import { SignIn } from "./sign-in.tsx";
 import "./style.css";
 
-const PAGES = [{ path: "/", title: "Overview", Page: Overview }];
+const PAGES = [
+  { path: "/", title: "Overview", Page: Overview },
+  { path: "/judges", title: "Judges", Page: Judges },
+  { path: "/review", Page: Review },
+  { path: "/transcript", Page: TranscriptPage },
+];
 
 function CurrentPage({ path }: { path: string }): ReactElement {
   useEffect(() => {
@@ -35,7 +42,7 @@ function App(): ReactElement {
         <strong>Scoregate</strong>
         <nav aria-label="Pages">
           {session &&
-            PAGES.map((page) => (
+            PAGES.filter(({ title }) => title).map((page) => (
               <a
                 key={page.path}
                 href={`#${page.path}`}

@@ -1,13 +1,26 @@
+import type { Scale } from "../policy/policy.ts";
 import { defaultPolicy } from "../policy/policy.ts";
 import type { Rollout } from "../rollout/rollout.ts";
-import { firstHeard, type Interaction, mergeRefused, mergeReply, mergeScore } from "./interaction.ts";
+import {
+  firstHeard,
+  type Interaction,
+  type Merge,
+  mergeErrors,
+  mergeRefused,
+  mergeReply,
+  mergeScore,
+} from "./interaction.ts";
 import { enter, type OpenWindow, place, type Uncounted, whyUncounted } from "./ledger.ts";
-import type { InteractionRecord, RefusedRecord, ScoreRecord } from "./records.ts";
+import { mergePanel, type PanelRecord } from "./merge-panel.ts";
+import type { ErrorRecord, InteractionRecord, RefusedRecord, ScoreRecord } from "./records.ts";
+import type { Message } from "./transcript.ts";
 
 /** A record, with its index in the request. */
 export type Entry = { index: number } & (
   | { kind: "interaction"; record: InteractionRecord }
   | { kind: "score"; record: ScoreRecord }
+  | { kind: "error"; record: ErrorRecord }
+  | { kind: "panel"; record: PanelRecord }
   | { kind: "refused"; record: RefusedRecord }
 );
 
@@ -25,6 +38,8 @@ export interface Books {
   open: OpenWindow | null;
   interactions: Map<string, Interaction>;
   changed: Map<string, Interaction>;
+  /** Those that came with newly reported interactions. */
+  transcripts: { interaction: Interaction; messages: Message[] }[];
 }
 
 export function interactionIdOf(entry: Entry): string {
@@ -43,8 +58,8 @@ export function absorb(books: Books, entries: Entry[], now: number): Receipt {
       if (noted) keep(books, before, noted, now);
       continue;
     }
-    const merge =
-      entry.kind === "score" ? mergeScore(before, entry.record, scale) : mergeReply(before, entry.record);
+    if (entry.kind === "panel" && books.open) books.open.ledger.totals.panel.fault = entry.record.fault;
+    const merge = mergeEntry(before, entry, scale);
     if (merge.kind === "duplicate") {
       receipt.duplicates++;
     } else if (merge.kind === "rejected") {
@@ -52,11 +67,27 @@ export function absorb(books: Books, entries: Entry[], now: number): Receipt {
       if (merge.interaction) keep(books, before, merge.interaction, now);
     } else {
       receipt.accepted++;
-      const reason = whyUncounted(keep(books, before, merge.interaction, now), books.open);
+      const interaction = keep(books, before, merge.interaction, now);
+      const messages = entry.kind === "interaction" && entry.record.transcript;
+      if (messages) books.transcripts.push({ interaction, messages });
+      const reason = whyUncounted(interaction, books.open);
       if (reason) receipt.uncounted[reason] = (receipt.uncounted[reason] ?? 0) + 1;
     }
   }
   return receipt;
+}
+
+function mergeEntry(known: Interaction, entry: Exclude<Entry, { kind: "refused" }>, scale: Scale): Merge {
+  switch (entry.kind) {
+    case "interaction":
+      return mergeReply(known, entry.record);
+    case "score":
+      return mergeScore(known, entry.record, scale);
+    case "error":
+      return mergeErrors(known, entry.record);
+    case "panel":
+      return mergePanel(known, entry.record, scale);
+  }
 }
 
 function keep(books: Books, before: Interaction, merged: Interaction, now: number): Interaction {

@@ -19,6 +19,12 @@ const MAX_WAITING = 100 * MAX_BATCH;
 /** Resolves once the records are on disk. */
 export type Intake = (agent: string, entries: Entry[]) => Promise<Receipt>;
 
+/** Takes the transcripts of a commit into that commit. Without one, they are dropped. */
+export type KeepTranscripts = (
+  transaction: Transaction,
+  batch: Pick<Books, "rollout" | "transcripts"> & { agent: string; now: number },
+) => Promise<void>;
+
 interface Request {
   agent: string;
   entries: Entry[];
@@ -28,7 +34,7 @@ interface Request {
 }
 
 /** Requests that arrive together share a commit, which is kept small enough not to delay a rollback. */
-export function createIntake(store: Store, clock: Clock): Intake {
+export function createIntake(store: Store, clock: Clock, keepTranscripts?: KeepTranscripts): Intake {
   const waiting: Request[] = [];
   let waitingRecords = 0;
   let draining = false;
@@ -51,7 +57,9 @@ export function createIntake(store: Store, clock: Clock): Intake {
       const requests = takeShare();
       const agents = [...new Set(requests.map(({ agent }) => agent))];
       try {
-        const receipts = await store.write(agents, (transaction) => commit(transaction, agents, requests));
+        const receipts = await store.write(agents, (transaction) =>
+          commit(transaction, agents, requests, keepTranscripts),
+        );
         for (const [request, receipt] of receipts) request.resolve(receipt);
       } catch (error) {
         for (const request of requests) request.reject(error);
@@ -74,10 +82,12 @@ export function createIntake(store: Store, clock: Clock): Intake {
 }
 
 async function commit(
-  { db, signal }: Transaction,
+  transaction: Transaction,
   agents: string[],
   all: Request[],
+  keepTranscripts: KeepTranscripts | undefined,
 ): Promise<Map<Request, Receipt>> {
+  const { db, signal } = transaction;
   const receipts = new Map<Request, Receipt>();
   for (const agent of agents) {
     const requests = all.filter((request) => request.agent === agent);
@@ -88,7 +98,9 @@ async function commit(
     );
     for (const request of requests) receipts.set(request, absorb(books, request.entries, request.arrivedAt));
     if (books.changed.size === 0) continue;
-    await saveBooks(db, agent, books, requests[0]?.arrivedAt ?? 0);
+    const now = requests[0]?.arrivedAt ?? 0;
+    await saveBooks(db, agent, books, now);
+    if (books.transcripts.length > 0) await keepTranscripts?.(transaction, { ...books, agent, now });
     if (books.open) signal({ topic: "evidence", agent });
   }
   return receipts;
@@ -98,14 +110,14 @@ async function loadBooks(db: Db, agent: string, entries: Entry[]): Promise<Books
   const rollout = await latestRollout(db, agent);
   const interactions = await loadInteractions(db, agent, [...new Set(entries.map(interactionIdOf))]);
   const ledger = rollout && isLive(rollout) ? await loadLedger(db, rollout) : null;
-  if (!rollout || !ledger) return { rollout, open: null, interactions, changed: new Map() };
+  if (!rollout || !ledger) return { rollout, open: null, interactions, changed: new Map(), transcripts: [] };
 
   const named = [
-    ...entries.flatMap((entry) => (entry.kind === "refused" ? [] : entry.record)),
+    ...entries.flatMap((entry) => (entry.kind === "refused" || entry.kind === "panel" ? [] : entry.record)),
     ...interactions.values(),
   ].flatMap(({ subject }) => subject ?? []);
   const subjects = await loadSubjects(db, ledger, [...new Set(named)]);
-  return { rollout, open: { rollout, ledger, subjects }, interactions, changed: new Map() };
+  return { rollout, open: { rollout, ledger, subjects }, interactions, changed: new Map(), transcripts: [] };
 }
 
 async function saveBooks(
@@ -116,8 +128,13 @@ async function saveBooks(
 ): Promise<void> {
   const saved = [...changed.values()];
   await saveInteractions(db, agent, saved);
-  await countTraffic(db, agent, saved.filter(({ id }) => !interactions.has(id)).length, now);
-  const errors = saved.flatMap(({ id, errors }) => (interactions.get(id)?.reported ? [] : errors));
+  await countTraffic(
+    db,
+    agent,
+    saved.filter(({ id }) => !interactions.has(id)).map(({ model }) => model),
+    now,
+  );
+  const errors = saved.flatMap(({ id, errors }) => errors.slice(interactions.get(id)?.errors.length));
   await noteClusters(
     db,
     agent,

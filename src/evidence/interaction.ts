@@ -1,11 +1,13 @@
 import type { Cluster } from "../errors/cluster.ts";
 import type { JudgeScore } from "../gate/count-scores.ts";
 import type { Scale } from "../policy/policy.ts";
-import { isOnScale, offScaleMessage, toNumber } from "../policy/scale.ts";
+import { fromFraction, isOnScale, offScaleMessage, toNumber } from "../policy/scale.ts";
 import type { Arm } from "../split/split.ts";
 import {
   DEFAULT_JUDGE,
+  type ErrorRecord,
   type InteractionRecord,
+  MAX_ERRORS,
   type RefusedRecord,
   type ScoreRecord,
   THE_REPLY,
@@ -39,7 +41,11 @@ export interface Interaction {
   model: string | null;
   failed: boolean;
   errors: InteractionError[];
+  latencyMs?: number;
+  status?: number;
   scores: JudgeScore[];
+  /** Set once the built-in panel has been asked: how many judges answered, and whether it is in its arm's sample. */
+  panel?: { judges: number; inSample: boolean };
   /** Its records that were refused, by judge. Kept so that sending one again counts it once. */
   refused: string[];
   /** The window that was open when it was served. */
@@ -80,7 +86,9 @@ export function mergeReply(known: Interaction, record: InteractionRecord): Merge
     reported: true,
     model: record.model ?? null,
     failed: record.failed ?? false,
-    errors: record.errors ?? [],
+    errors: withErrors(known.errors, record.errors ?? []),
+    latencyMs: record.latencyMs ?? undefined,
+    status: record.status ?? undefined,
     refused: known.refused.filter((part) => part !== THE_REPLY),
   };
   return { kind: "accepted", interaction };
@@ -95,13 +103,8 @@ export function mergeScore(known: Interaction, record: ScoreRecord, scale: Scale
     return { kind: "rejected", message: `judge: an interaction can have at most ${MAX_JUDGES} judges` };
   }
 
-  const base = {
-    ...known,
-    variant: known.variant ?? record.variant ?? null,
-    subject: known.subject ?? record.subject ?? null,
-    servedAt: known.reported ? known.servedAt : Math.min(record.at ?? known.servedAt, known.servedAt),
-  };
-  const score = toNumber(record.score, scale);
+  const base = withFacts(known, record);
+  const score = record.isFraction ? fromFraction(Number(record.score), scale) : toNumber(record.score, scale);
   if (!isOnScale(score, scale)) {
     const message = `score: ${offScaleMessage(score, scale)}`;
     if (known.refused.includes(judge)) return { kind: "rejected", message };
@@ -110,6 +113,29 @@ export function mergeScore(known: Interaction, record: ScoreRecord, scale: Scale
   const issues = record.issues?.filter(Boolean).slice(0, MAX_ISSUES);
   const scores = [...known.scores, { judge, score, category: record.category || undefined, issues }];
   return { kind: "accepted", interaction: { ...base, scores, refused } };
+}
+
+export function mergeErrors(known: Interaction, record: ErrorRecord): Merge {
+  if (contradicts(known, record.variant)) return otherVariant(known);
+  const errors = withErrors(known.errors, record.errors);
+  if (errors.length === known.errors.length) return { kind: "duplicate" };
+  return { kind: "accepted", interaction: { ...withFacts(known, record), errors } };
+}
+
+/** A record that is not the interaction's own fills in only what is not known yet. */
+function withFacts(known: Interaction, { variant, subject, at }: ErrorRecord | ScoreRecord): Interaction {
+  return {
+    ...known,
+    variant: known.variant ?? variant ?? null,
+    subject: known.subject ?? subject ?? null,
+    servedAt: known.reported ? known.servedAt : Math.min(at ?? known.servedAt, known.servedAt),
+  };
+}
+
+function withErrors(known: InteractionError[], added: InteractionError[]): InteractionError[] {
+  const isNew = ({ cluster, message }: InteractionError): boolean =>
+    !known.some((one) => one.cluster.id === cluster.id && one.message === message);
+  return [...known, ...added.filter(isNew)].slice(0, MAX_ERRORS);
 }
 
 /** Notes a record that could not be read. Null if that is nothing new. */

@@ -1,6 +1,7 @@
-import { countReply } from "../gate/count-replies.ts";
-import { countScores, meanScore } from "../gate/count-scores.ts";
+import { countErrors, countReply } from "../gate/count-replies.ts";
+import { countScores, type JudgeScore, meanScore } from "../gate/count-scores.ts";
 import { countLag } from "../gate/lag.ts";
+import { ANY_ERROR } from "../gate/surge.ts";
 import { emptySubject, emptyTotals, type SubjectTotals } from "../gate/totals.ts";
 import { isLive, type Rollout } from "../rollout/rollout.ts";
 import type { Counted } from "../rollout/settle.ts";
@@ -73,7 +74,7 @@ export function enter(open: OpenWindow, before: Interaction, after: Interaction,
 
   // Scores that come too late for their step still show how slow the judges are.
   const placedScores = ({ place, scores }: Interaction): number =>
-    place?.rolloutId === open.rollout.id ? scores.length : 0;
+    place?.rolloutId === open.rollout.id ? inSample(scores).length : 0;
   const arrived = placedScores(after) - placedScores(before);
   for (let count = 0; count < arrived; count++) countLag(lags, now - after.servedAt);
 
@@ -85,16 +86,35 @@ export function enter(open: OpenWindow, before: Interaction, after: Interaction,
   if (before.variant === null) tallyUncounted(open, before, after, null);
   const { arm } = after.place;
   if (arrived > 0) totals.arms[arm].lastScoreAt = now;
+  if (after.panel?.inSample && !before.panel) {
+    totals.panel.asked[arm]++;
+    if (after.panel.judges === 0) totals.panel.unanswered[arm]++;
+  }
+
+  const subject = subjectOf(open, after);
+  const counted = whyUncounted(before, open) ? [] : before.errors.map(({ cluster }) => cluster.id);
+  // An interaction that is its own subject remembers by its errors what it has been counted for.
+  if (after.subject === null && (counted.length > 0 || (before.failed && before.reported)))
+    subject.clusters.push(ANY_ERROR, ...counted);
+  countErrors(
+    totals,
+    subject,
+    arm,
+    after.errors.slice(counted.length).map(({ cluster }) => cluster),
+  );
   if (after.reported && !before.reported) {
     const { openedAt = 0, weight = 0 } = open.rollout.windows.at(-1) ?? {};
-    const clusters = after.errors.map(({ cluster }) => cluster);
-    const reply = { arm, failed: after.failed, clusters, windowAge: after.servedAt - openedAt, weight };
-    countReply(totals, subjectOf(open, after), reply);
+    countReply(totals, subject, { arm, failed: after.failed, windowAge: after.servedAt - openedAt, weight });
   }
 }
 
+function inSample(scores: JudgeScore[]): JudgeScore[] {
+  return scores.filter(({ isExtra }) => !isExtra);
+}
+
 function countInteraction(open: OpenWindow, interaction: Interaction, sign: 1 | -1): void {
-  const { place, reported, scores, refused } = interaction;
+  const { place, reported, refused } = interaction;
+  const scores = inSample(interaction.scores);
   if (!place || whyUncounted(interaction, open)) return;
   const { arm } = place;
   const subject = subjectOf(open, interaction);

@@ -3,6 +3,7 @@ import { clusterOf } from "../errors/cluster.ts";
 import { OVERFLOW } from "../gate/totals.ts";
 import { identifier, line } from "../input/fields.ts";
 import { QUALITIES } from "../policy/scale.ts";
+import { transcript } from "./transcript.ts";
 
 export const MAX_BATCH = 1000;
 export const DEFAULT_JUDGE = "default";
@@ -10,7 +11,7 @@ export const DEFAULT_JUDGE = "default";
 export const THE_REPLY = "";
 
 const MAX_LABEL_LENGTH = 64;
-const MAX_ERRORS = 20;
+export const MAX_ERRORS = 20;
 const MESSAGE_LENGTH = 2000;
 const STACK_LENGTH = 4000;
 
@@ -66,6 +67,9 @@ export const interactionRecord = z.object({
   model: optional(identifier),
   failed: z.boolean().nullish().describe("A crash, a time-out or no reply."),
   errors: reportedErrors.nullish(),
+  transcript: transcript.nullish().describe("Chat messages, for the built-in panel."),
+  latencyMs: z.number().min(0).nullish(),
+  status: z.int().min(100).max(599).nullish().describe("The reply's HTTP status."),
 });
 
 const quality = z.string().trim().toLowerCase().pipe(z.enum(QUALITIES));
@@ -81,8 +85,19 @@ export const scoreRecord = z.object({
   issues: z.array(label).nullish(),
 });
 
+/** Errors that come apart from their interaction's own record. */
+export const errorRecord = z.object({
+  interactionId: id,
+  variant: optional(id),
+  subject: optional(id),
+  at,
+  errors: reportedErrors,
+});
+
 export type InteractionRecord = z.output<typeof interactionRecord>;
-export type ScoreRecord = z.output<typeof scoreRecord>;
+/** With `isFraction`, the score is a place between 0 and 1 on whichever scale the policy has. */
+export type ScoreRecord = z.output<typeof scoreRecord> & { isFraction?: boolean };
+export type ErrorRecord = z.output<typeof errorRecord>;
 export type RefusedRecord = z.output<typeof refusedScore>;
 
 // What can still be read of a record that was refused, so that its loss is counted.

@@ -4,17 +4,49 @@ import { DAY, HOUR, MINUTE } from "../time/duration.ts";
 /** Fewer replies than this are no basis for a forecast. */
 const MIN_REPLIES = 20;
 
-export async function countTraffic(db: Db, agent: string, replies: number, now: number): Promise<void> {
-  if (replies === 0) return;
+/** Counts new replies, given as the model of each. */
+export async function countTraffic(
+  db: Db,
+  agent: string,
+  models: (string | null)[],
+  now: number,
+): Promise<void> {
+  const counts = new Map<string, number>();
+  for (const model of models) counts.set(model ?? "", (counts.get(model ?? "") ?? 0) + 1);
+  if (counts.size === 0) return;
   await db
     .insertInto("traffic")
-    .values({ agent, hour: Math.floor(now / HOUR), replies, first_at: now })
+    .values(
+      [...counts].map(([model, replies]) => ({
+        agent,
+        hour: Math.floor(now / HOUR),
+        model,
+        replies,
+        first_at: now,
+      })),
+    )
     .onConflict((conflict) =>
       conflict
-        .columns(["agent", "hour"])
-        .doUpdateSet((row) => ({ replies: row("traffic.replies", "+", replies) })),
+        .columns(["agent", "hour", "model"])
+        .doUpdateSet((row) => ({ replies: row("traffic.replies", "+", row.ref("excluded.replies")) })),
     )
     .execute();
+}
+
+/** The model that served most of the agent's replies over the last day. */
+export async function dominantModel(db: Db, agent: string, now: number): Promise<string | null> {
+  const row = await db
+    .selectFrom("traffic")
+    .select("model")
+    .where("agent", "=", agent)
+    .where("hour", ">=", Math.floor((now - DAY) / HOUR))
+    .where("model", "!=", "")
+    .groupBy("model")
+    .orderBy(({ fn }) => fn.sum("replies"), "desc")
+    .orderBy("model")
+    .limit(1)
+    .executeTakeFirst();
+  return row?.model ?? null;
 }
 
 /** The agent's rate over the last day, or over as much of it as the agent has reported. */

@@ -12,7 +12,6 @@ const SPLIT_GRACE = MINUTE;
 export interface Reply {
   arm: Arm;
   failed: boolean;
-  clusters: { id: string; type: string }[];
   /** How long the window had been open when the reply was served. */
   windowAge: number;
   /** The canary's percentage in that window. */
@@ -27,22 +26,30 @@ export function countReply(totals: Totals, subject: SubjectTotals, reply: Reply)
     subject.splitRound = totals.split.round;
     countTowardSplit(totals.split, arm, reply.weight / 100);
   }
-  if (!reply.failed && reply.clusters.length === 0) return;
+  if (!reply.failed) return;
+  totals.arms[arm].failed++;
+  countOnce(subject, arm, ANY_ERROR, totals.anyError);
+  countOnce(subject, arm, FAILED, totals.failed);
+}
 
-  const countOnce = (id: string, subjects: ByArm<number>): void => {
-    if (subject.clusters.includes(id)) return;
-    subject.clusters.push(id);
-    subjects[arm]++;
-  };
-  countOnce(ANY_ERROR, totals.anyError);
-  if (reply.failed) {
-    totals.arms[arm].failed++;
-    countOnce(FAILED, totals.failed);
-  }
-  for (const { id, type } of reply.clusters) {
+/** Adds an interaction's errors to the totals, in place. */
+export function countErrors(
+  totals: Totals,
+  subject: SubjectTotals,
+  arm: Arm,
+  clusters: { id: string; type: string }[],
+): void {
+  for (const { id, type } of clusters) {
     const cluster = clusterFor(totals.clusters, id, type);
-    countOnce(cluster.id, cluster.subjects);
+    countOnce(subject, arm, ANY_ERROR, totals.anyError);
+    countOnce(subject, arm, cluster.id, cluster.subjects);
   }
+}
+
+function countOnce(subject: SubjectTotals, arm: Arm, id: string, subjects: ByArm<number>): void {
+  if (subject.clusters.includes(id)) return;
+  subject.clusters.push(id);
+  subjects[arm]++;
 }
 
 function clusterFor(clusters: ClusterCount[], id: string, type: string): ClusterCount {

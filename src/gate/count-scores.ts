@@ -16,6 +16,11 @@ export interface JudgeScore {
   score: number;
   category?: string;
   issues?: string[];
+  confidence?: number;
+  /** Its part in the mean. The default is 1. */
+  weight?: number;
+  /** Judged beyond the arm's sample: kept, but in no window. */
+  isExtra?: boolean;
 }
 
 /** One interaction as the judges have left it so far. */
@@ -27,7 +32,12 @@ export interface Judged {
 }
 
 export function meanScore(scores: JudgeScore[]): number | null {
-  return scores.length === 0 ? null : scores.reduce((sum, { score }) => sum + score, 0) / scores.length;
+  let [sum, total] = [0, 0];
+  for (const { score, weight = 1 } of scores) {
+    sum += weight * score;
+    total += weight;
+  }
+  return total === 0 ? null : sum / total;
 }
 
 /** The category that most judges named. Ties go by name, so the order of arrival does not matter. */

@@ -122,6 +122,13 @@ function describeHold(hold: Hold, weight: number, { scale }: Policy): string {
         `Scores are being lost: ${hold.refused.count} of ${hold.refused.of} records were refused, as unreadable or ` +
         `off the scale of ${scale.min} to ${scale.max}. Fix the reporter, or abort and retry under a policy with the judges' scale.`
       );
+    case "judge-out":
+      return `${hold.fault} Fix the config, and restart the server.`;
+    case "verdicts-lost":
+      return (
+        `Scores are being lost: the panel gave no verdict on ${formatShare(hold.unanswered.canary)} of the canary's ` +
+        `transcripts, against ${formatShare(hold.unanswered.baseline)} of the baseline's.`
+      );
     case "split-off": {
       const reached = { count: hold.subjects.canary, of: hold.subjects.canary + hold.subjects.baseline };
       return (

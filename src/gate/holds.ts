@@ -10,6 +10,8 @@ const SIGNIFICANCE = 0.001;
 /** A reason not to trust the evidence enough to advance. */
 export type Hold =
   | { code: "scores-lost"; refused: Share }
+  | { code: "judge-out"; fault: string }
+  | { code: "verdicts-lost"; unanswered: ByArm<Share> }
   | { code: "split-off"; subjects: ByArm<number> }
   | { code: "panel-lopsided"; judge: string; shares: ByArm<Share> };
 
@@ -24,6 +26,15 @@ export function findHolds(totals: Totals, policy: Policy): Hold[] {
   const sent = refused + baseline.scores + canary.scores;
   if (refused > LOST_SHARE * Math.max(sent, 2 * minInteractions)) {
     holds.push({ code: "scores-lost", refused: { count: refused, of: sent } });
+  }
+
+  const { panel } = totals;
+  if (panel.fault) holds.push({ code: "judge-out", fault: panel.fault });
+  const unanswered = byArm((arm) => ({ count: panel.unanswered[arm], of: panel.asked[arm] }));
+  const excess =
+    unanswered.canary.count / unanswered.canary.of - unanswered.baseline.count / unanswered.baseline.of;
+  if (excess > LOST_SHARE && sharesDifferP(unanswered.baseline, unanswered.canary) < SIGNIFICANCE) {
+    holds.push({ code: "verdicts-lost", unanswered });
   }
 
   if (totals.split.off) holds.push({ code: "split-off", subjects: totals.split.off });

@@ -11,6 +11,8 @@ export interface Totals {
   anyError: ByArm<number>;
   failed: ByArm<number>;
   split: SplitCount;
+  /** What the built-in panel was asked, what it gave no verdict on, and why a judge of it is out. */
+  panel: { asked: ByArm<number>; unanswered: ByArm<number>; fault: string | null };
 }
 
 export interface ArmTotals {
@@ -98,6 +100,7 @@ export function emptyTotals(): Totals {
     anyError: zeroByArm(),
     failed: zeroByArm(),
     split: { round: 1, subjects: zeroByArm(), off: null },
+    panel: { asked: zeroByArm(), unanswered: zeroByArm(), fault: null },
   };
 }
 

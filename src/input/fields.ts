@@ -37,7 +37,7 @@ export const globs = z.array(z.string().min(1)).min(1);
 const CONFIG_KB = 256;
 const CONFIG_DEPTH = 32;
 
-function nestsDeeper(value: unknown, levels: number): boolean {
+export function nestsDeeper(value: unknown, levels: number): boolean {
   if (typeof value !== "object" || value === null) return false;
   return levels === 0 || Object.values(value).some((inner) => nestsDeeper(inner, levels - 1));
 }

@@ -115,6 +115,10 @@ export async function updateJob(db: Db, job: Job, changes: Partial<Job>): Promis
   return numUpdatedRows > 0n ? next : null;
 }
 
+export async function removeJob(db: Db, { id }: Job): Promise<void> {
+  await db.deleteFrom("jobs").where("seq", "=", id).execute();
+}
+
 export async function findJob(db: Db, id: number): Promise<Job | null> {
   const row = await db.selectFrom("jobs").selectAll().where("seq", "=", id).executeTakeFirst();
   return row ? toJob(row) : null;

@@ -5,7 +5,7 @@ import { createAlarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
 import { afterAttempt, type Handler, JobFailure, type Outcome } from "./outcome.ts";
-import { type Job, nextJob, updateJob } from "./queue.ts";
+import { type Job, nextJob, removeJob, updateJob } from "./queue.ts";
 
 const SWEEP_MS = 5 * SECOND;
 const LEASE_MARGIN_MS = 2 * SECOND;
@@ -24,17 +24,24 @@ export function startWorker(
 ): () => Promise<void> {
   const { kind } = handler;
   const running = new Set<Promise<void>>();
+  const interruptible = new Set<AbortController>();
   let quietUntil = 0;
 
   const attempt = async (job: Job): Promise<void> => {
-    const outcome = await handler
-      .run(job, AbortSignal.timeout(handler.timeoutMs))
-      .catch((error: unknown): Outcome => {
-        if (error instanceof JobFailure) return error.outcome;
-        if (error instanceof Refusal) return { kind: "failed", error: error.message };
-        log.error({ err: error, kind, job: job.id }, "a job threw");
-        return { kind: "retry", error: "an internal error, which the log describes" };
-      });
+    const cutOff = new AbortController();
+    const timer = setTimeout(
+      () => cutOff.abort(new DOMException("The job timed out", "TimeoutError")),
+      handler.timeoutMs,
+    );
+    if (handler.isBulk) interruptible.add(cutOff);
+    const outcome = await handler.run(job, cutOff.signal).catch((error: unknown): Outcome => {
+      if (error instanceof JobFailure) return error.outcome;
+      if (error instanceof Refusal) return { kind: "failed", error: error.message };
+      log.error({ err: error, kind, job: job.id }, "a job threw");
+      return { kind: "retry", error: "an internal error, which the log describes" };
+    });
+    clearTimeout(timer);
+    interruptible.delete(cutOff);
     const now = clock.now();
     if (outcome.kind !== "wait") {
       const asked = outcome.kind === "retry" ? outcome.afterMs : undefined;
@@ -42,7 +49,9 @@ export function startWorker(
       onAttempt(kind, outcome.kind);
     }
     if ("error" in outcome) log.warn({ kind, job: job.id, attempts: job.attempts }, outcome.error);
-    await store.read((db) => updateJob(db, job, afterAttempt(job, outcome, handler, now, Math.random())));
+    if (handler.isBulk && outcome.kind === "done") await store.read((db) => removeJob(db, job));
+    else
+      await store.read((db) => updateJob(db, job, afterAttempt(job, outcome, handler, now, Math.random())));
   };
 
   /** Starts what is due, and returns when to look again. */
@@ -84,6 +93,7 @@ export function startWorker(
   return async () => {
     unlisten();
     await alarm.stop();
+    for (const cutOff of interruptible) cutOff.abort();
     await Promise.all(running);
   };
 }

@@ -4,9 +4,12 @@ export const QUALITIES = ["poor", "acceptable", "good", "excellent"] as const;
 export type Quality = (typeof QUALITIES)[number];
 
 /** A score as a number. The four qualities are spread evenly over the scale. */
-export function toNumber(score: number | Quality, { min, max }: Scale): number {
-  if (typeof score === "number") return score;
-  return Math.min(max, min + (QUALITIES.indexOf(score) * (max - min)) / 3);
+export function toNumber(score: number | Quality, scale: Scale): number {
+  return typeof score === "number" ? score : fromFraction(QUALITIES.indexOf(score) / 3, scale);
+}
+
+export function fromFraction(fraction: number, { min, max }: Scale): number {
+  return Math.min(max, min + fraction * (max - min));
 }
 
 export function isOnScale(score: number, { min, max }: Scale): boolean {

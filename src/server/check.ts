@@ -4,14 +4,22 @@ import { destinationFor } from "../chat/config.ts";
 import { connectGithub } from "../github/api.ts";
 import { messageOf } from "../input/refusal.ts";
 import { JobFailure } from "../jobs/outcome.ts";
+import type { JudgeConfig } from "../judge/config.ts";
+import { createPanel } from "../judge/panel.ts";
 import { connectLinear } from "../linear/api.ts";
 import { findTeam } from "../linear/issues.ts";
+import { readScores } from "../sources/langfuse.ts";
 import { tryDatabase } from "../store/store.ts";
 import { SECOND, toIso } from "../time/duration.ts";
 import { type Config, checkAddress } from "./config.ts";
 import { createLog } from "./log.ts";
 
 const TIMEOUT_MS = 15 * SECOND;
+
+const TEST_TRANSCRIPT = [
+  { role: "user", text: "What is 2 + 2?" },
+  { role: "assistant", text: "4" },
+];
 
 export interface Check {
   name: string;
@@ -21,7 +29,7 @@ export interface Check {
 
 /** Tries everything that the config names, so that a wrong key is found before the first rollback. */
 export function runChecks(config: Config): Promise<Check[]> {
-  const { linear, github, chat } = config;
+  const { linear, github, chat, judge, sources } = config;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const check = (name: string, success: string, attempt: () => unknown): Promise<Check> =>
     Promise.resolve()
@@ -51,6 +59,19 @@ export function runChecks(config: Config): Promise<Check[]> {
           ),
         ]
       : []),
+    ...(judge?.panel ?? []).map((one) =>
+      check(`judge:${one.name}`, `graded a test transcript with ${one.model}`, async () => {
+        const { missing } = await createPanel({ ...(judge as JudgeConfig), panel: [one] }).grade(
+          TEST_TRANSCRIPT,
+        );
+        if (missing[0]) throw new Error(missing[0].why);
+      }),
+    ),
+    ...sources.langfuse.map((source) =>
+      check(`langfuse:${source.agent}`, "answers", () =>
+        readScores(source, { from: Date.now() - TIMEOUT_MS, to: Date.now() }),
+      ),
+    ),
     ...chat.map((destination) =>
       check(`chat:${destination.name}`, "took a test message", async () => {
         const outcome = await destinationFor(destination).send(alert, {

@@ -5,8 +5,10 @@ import { githubConfig } from "../github/config.ts";
 import { httpUrl } from "../input/fields.ts";
 import { section } from "../input/issues.ts";
 import { Refusal } from "../input/refusal.ts";
+import { judgeConfig } from "../judge/config.ts";
 import { kubernetesConfig } from "../kubernetes/config.ts";
 import { linearConfig } from "../linear/config.ts";
+import { sourcesConfig } from "../sources/config.ts";
 
 const PORT_HINT = "must be a port number";
 export const port = z.coerce.number(PORT_HINT).int(PORT_HINT).min(0, PORT_HINT).max(65_535, PORT_HINT);
@@ -22,6 +24,8 @@ export const configSchema = section({
   chat: chatConfig.default([]),
   shareErrorText: z.boolean().default(false),
   github: githubConfig.optional(),
+  judge: judgeConfig.optional(),
+  sources: sourcesConfig.prefault({}),
   kubernetes: kubernetesConfig.optional(),
 });
 

@@ -1,5 +1,6 @@
 import { alertHandler } from "../chat/alert-job.ts";
 import type { Controller } from "../controller/controller.ts";
+import type { Intake } from "../evidence/intake.ts";
 import { mergeHandler } from "../github/merge-job.ts";
 import { reportHandler } from "../github/report-job.ts";
 import type { Handler } from "../jobs/outcome.ts";
@@ -9,12 +10,13 @@ import type { Config } from "./config.ts";
 
 /** A handler for each kind of job that the config calls for. */
 export async function jobHandlers(
-  { chat, linear, github }: Config,
-  parts: { store: Store; clock: Clock; controller: Controller },
+  { chat, linear, github, judge }: Config,
+  parts: { store: Store; clock: Clock; controller: Controller; intake: Intake },
 ): Promise<Handler[]> {
   const { store, clock } = parts;
   const handlers = chat.map((destination) => alertHandler(destination, store, clock));
-  // Linear's SDK is large, so it is loaded only where it is used.
+  // The SDKs of Linear and of the model providers are large, so they are loaded only where they are used.
+  if (judge) handlers.push((await import("../judge/judge-job.ts")).judgeHandler(judge, parts));
   if (linear) handlers.push((await import("../linear/ticket-job.ts")).ticketHandler(linear, store, clock));
   if (github) handlers.push(mergeHandler(github, parts), reportHandler(github, store, clock));
   return handlers;

@@ -11,12 +11,16 @@ import { clientTarget, type Target } from "../controller/target.ts";
 import { createIntake } from "../evidence/intake.ts";
 import { messageOf, Refusal } from "../input/refusal.ts";
 import { startWorker } from "../jobs/worker.ts";
+import { loadRubrics } from "../judge/rubrics.ts";
+import { sampleTranscripts } from "../judge/sampling.ts";
+import { pollLangfuse } from "../sources/langfuse.ts";
 import { openStore } from "../store/store.ts";
 import { type Clock, systemClock } from "../time/clock.ts";
 import { type Config, checkAddress } from "./config.ts";
 import { drainer } from "./drain.ts";
 import { followUps } from "./follow-up.ts";
 import { jobHandlers } from "./handlers.ts";
+import { startHousekeeping } from "./housekeeping.ts";
 import { createLog } from "./log.ts";
 
 export interface Server {
@@ -38,6 +42,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   const cluster =
     config.kubernetes && (await import("../kubernetes/cluster.ts")).connectCluster(config.kubernetes);
   const target = surroundings.target ?? cluster?.target ?? clientTarget;
+  if (config.judge) loadRubrics(config.judge.rubrics);
   const store = await openStore(config.database, log);
   const parts = { store, clock, log };
   let leadership: Leadership | undefined;
@@ -56,8 +61,9 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       metrics.countDecision(decision);
     },
   });
+  const intake = createIntake(store, clock, config.judge && sampleTranscripts(config.judge));
   const handlers = [
-    ...(await jobHandlers(config, { ...parts, controller })),
+    ...(await jobHandlers(config, { ...parts, controller, intake })),
     ...(cluster ? [cluster.events] : []),
   ];
   const splits = watchSplits(parts);
@@ -66,7 +72,9 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     controller,
     splits,
     metrics,
-    intake: createIntake(store, clock),
+    intake,
+    judge: config.judge,
+    sources: config.sources,
     jobKinds: handlers.map(({ kind }) => kind),
     identify: config.tokens.length > 0 ? tokenDirectory(config.tokens) : null,
     github: config.github,
@@ -101,7 +109,9 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     );
     const stops = [
       startLoop({ ...parts, controller }),
+      startHousekeeping(parts),
       ...workers,
+      ...config.sources.langfuse.map((source) => pollLangfuse(source, { ...parts, intake })),
       ...(cluster ? [cluster.lead({ ...parts, controller })] : []),
     ];
     return async () => void (await Promise.all(stops.map((stop) => stop())));

@@ -65,7 +65,7 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
       const arm = (positions[number] as number) * 100 < weight ? "canary" : "baseline";
       const subject = subjects[number] ?? emptySubject();
       subjects[number] = subject;
-      countReply(window.totals, subject, { arm, failed: false, clusters: [], windowAge: now, weight });
+      countReply(window.totals, subject, { arm, failed: false, windowAge: now, weight });
       result.replies++;
       if (arm === "canary") {
         result.canaryInteractions++;

@@ -1,4 +1,5 @@
 import { position } from "./hash.ts";
+import { type Judging, judgeRate } from "./judging.ts";
 
 export const ARMS = ["baseline", "canary"] as const;
 export type Arm = (typeof ARMS)[number];
@@ -24,6 +25,8 @@ export interface Split<Config = unknown> {
   /** Fixed for a rollout, so a higher weight keeps the cohort and the next rollout draws another. */
   salt: string;
   sampling: ByArm<number>;
+  /** Added for clients, when the server has a panel of its own. */
+  judging?: Judging;
 }
 
 export interface Assignment<Config = unknown> {
@@ -44,4 +47,14 @@ export function assign<Config>(split: Split<Config>, subject: string): Assignmen
 /** Whether an interaction is in the judged sample. Every process gives the same answer. */
 export function isSampled(interactionId: string, sampleRate: number): boolean {
   return position("sample", interactionId) < sampleRate;
+}
+
+/** Whether the server's panel will judge a reply, so that its transcript is worth sending. */
+export function wantsTranscript(
+  split: Split | null,
+  { id, variant, model }: { id: string; variant: string; model?: string },
+): boolean {
+  if (!split?.judging) return false;
+  const arm = split.canary ? ARMS.find((one) => split[one]?.id === variant) : undefined;
+  return isSampled(id, judgeRate(split.judging, arm ? split.sampling[arm] : null, model));
 }

@@ -40,7 +40,18 @@ export interface Tables {
     content: Json;
   };
   clusters: { agent: string; id: string; type: string; template: string; first_seen_at: number };
-  traffic: { agent: string; hour: number; replies: number; first_at: number };
+  transcripts: { agent: string; id: string; expires_at: number; awaits_review: Flag; content: Json };
+  usage: { day: number; judge: string; tokens: number; answered: number; missed: number; thinned: number };
+  agreement: {
+    day: number;
+    judge: string;
+    category: string;
+    against: "panel" | "people";
+    verdicts: number;
+    agreed: number;
+    gap: number;
+  };
+  traffic: { agent: string; hour: number; model: string; replies: number; first_at: number };
   tickets: { id: string; rollout_id: string; content: Json; identifier: string | null; url: string | null };
   jobs: {
     seq: Generated<number>;

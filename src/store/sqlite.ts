@@ -38,7 +38,9 @@ export function connectSqlite(path: string): Connection {
   // It will hold users' ids and error messages, so only its owner may read it.
   closeSync(openSync(path, "a", 0o600));
   const file = new Database(path);
-  file.exec(`pragma busy_timeout = ${BUSY_TIMEOUT_MS}; pragma journal_mode = wal; pragma synchronous = full`);
+  file.exec(
+    `pragma busy_timeout = ${BUSY_TIMEOUT_MS}; pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = fast`,
+  );
 
   const statements = new Map<string, SqliteStatement>();
   const database: SqliteDatabase = {

@@ -36,13 +36,14 @@ export async function openStore(database: string, log: Logger): Promise<Store> {
       agents: string[],
       work: (transaction: Transaction) => Promise<Result>,
     ): Promise<Result> {
-      const signals: Signal[] = [];
+      const sent = new Map<string, Signal>();
       const result = await guarded(() =>
         connection.db.transaction().execute(async (db) => {
           if (agents.length > 0) await connection.lock(db, agents);
-          return work({ db, signal: (signal) => signals.push(signal) });
+          return work({ db, signal: (signal) => sent.set(JSON.stringify(signal), signal) });
         }),
       );
+      const signals = [...sent.values()];
       signals.forEach(hear);
       if (signals.length > 0) connection.broadcast(signals);
       return result;

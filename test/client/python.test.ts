@@ -4,6 +4,7 @@ import { describe, expect, it } from "vitest";
 import { assign } from "../../src/split/split.ts";
 import { launch } from "../support/cli.ts";
 import { lacks } from "../support/data.ts";
+import { fakeModel } from "../support/models.ts";
 import { freePort } from "../support/port.ts";
 import { testServer } from "../support/server.ts";
 
@@ -86,6 +87,17 @@ if child:
 print(json.dumps(errors))`;
       expect(await python(script, server.url).output()).toEqual([]);
       expect((await server.rollout(rollout)).window.canary.interactions).toBe(3);
+    });
+
+    it("sends the transcripts that will be judged, cutting a huge one", async () => {
+      const server = await testServer({ judge: { panel: [(await fakeModel("openai")).config] } });
+      const rollout = await server.start("v2");
+      const script = `
+gate.ready()
+gate.report("huge", "v2", transcript=[{"role": "user", "content": "x" * 3_000_000}, {"role": "assistant", "content": "reply=poor"}])
+print(json.dumps([gate.flush(), errors, sum(gate._wants(index, "v1", None) for index in range(1000))]))`;
+      expect(await python(script, server.url).output()).toEqual([true, [], expect.closeTo(100, -2)]);
+      await server.until(rollout, { window: { canary: { mean: 1 } } });
     });
 
     it("serves the fallback, and raises nothing, with no server", async () => {

@@ -1,6 +1,7 @@
 import { expect, it } from "vitest";
 import { repliesOf, scoresOf } from "../support/api.ts";
-import { seriousViolations, signIn, useBrowser } from "../support/browser.ts";
+import { keepPicture, seriousViolations, signIn, useBrowser } from "../support/browser.ts";
+import { fakeModel, transcriptOf } from "../support/models.ts";
 import { testServer } from "../support/server.ts";
 import { fleetTarget, seedFleet } from "./fleet.ts";
 
@@ -141,8 +142,31 @@ it("every page, in light and in dark at phone width, fits and has no serious acc
         await page.evaluate(() => document.documentElement.scrollWidth - innerWidth),
         name,
       ).toBeLessThanOrEqual(0);
-      const folder = process.env.SCOREGATE_TEST_SCREENSHOTS;
-      if (folder) await page.screenshot({ path: `${folder}/${name}-${look}.png`, fullPage: true });
+      await keepPicture(page, `${name}-${look}`);
     }
   }
+});
+
+it("an operator grades a transcript before seeing the panel's answer, and a refused key is shown", async () => {
+  const [good, bad] = [await fakeModel("openai"), await fakeModel("google")];
+  const server = await testServer({
+    judge: { panel: [good.config, { ...bad.config, apiKey: "stale" }], reviewShare: 1 },
+  });
+  await server.start("v2");
+  await server.interactions(repliesOf("v2", 1, () => ({ transcript: transcriptOf("poor") })));
+  await server.delivered();
+
+  const page = await open(`${server.url}/#/review`);
+  await page.getByText("Please help.").waitFor();
+  expect([await page.getByText("It fits.").count(), await seriousViolations(page)]).toEqual([0, []]);
+  await page.getByRole("button", { name: "acceptable" }).click();
+  await page.getByText("It fits.").waitFor();
+
+  await page.getByRole("link", { name: "Judges" }).click();
+  await page.getByRole("alert").filter({ hasText: "The judge google is out" }).waitFor();
+  expect(await page.getByRole("region", { name: "Agreement table" }).innerText()).toMatch(
+    /research\s+openai\s+people\s+1\s+0%\s+−1.00/,
+  );
+  expect(await seriousViolations(page)).toEqual([]);
+  await keepPicture(page, "judges");
 });

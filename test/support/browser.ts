@@ -48,3 +48,8 @@ export async function seriousViolations(page) {
     .filter(({ impact }) => impact === "serious" || impact === "critical")
     .map(({ id, nodes }) => `${id}: ${nodes[0].html}`);
 }
+
+export async function keepPicture(page, name) {
+  const folder = process.env.SCOREGATE_TEST_SCREENSHOTS;
+  if (folder) await page.screenshot({ path: `${folder}/${name}.png`, fullPage: true });
+}

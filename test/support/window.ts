@@ -1,4 +1,4 @@
-import { countReply } from "../../src/gate/count-replies.ts";
+import { countErrors, countReply } from "../../src/gate/count-replies.ts";
 import { countScores } from "../../src/gate/count-scores.ts";
 import { readWindow } from "../../src/gate/decide.ts";
 import { emptySubject, emptyTotals } from "../../src/gate/totals.ts";
@@ -30,13 +30,9 @@ export function testWindow(policyFields = {}, step = 1) {
     },
     reply(arm, { subject, errors = [], failed = false, windowAge = HOUR } = {}) {
       const clusters = errors.map((id) => ({ id, type: "Error" }));
-      countReply(totals, subjectOf(subject), {
-        arm,
-        failed,
-        clusters,
-        windowAge,
-        weight: stepWeight(policy, step),
-      });
+      const own = subjectOf(subject);
+      countErrors(totals, own, arm, clusters);
+      countReply(totals, own, { arm, failed, windowAge, weight: stepWeight(policy, step) });
     },
     read: (now = HOUR / 2, state = {}) =>
       readWindow({ step, totals, openedAt: 0, paused: false, pausedMs: 0, lagMs: 0, ...state }, policy, now),

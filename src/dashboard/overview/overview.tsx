@@ -1,7 +1,9 @@
 import type { ReactElement, ReactNode } from "react";
+import type { JudgesView } from "../../api/judge-routes.ts";
 import type { AgentView, JobView, RolloutView } from "../../api/responses.ts";
 import type { Page } from "../../store/page.ts";
 import { short } from "../format.ts";
+import { JudgeFaults } from "../judges/judges.tsx";
 import { useTitle } from "../location.ts";
 import { Deliveries } from "../parts/deliveries.tsx";
 import { Card, Loaded } from "../parts/layout.tsx";
@@ -22,12 +24,14 @@ function needsPerson({ live, last }: AgentView): RolloutView | null {
 export function Overview(): ReactElement {
   useTitle("Overview");
   const agents = useLive<Page<AgentView>>("/agents?limit=1000");
+  const judges = useLive<JudgesView>("/judges");
   const failed = useLive<Page<JobView>>("/jobs?state=failed&limit=20");
   const pending = useLive<Page<JobView>>("/jobs?state=pending&limit=20");
   const stuck = [...(failed.data?.items ?? []), ...(pending.data?.items ?? [])].filter(({ error }) => error);
   return (
     <>
       <h1>Overview</h1>
+      <JudgeFaults view={judges.data} />
       <Loaded live={agents}>
         {({ items }) => (
           <>

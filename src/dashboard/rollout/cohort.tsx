@@ -6,12 +6,14 @@ import { toQuery, usePlace } from "../location.ts";
 import { Badge, Card, Loaded, Time } from "../parts/layout.tsx";
 import { Pager, Table } from "../parts/table.tsx";
 import { useLive } from "../server.ts";
+import { useIsOperator } from "../session.ts";
 
 function faultsOf({ issues, errors }: InteractionView): string {
   return [...issues, ...errors.map(({ type, message }) => `${type}: ${message.slice(0, 200)}`)].join(", ");
 }
 
-export function Cohort({ id }: { id: string }): ReactElement {
+export function Cohort({ id, agent }: { id: string; agent: string }): ReactElement {
+  const isOperator = useIsOperator();
   const place = usePlace();
   const cluster = place.query.get("cluster");
   const path = `/rollouts/${id}/cohort`;
@@ -37,7 +39,15 @@ export function Cohort({ id }: { id: string }): ReactElement {
               keyOf={(interaction) => interaction.id}
               empty="The canary has reported no replies."
               columns={[
-                { title: "Interaction", cell: (interaction) => interaction.id },
+                {
+                  title: "Interaction",
+                  cell: (one) =>
+                    isOperator && one.panelJudges !== null ? (
+                      <a href={`#/transcript${toQuery({ agent, id: one.id })}`}>{one.id}</a>
+                    ) : (
+                      one.id
+                    ),
+                },
                 {
                   title: "Score",
                   kind: "number",

@@ -59,7 +59,7 @@ function Rollout({ rollout }: { rollout: RolloutDetail }): ReactElement {
           )}
         </Loaded>
       </Card>
-      {window && <Cohort id={id} />}
+      {window && <Cohort id={id} agent={agent} />}
     </>
   );
 }

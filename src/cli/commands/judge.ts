@@ -1,0 +1,111 @@
+import { z } from "zod";
+import { transcript } from "../../evidence/transcript.ts";
+import { describeIssues } from "../../input/issues.ts";
+import { messageOf, Refusal } from "../../input/refusal.ts";
+import { createPanel, type Graded } from "../../judge/panel.ts";
+import { defaultPolicy } from "../../policy/policy.ts";
+import { toNumber } from "../../policy/scale.ts";
+import { EXIT, type ExitCode } from "../exit.ts";
+import { readBytes } from "../files.ts";
+import { print, progressBar, redraw } from "../output.ts";
+import { type ConfigOptions, loadConfig } from "./serve.ts";
+
+const MAX_FILE_MB = 50;
+
+const entry = z.preprocess(
+  (value) =>
+    Array.isArray(value) ? { transcript: value } : { transcript: Object(value).messages, ...Object(value) },
+  z.object({ id: z.coerce.string().optional(), transcript }),
+);
+
+/** JSON Lines, or one JSON value that holds a transcript or a list of them. Nothing is judged unless all can be read. */
+function readTranscripts(file: string): Required<z.output<typeof entry>>[] {
+  const text = new TextDecoder().decode(readBytes(file, MAX_FILE_MB));
+  const lines = text.split(/\r\n|\n|\r/);
+  const isJsonLines = /^\s*(\{.*\}|\[.*\])\s*$/.test(lines.find((line) => line.trim()) ?? "{}");
+  const entries = (isJsonLines ? lines : [text]).flatMap((json, line) => {
+    const refuse = (why: string): Refusal => new Refusal("invalid", `${file}:${line + 1}: ${why}`);
+    let value: unknown;
+    try {
+      value = json.trim() ? JSON.parse(json) : [];
+    } catch (error) {
+      throw refuse(`not JSON. ${messageOf(error)}`);
+    }
+    return (Array.isArray(value) && !value[0]?.role ? value : [value]).map((one) => {
+      const result = entry.safeParse(one);
+      if (!result.success) throw refuse(describeIssues(result.error));
+      return result.data;
+    });
+  });
+  if (entries.length === 0) throw new Refusal("invalid", `${file} has no transcripts.`);
+  return entries.map((one, index) => ({ ...one, id: one.id ?? String(index + 1) }));
+}
+
+function summarize(
+  id: string,
+  { category, verdicts, missing, tokens }: Graded,
+  weights: Map<string, number>,
+) {
+  const weightOf = ({ judge }: { judge: string }): number => weights.get(judge) ?? 1;
+  const total = verdicts.reduce((sum, verdict) => sum + weightOf(verdict), 0);
+  const score =
+    verdicts.reduce(
+      (sum, verdict) => sum + weightOf(verdict) * toNumber(verdict.quality, defaultPolicy.scale),
+      0,
+    ) / total;
+  return {
+    id,
+    category,
+    score: total > 0 ? score : null,
+    verdicts,
+    missing,
+    tokens: [...tokens.values()].reduce((sum, one) => sum + one, 0),
+  };
+}
+
+export async function judge(
+  file: string,
+  options: ConfigOptions & { rubrics?: string; json?: boolean },
+): Promise<ExitCode> {
+  const config = loadConfig(options).judge;
+  if (!config)
+    throw new Refusal(
+      "invalid",
+      "The config has no judge section. It needs one judge at least, with an API key.",
+    );
+  const entries = readTranscripts(file);
+  const panel = createPanel({ ...config, rubrics: options.rubrics ?? config.rubrics });
+  const weights = new Map(config.panel.map(({ name, weight }) => [name, weight]));
+
+  const results: ReturnType<typeof summarize>[] = [];
+  for (let start = 0; start < entries.length; start += config.concurrency) {
+    redraw(
+      process.stderr,
+      `${progressBar(start / entries.length, 30)} ${start} of ${entries.length} transcripts`,
+    );
+    const some = entries.slice(start, start + config.concurrency);
+    results.push(
+      ...(await Promise.all(
+        some.map(async ({ id, transcript }) => summarize(id, await panel.grade(transcript), weights)),
+      )),
+    );
+  }
+  redraw(process.stderr, "");
+
+  const lines = results.flatMap(({ id, category, score, verdicts, missing, tokens }) => [
+    `${id}: ${score?.toFixed(2) ?? "no score"} (${category ?? "unclassified"}, ${verdicts.length} of ${weights.size} judges, ${tokens} tokens)`,
+    ...verdicts.map(
+      ({ judge, quality, issues, reasoning }) =>
+        `  ${judge}: ${[quality, ...issues].join(", ")}. ${reasoning}`,
+    ),
+    ...missing.map(({ judge, why }) => `  ${judge}: no verdict, since ${why}.`),
+  ]);
+  // A model's words, and an id from the file, must not steer the terminal.
+  print(
+    options,
+    { results },
+    lines.map((line) => line.replace(/\p{Cc}+/gu, " ")),
+  );
+  if (panel.faults.size > 0) return EXIT.badInput;
+  return results.every(({ score }) => score !== null) ? EXIT.done : EXIT.undecided;
+}

@@ -1,0 +1,82 @@
+import type { Message } from "../evidence/transcript.ts";
+import type { Quality } from "../policy/scale.ts";
+import type { Db } from "../store/schema.ts";
+import type { PanelResult } from "./evaluation.ts";
+
+const DELETE_BATCH = 200;
+
+/** The judges' reasoning can quote the user, so it is kept here, and expires with the transcript. */
+export interface Transcript {
+  agent: string;
+  id: string;
+  messages: Message[];
+  result: PanelResult | null;
+  review: { quality: Quality; by: string } | null;
+}
+
+export async function addTranscript(db: Db, transcript: Transcript, expiresAt: number): Promise<void> {
+  const { agent, id } = transcript;
+  await db
+    .insertInto("transcripts")
+    .values({ agent, id, expires_at: expiresAt, awaits_review: 0, content: JSON.stringify(transcript) })
+    .onConflict((conflict) => conflict.doNothing())
+    .execute();
+}
+
+export async function saveTranscript(db: Db, transcript: Transcript, awaitsReview: boolean): Promise<void> {
+  await db
+    .updateTable("transcripts")
+    .set({ awaits_review: Number(awaitsReview), content: JSON.stringify(transcript) })
+    .where("agent", "=", transcript.agent)
+    .where("id", "=", transcript.id)
+    .execute();
+}
+
+export async function findTranscript(
+  db: Db,
+  agent: string,
+  id: string,
+  now: number,
+): Promise<Transcript | null> {
+  const row = await db
+    .selectFrom("transcripts")
+    .select("content")
+    .where("agent", "=", agent)
+    .where("id", "=", id)
+    .where("expires_at", ">", now)
+    .executeTakeFirst();
+  return row ? (JSON.parse(row.content) as Transcript) : null;
+}
+
+export async function nextForReview(
+  db: Db,
+  among: string[] | undefined,
+  now: number,
+): Promise<Transcript | null> {
+  let query = db
+    .selectFrom("transcripts")
+    .select("content")
+    .where("awaits_review", "=", 1)
+    .where("expires_at", ">", now);
+  if (among) query = query.where("agent", "in", ["", ...among]);
+  const row = await query.orderBy("expires_at").orderBy("id").limit(1).executeTakeFirst();
+  return row ? (JSON.parse(row.content) as Transcript) : null;
+}
+
+export async function removeTranscript(db: Db, agent: string, id: string): Promise<void> {
+  await db.deleteFrom("transcripts").where("agent", "=", agent).where("id", "=", id).execute();
+}
+
+/** Deletes a small batch of expired transcripts, and says whether there may be more. */
+export async function expireTranscripts(db: Db, now: number): Promise<boolean> {
+  const expired = db
+    .selectFrom("transcripts")
+    .select(["agent", "id"])
+    .where("expires_at", "<=", now)
+    .limit(DELETE_BATCH);
+  const { numDeletedRows } = await db
+    .deleteFrom("transcripts")
+    .where((is) => is(is.refTuple("agent", "id"), "in", expired.$asTuple("agent", "id")))
+    .executeTakeFirstOrThrow();
+  return numDeletedRows === BigInt(DELETE_BATCH);
+}

@@ -1,0 +1,35 @@
+import type { Entry } from "../evidence/absorb.ts";
+import { refusedScore, scoreRecord } from "../evidence/records.ts";
+import type { SourceScale } from "./config.ts";
+
+/** Where a value lies on its scale, from 0 to 1. Null if it is not on it. */
+function fractionOf(value: unknown, scale: SourceScale): number | null {
+  if (Array.isArray(scale)) {
+    const named = scale.indexOf(String(value).trim().toLowerCase());
+    if (named >= 0) return named / (scale.length - 1);
+    // Pass and fail also come as true and false, or 1 and 0.
+    return scale.length === 2 && [true, false, 1, 0].includes(value as number) ? Number(value) : null;
+  }
+  const number = typeof value === "number" || typeof value === "boolean" ? Number(value) : Number.NaN;
+  return number >= scale.min && number <= scale.max ? (number - scale.min) / (scale.max - scale.min) : null;
+}
+
+/**
+ * An outside tool's score as an entry for intake, from the first of `values` that is on the scale.
+ * One that is off it is still entered, as refused, so that a wrong scale holds the rollout.
+ */
+export function toScoreEntry(
+  fields: object,
+  values: unknown[],
+  scale: SourceScale,
+  index: number,
+): Entry | null {
+  const [score] = values.flatMap((value) => fractionOf(value, scale) ?? []);
+  const record = scoreRecord.safeParse({ ...fields, score }).data;
+  if (record) return { index, kind: "score", record: { ...record, isFraction: true } };
+  const refused = refusedScore.safeParse({
+    ...fields,
+    score: values.find((value) => value !== undefined),
+  }).data;
+  return refused ? { index, kind: "refused", record: refused } : null;
+}

@@ -1,0 +1,123 @@
+import { localServer } from "./http.ts";
+
+const KEY = "model-key";
+const UNFORCEABLE = ["claude-sonnet-5-5"];
+
+/** How each provider takes a request and words its answer, as a tool call or as structured text. */
+const PROTOCOLS = {
+  anthropic: {
+    read: ({ url, headers }, body) => ({
+      isValid:
+        url === "/messages" &&
+        body.max_tokens <= 8000 &&
+        !/"(minimum|maximum)"/.test(JSON.stringify(body.tools ?? [])),
+      key: headers["x-api-key"],
+      tool: body.tool_choice?.type === "tool" && !UNFORCEABLE.includes(body.model) && body.tool_choice.name,
+      isStructured: Boolean(body.output_config?.format?.schema),
+    }),
+    answer: (tool, input) => ({
+      type: "message",
+      content: [
+        tool
+          ? { type: "tool_use", id: "t", name: tool, input }
+          : { type: "text", text: JSON.stringify(input) },
+      ],
+      stop_reason: tool ? "tool_use" : "end_turn",
+      usage: { input_tokens: 90, output_tokens: 10 },
+    }),
+  },
+  openai: {
+    read: ({ url, headers }, body) => ({
+      isValid: url === "/responses" && body.store === false && body.tools[0].strict,
+      key: headers.authorization.slice(7),
+      tool: body.tool_choice.name,
+    }),
+    answer: (name, input) => ({
+      created_at: 1,
+      output: [{ type: "function_call", id: "f", call_id: "c", name, arguments: JSON.stringify(input) }],
+      usage: { input_tokens: 90, output_tokens: 10 },
+    }),
+  },
+  google: {
+    read: ({ url, headers }, body) => ({
+      isValid: /^\/models\/[\w.-]+:generateContent$/.test(url),
+      key: headers["x-goog-api-key"],
+      tool: body.toolConfig.functionCallingConfig.allowedFunctionNames[0],
+    }),
+    answer: (name, args) => ({
+      candidates: [
+        { content: { role: "model", parts: [{ functionCall: { name, args } }] }, finishReason: "STOP" },
+      ],
+      usageMetadata: { promptTokenCount: 90, candidatesTokenCount: 10, totalTokenCount: 100 },
+    }),
+    badKey: {
+      status: 400,
+      body: {
+        error: {
+          code: 400,
+          message: "API key not valid",
+          status: "INVALID_ARGUMENT",
+          details: [{ reason: "API_KEY_INVALID" }],
+        },
+      },
+    },
+  },
+  gateway: {
+    read: ({ url, headers }, body) => ({
+      isValid: url === "/chat/completions",
+      key: headers.authorization.slice(7),
+      tool: body.tool_choice.function.name,
+    }),
+    answer: (name, input) => ({
+      choices: [
+        {
+          message: {
+            role: "assistant",
+            tool_calls: [{ id: "c", function: { name, arguments: JSON.stringify(input) } }],
+          },
+          finish_reason: "tool_calls",
+        },
+      ],
+      usage: { prompt_tokens: 90, completion_tokens: 10 },
+    }),
+  },
+};
+
+export const verdictOf = (quality, extra) => ({
+  reasoning: "It fits.",
+  category: "writing",
+  quality,
+  issues: [],
+  confidence: 0.8,
+  ...extra,
+});
+
+/** A transcript whose reply names the quality that the stand-ins give it by default. */
+export const transcriptOf = (reply) => [
+  { role: "user", content: "Please help." },
+  { role: "assistant", content: `reply=${reply}` },
+];
+
+/** Stands in for a provider. `grade` turns the reply in a request into a verdict, and `intercept` can answer instead. */
+export async function fakeModel(provider, grade = verdictOf) {
+  const protocol = PROTOCOLS[provider];
+  const model = { requests: [], intercept: () => null };
+  const { url } = await localServer(async (request, text) => {
+    model.requests.push(text);
+    const { isValid, key, tool, isStructured } = protocol.read(request, JSON.parse(text));
+    if (key !== KEY)
+      return protocol.badKey ?? { status: 401, body: { error: { message: `Incorrect API key ${key}` } } };
+    if (!isValid || !(tool || isStructured))
+      return { status: 400, body: { error: { message: "Bad request" } } };
+    const isClassifying = text.includes("Choose the category");
+    const reply = /reply=([\w/-]+)/.exec(text)?.[1] ?? "good";
+    return (
+      (await model.intercept(reply)) ?? {
+        body: protocol.answer(tool, isClassifying ? { category: "research" } : grade(reply)),
+      }
+    );
+  });
+  return Object.assign(model, {
+    config: { provider, apiKey: KEY, baseUrl: url, ...(provider === "gateway" && { model: "vendor/model" }) },
+  });
+}
