@@ -17,7 +17,7 @@ export default defineConfig({
           ...shared,
           name: "postgres",
           include: [
-            "test/{api,chat,controller,evidence,github,jobs,judge,linear,scenarios,server,sources,store}/**/*.{test,postgres}.ts",
+            "test/{api,chat,controller,evidence,github,jobs,judge,linear,scenarios,server,sources,store,triage}/**/*.{test,postgres}.ts",
           ],
           globalSetup: "test/support/postgres.ts",
         },

@@ -6,7 +6,7 @@ import { expect, it } from "vitest";
 const FLOORS = [
   ["time", "input", "policy", "split", "errors", "gate", "rollout", "ticket", "simulation", "analysis"],
   ["store", "jobs", "evidence", "controller", "client"],
-  ["linear", "chat", "kubernetes", "github", "judge", "sources"],
+  ["linear", "chat", "kubernetes", "github", "judge", "sources", "triage"],
   ["api", "server", "cli", "dashboard"],
 ];
 

@@ -82,6 +82,11 @@ export function requireAgent({ name, reaches }: Principal, agent: string): void 
     throw new Refusal("forbidden", `The token ${name} does not reach this agent.`);
 }
 
+/** `what` begins the refusal, as in "Metrics name". */
+export function requireEveryAgent({ reaches }: Principal, what: string): void {
+  if (reaches) throw new Refusal("forbidden", `${what} every agent, and this token reaches only some.`);
+}
+
 export function isLoopback(hostname: string): boolean {
   return /^(localhost|127(\.\d{1,3}){3}|::1|\[::1\])$/i.test(hostname);
 }

@@ -21,12 +21,9 @@ import { BODY_LIMIT_MB, problem, sendProblem } from "./problems.ts";
 import { parseJson } from "./requests.ts";
 import { rolloutRoutes } from "./rollout-routes.ts";
 import { serviceRoutes } from "./service-routes.ts";
+import { triageRoutes } from "./triage-routes.ts";
 
-export async function createApp(
-  services: Services,
-
-  log: FastifyBaseLogger,
-): Promise<App> {
+export async function createApp(services: Services, log: FastifyBaseLogger): Promise<App> {
   const app = Fastify({
     loggerInstance: log,
     // A URL can hold a subject's id, so requests are logged below, by route.
@@ -100,6 +97,7 @@ export async function createApp(
     evidenceRoutes,
     jobRoutes,
     judgeRoutes,
+    triageRoutes,
     otlpRoutes,
     ofrepRoutes,
     githubRoutes,

@@ -13,6 +13,7 @@ import { getRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../time/clock.ts";
+import type { TriageConfig } from "../triage/config.ts";
 import { type Identify, type Permission, type Principal, requireAgent } from "./access.ts";
 import type { Metrics } from "./metrics.ts";
 
@@ -49,6 +50,7 @@ export interface Services {
   github: GithubConfig | undefined;
   judge: JudgeConfig | undefined;
   sources: SourcesConfig;
+  triage: TriageConfig;
   publicUrl(): string;
   isStopping(): boolean;
 }

@@ -2,6 +2,7 @@ import { z } from "zod";
 import { Refusal } from "../input/refusal.ts";
 import { policyFields } from "../policy/policy.ts";
 import { ticketData } from "../ticket/ticket.ts";
+import { requireEveryAgent } from "./access.ts";
 import type { App, Services } from "./context.ts";
 
 export const JSON_SCHEMAS = {
@@ -33,8 +34,7 @@ export function serviceRoutes(app: App, { store, metrics, isStopping }: Services
     "/metrics",
     { config: { permission: "view" }, schema: { summary: "Prometheus metrics." } },
     async ({ principal }, reply) => {
-      if (principal.reaches)
-        throw new Refusal("forbidden", "Metrics name every agent, and this token reaches only some.");
+      requireEveryAgent(principal, "Metrics name");
       return reply.type(metrics.contentType).send(await metrics.scrape());
     },
   );

@@ -10,6 +10,7 @@ export const ALERT_EVENTS = [
   "held",
   "stalled",
   "awaiting-approval",
+  "digest",
 ] as const;
 export type AlertEvent = (typeof ALERT_EVENTS)[number] | "test";
 
@@ -24,6 +25,7 @@ export const ICONS: Record<AlertEvent, string> = {
   held: "🟡",
   stalled: "🟡",
   "awaiting-approval": "🔵",
+  digest: "📋",
   test: "🔧",
 };
 

@@ -93,6 +93,10 @@ export function createProgram(): Command {
     .option("--retry", "run the failed ones again")
     .action(lazily(async () => (await import("./commands/jobs.ts")).jobs));
 
+  remote("triage", "run triage now: find and score faults, file the worst, verify fixes")
+    .option("--dry-run", "only say what it would do")
+    .action(lazily(async () => (await import("./commands/triage.ts")).triage));
+
   local("analyze <file>", "read the rule once on a CSV or JSON Lines export")
     .requiredOption("--baseline <id>", "the baseline's variant in the file")
     .requiredOption("--canary <id>", "the canary's variant in the file")

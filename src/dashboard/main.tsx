@@ -1,6 +1,8 @@
 import { type ReactElement, useEffect } from "react";
 import { createRoot } from "react-dom/client";
 import type { SessionView } from "../api/responses.ts";
+import { Findings } from "./findings/list.tsx";
+import { FindingPage } from "./findings/page.tsx";
 import { Judges } from "./judges/judges.tsx";
 import { Review, TranscriptPage } from "./judges/transcript.tsx";
 import { usePlace } from "./location.ts";
@@ -14,6 +16,7 @@ import "./style.css";
 
 const PAGES = [
   { path: "/", title: "Overview", Page: Overview },
+  { path: "/findings", title: "Findings", Page: Findings },
   { path: "/judges", title: "Judges", Page: Judges },
   { path: "/review", Page: Review },
   { path: "/transcript", Page: TranscriptPage },
@@ -24,8 +27,8 @@ function CurrentPage({ path }: { path: string }): ReactElement {
     scrollTo(0, 0);
     document.querySelector("main")?.focus({ preventScroll: true });
   }, []);
-  const rolloutId = /^\/rollouts\/([\w-]+)$/.exec(path)?.[1];
-  if (rolloutId) return <RolloutPage id={rolloutId} />;
+  const [, kind, id] = /^\/(rollouts|findings)\/([\w-]+)$/.exec(path) ?? [];
+  if (id) return kind === "rollouts" ? <RolloutPage id={id} /> : <FindingPage id={id} />;
   const Page = PAGES.find((page) => page.path === path)?.Page;
   return Page ? <Page /> : <Empty>There is no such page.</Empty>;
 }

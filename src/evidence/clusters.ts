@@ -23,12 +23,12 @@ export async function knownClusters(
   db: Db,
   agent: string,
   clusters: { id: string }[],
-): Promise<KnownCluster[]> {
+): Promise<(Cluster & KnownCluster)[]> {
   if (clusters.length === 0) return [];
   const ids = clusters.map(({ id }) => id);
   return db
     .selectFrom("clusters")
-    .select(["id", "template", "first_seen_at as firstSeenAt"])
+    .select(["id", "type", "template", "first_seen_at as firstSeenAt"])
     .where("agent", "=", agent)
     .where("id", "in", ids)
     .execute();

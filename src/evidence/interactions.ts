@@ -83,3 +83,22 @@ export async function listCohort(
     .execute();
   return toPage(rows, page, ({ rank, id }) => `${rank} ${id}`, toInteraction);
 }
+
+/** An agent's interactions in the order in which they were served, from just past `after` until before `to`. */
+export async function listServed(
+  db: Db,
+  agent: string,
+  { after, to, limit }: { after: { servedAt: number; id: string }; to: number; limit: number },
+): Promise<Interaction[]> {
+  const rows = await db
+    .selectFrom("interactions")
+    .select("content")
+    .where("agent", "=", agent)
+    .where(sql<boolean>`(served_at, id) > (${after.servedAt}, ${after.id})`)
+    .where("served_at", "<", to)
+    .orderBy("served_at")
+    .orderBy("id")
+    .limit(limit)
+    .execute();
+  return rows.map(toInteraction);
+}

@@ -61,3 +61,14 @@ export async function repliesPerDay(db: Db, agent: string, now: number): Promise
   const span = Math.max(MINUTE, now - Math.min(...hours.map((hour) => hour.first_at)));
   return replies < MIN_REPLIES ? null : Math.round((replies / span) * DAY);
 }
+
+/** Also those that have had no rollout yet. */
+export async function agentsWithTraffic(db: Db, since: number): Promise<string[]> {
+  const rows = await db
+    .selectFrom("traffic")
+    .select("agent")
+    .distinct()
+    .where("hour", ">=", Math.floor(since / HOUR))
+    .execute();
+  return rows.map(({ agent }) => agent);
+}

@@ -28,7 +28,7 @@ export interface Handler {
   gapMs?: number;
   maxBackoffMs: number;
   maxAttempts: number;
-  /** Its jobs are many and slow: one that is done is deleted, and one that is running is cut off by a stop. */
+  /** Its jobs are slow, and keep their own results: one that is done is deleted, and one that is running is cut off by a stop. */
   isBulk?: boolean;
   /** May run more than once for a job. */
   run(job: Job, signal: AbortSignal): Promise<Outcome>;

@@ -119,6 +119,28 @@ export async function removeJob(db: Db, { id }: Job): Promise<void> {
   await db.deleteFrom("jobs").where("seq", "=", id).execute();
 }
 
+export async function hasPendingJob(db: Db, kind: string, lane: string): Promise<boolean> {
+  const row = await db
+    .selectFrom("jobs")
+    .select("seq")
+    .where("kind", "=", kind)
+    .where("lane", "=", lane)
+    .where("state", "=", PENDING)
+    .limit(1)
+    .executeTakeFirst();
+  return row !== undefined;
+}
+
+export async function findJobByKey(db: Db, kind: string, key: string): Promise<Job | null> {
+  const row = await db
+    .selectFrom("jobs")
+    .selectAll()
+    .where("kind", "=", kind)
+    .where("key", "=", key)
+    .executeTakeFirst();
+  return row ? toJob(row) : null;
+}
+
 export async function findJob(db: Db, id: number): Promise<Job | null> {
   const row = await db.selectFrom("jobs").selectAll().where("seq", "=", id).executeTakeFirst();
   return row ? toJob(row) : null;

@@ -1,13 +1,21 @@
 import { LinearClient } from "@linear/sdk";
 import { boundedWait, retryAfter, unreachable } from "../jobs/http.ts";
 import { JobFailure } from "../jobs/outcome.ts";
-import { MINUTE } from "../time/duration.ts";
+import { MINUTE, SECOND } from "../time/duration.ts";
 import type { LinearConfig } from "./config.ts";
 
 export type Request = <Data>(document: string, variables: Record<string, unknown>) => Promise<Data>;
 
 /** Stands for the refusal of an id that is taken: an earlier attempt got through. */
 export const ALREADY_EXISTS = 409;
+
+/** For jobs that call Linear. One at a time, so that two tickets do not both create the label. */
+export const LINEAR_PACE = {
+  concurrency: 1,
+  timeoutMs: 15 * SECOND,
+  maxBackoffMs: 10 * MINUTE,
+  maxAttempts: 1000,
+};
 
 interface ErrorResponse {
   status: number;

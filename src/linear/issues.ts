@@ -1,8 +1,10 @@
 import { JobFailure } from "../jobs/outcome.ts";
 import { TICKET_LABEL } from "../ticket/ticket.ts";
 import { ALREADY_EXISTS, type Request } from "./api.ts";
+import { findState } from "./standing.ts";
 
 const HIGH_PRIORITY = 2;
+const TITLE_LENGTH = 255;
 
 export interface Filed {
   identifier: string;
@@ -42,22 +44,29 @@ async function ensureLabel(request: Request, teamId: string): Promise<string | n
   }
 }
 
-/** Files an issue under a UUID of ours. If an earlier attempt got through, that issue is the answer. */
-export async function fileIssue(
-  request: Request,
-  teamKey: string,
-  { id, title, body }: { id: string; title: string; body: string },
-): Promise<Filed> {
+export interface NewIssue {
+  /** A UUID of ours, which makes filing it twice impossible. */
+  id: string;
+  title: string;
+  body: string;
+}
+
+/** Files a ticket for triage to work from. */
+export async function fileIssue(request: Request, teamKey: string, issue: NewIssue): Promise<Filed> {
   const teamId = await findTeam(request, teamKey);
   const label = await ensureLabel(request, teamId);
-  const input = {
-    id,
-    teamId,
-    title,
-    description: body,
-    priority: HIGH_PRIORITY,
-    labelIds: label ? [label] : [],
-  };
+  return createOnce(request, issue, { teamId, priority: HIGH_PRIORITY, labelIds: label ? [label] : [] });
+}
+
+/** Files an issue that only holds comments. It is closed and has no label, so it enters nobody's work. */
+export async function fileLog(request: Request, teamKey: string, issue: NewIssue): Promise<Filed> {
+  const teamId = await findTeam(request, teamKey);
+  return createOnce(request, issue, { teamId, stateId: await findState(request, teamKey, "close") });
+}
+
+/** If an earlier attempt got through, that issue is the answer. */
+async function createOnce(request: Request, { id, title, body }: NewIssue, fields: object): Promise<Filed> {
+  const input = { id, title: [...title].slice(0, TITLE_LENGTH).join(""), description: body, ...fields };
   try {
     const { issueCreate } = await request<{ issueCreate: { issue: Filed | null } }>(
       "mutation CreateIssue($input: IssueCreateInput!) { issueCreate(input: $input) { issue { identifier url } } }",

@@ -7,8 +7,8 @@ import { findTicket, markFiled } from "../store/tickets.ts";
 import { withWarning } from "../ticket/render.ts";
 import { TICKET_JOB } from "../ticket/ticket.ts";
 import type { Clock } from "../time/clock.ts";
-import { MINUTE, SECOND } from "../time/duration.ts";
-import { connectLinear } from "./api.ts";
+import { SECOND } from "../time/duration.ts";
+import { connectLinear, LINEAR_PACE } from "./api.ts";
 import type { LinearConfig } from "./config.ts";
 import { fileIssue } from "./issues.ts";
 
@@ -20,11 +20,7 @@ const ROUTE_POLL_MS = 100;
 export function ticketHandler(config: LinearConfig, store: Store, clock: Clock): Handler {
   return {
     kind: TICKET_JOB,
-    // One at a time, so that two tickets do not both create the label.
-    concurrency: 1,
-    timeoutMs: 15 * SECOND,
-    maxBackoffMs: 10 * MINUTE,
-    maxAttempts: 1000,
+    ...LINEAR_PACE,
     async run({ key: rolloutId, createdAt }: Job, signal: AbortSignal): Promise<Outcome> {
       const ticket = await store.read((db) => findTicket(db, rolloutId));
       if (!ticket || ticket.url) return { kind: "done" };

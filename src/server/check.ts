@@ -2,15 +2,18 @@ import { randomUUID } from "node:crypto";
 import type { Alert } from "../chat/alert.ts";
 import { destinationFor } from "../chat/config.ts";
 import { connectGithub } from "../github/api.ts";
+import { suggest } from "../input/issues.ts";
 import { messageOf } from "../input/refusal.ts";
 import { JobFailure } from "../jobs/outcome.ts";
 import type { JudgeConfig } from "../judge/config.ts";
 import { createPanel } from "../judge/panel.ts";
 import { connectLinear } from "../linear/api.ts";
 import { findTeam } from "../linear/issues.ts";
+import { readStates } from "../linear/standing.ts";
 import { readScores } from "../sources/langfuse.ts";
 import { tryDatabase } from "../store/store.ts";
 import { SECOND, toIso } from "../time/duration.ts";
+import { queryHourly } from "../triage/prometheus.ts";
 import { type Config, checkAddress } from "./config.ts";
 import { createLog } from "./log.ts";
 
@@ -29,7 +32,7 @@ export interface Check {
 
 /** Tries everything that the config names, so that a wrong key is found before the first rollback. */
 export function runChecks(config: Config): Promise<Check[]> {
-  const { linear, github, chat, judge, sources } = config;
+  const { linear, github, chat, judge, sources, triage } = config;
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   const check = (name: string, success: string, attempt: () => unknown): Promise<Check> =>
     Promise.resolve()
@@ -59,6 +62,27 @@ export function runChecks(config: Config): Promise<Check[]> {
           ),
         ]
       : []),
+    ...(linear && triage.enabled
+      ? [
+          check("triage", `finds the state ${triage.reviewState}`, async () => {
+            const names = (await readStates(connectLinear(linear, signal, Date.now), linear.team)).map(
+              ({ name }) => name,
+            );
+            if (!names.some((name) => name.toLowerCase() === triage.reviewState.toLowerCase()))
+              throw new Error(
+                `the team has no state named ${triage.reviewState}. ${suggest(triage.reviewState, names)}`,
+              );
+          }),
+        ]
+      : []),
+    ...(["alerts", "resources"] as const).flatMap((name) => {
+      const { prometheus } = triage;
+      const query = prometheus?.[name];
+      const period = { agent: "check", from: Date.now() - TIMEOUT_MS, to: Date.now() };
+      return query
+        ? check(`prometheus:${name}`, "runs the query", () => queryHourly(prometheus, query, period))
+        : [];
+    }),
     ...(judge?.panel ?? []).map((one) =>
       check(`judge:${one.name}`, `graded a test transcript with ${one.model}`, async () => {
         const { missing } = await createPanel({ ...(judge as JudgeConfig), panel: [one] }).grade(

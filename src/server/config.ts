@@ -9,6 +9,7 @@ import { judgeConfig } from "../judge/config.ts";
 import { kubernetesConfig } from "../kubernetes/config.ts";
 import { linearConfig } from "../linear/config.ts";
 import { sourcesConfig } from "../sources/config.ts";
+import { triageConfig } from "../triage/config.ts";
 
 const PORT_HINT = "must be a port number";
 export const port = z.coerce.number(PORT_HINT).int(PORT_HINT).min(0, PORT_HINT).max(65_535, PORT_HINT);
@@ -26,6 +27,7 @@ export const configSchema = section({
   github: githubConfig.optional(),
   judge: judgeConfig.optional(),
   sources: sourcesConfig.prefault({}),
+  triage: triageConfig.prefault({}),
   kubernetes: kubernetesConfig.optional(),
 });
 

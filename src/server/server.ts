@@ -16,6 +16,7 @@ import { sampleTranscripts } from "../judge/sampling.ts";
 import { pollLangfuse } from "../sources/langfuse.ts";
 import { openStore } from "../store/store.ts";
 import { type Clock, systemClock } from "../time/clock.ts";
+import { scheduleTriage } from "../triage/triage-job.ts";
 import { type Config, checkAddress } from "./config.ts";
 import { drainer } from "./drain.ts";
 import { followUps } from "./follow-up.ts";
@@ -63,7 +64,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   });
   const intake = createIntake(store, clock, config.judge && sampleTranscripts(config.judge));
   const handlers = [
-    ...(await jobHandlers(config, { ...parts, controller, intake })),
+    ...(await jobHandlers(config, { ...parts, controller, intake, publicUrl })),
     ...(cluster ? [cluster.events] : []),
   ];
   const splits = watchSplits(parts);
@@ -75,6 +76,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     intake,
     judge: config.judge,
     sources: config.sources,
+    triage: config.triage,
     jobKinds: handlers.map(({ kind }) => kind),
     identify: config.tokens.length > 0 ? tokenDirectory(config.tokens) : null,
     github: config.github,
@@ -111,6 +113,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       startLoop({ ...parts, controller }),
       startHousekeeping(parts),
       ...workers,
+      ...(config.triage.enabled ? [scheduleTriage(config.triage, parts)] : []),
       ...config.sources.langfuse.map((source) => pollLangfuse(source, { ...parts, intake })),
       ...(cluster ? [cluster.lead({ ...parts, controller })] : []),
     ];

@@ -1,5 +1,6 @@
 import type { Decision } from "../rollout/decision.ts";
 import { type Page, type PageRequest, readSeq, toPage } from "./page.ts";
+import { toRollout } from "./rollouts.ts";
 import type { Db } from "./schema.ts";
 
 export interface StoredDecision extends Decision {
@@ -36,4 +37,25 @@ export async function listDecisions(
     ({ seq }) => seq,
     ({ seq, content }) => ({ id: seq, ...(JSON.parse(content) as Decision) }),
   );
+}
+
+/** The promotions and rollbacks after `from`, up to `to`. A variant that was aborted in the queue had no traffic to roll back. */
+export async function endingsBetween(
+  db: Db,
+  from: number,
+  to: number,
+): Promise<{ agent: string; canary: string; isPromotion: boolean }[]> {
+  const rows = await db
+    .selectFrom("decisions")
+    .innerJoin("rollouts", "rollouts.id", "decisions.rollout_id")
+    .select(["kind", "state"])
+    .where("kind", "in", ["promoted", "aborted", "reverted"])
+    .where("at", ">", from)
+    .where("at", "<=", to)
+    .orderBy("decisions.seq")
+    .execute();
+  return rows.flatMap((row) => {
+    const { agent, canary, startedAt } = toRollout(row);
+    return startedAt === null ? [] : { agent, canary: canary.id, isPromotion: row.kind === "promoted" };
+  });
 }

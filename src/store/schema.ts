@@ -68,6 +68,21 @@ export interface Tables {
     attempts: number;
     last_error: string | null;
   };
+  findings: {
+    id: string;
+    agent: string;
+    sign: string;
+    rollout_id: string | null;
+    state: string;
+    urgency: number;
+    seen_at: number;
+    reading: Json;
+    tracking: Json | null;
+    identifier: string | null;
+    url: string | null;
+  };
+  surveys: { agent: string; day: number; content: Json };
+  triage_runs: { seq: Generated<number>; id: string; at: number; dry_run: Flag; content: Json };
   marks: { name: string; value: Json };
   leases: { name: string; holder: string; expires_at: number };
 }

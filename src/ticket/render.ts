@@ -3,14 +3,12 @@ import { ARMS } from "../split/split.ts";
 import { jsonBlock, link, plain, table } from "./markdown.ts";
 import type { TicketData } from "./ticket.ts";
 
-const TITLE_LENGTH = 255;
-
 export function renderTitle({ agent, canary, verdict, errorClusters }: TicketData): string {
   const cause =
     verdict.code === "score-drop"
       ? `scores dropped by ${formatScore(verdict.drop ?? 0, verdict.maxDrop)}`
       : `${errorClusters[0]?.type} surged`;
-  return [...`${agent}: ${canary.variant} rolled back, ${cause}`].slice(0, TITLE_LENGTH).join("");
+  return `${agent}: ${canary.variant} rolled back, ${cause}`;
 }
 
 export function renderBody(data: TicketData): string {

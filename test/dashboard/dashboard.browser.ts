@@ -170,3 +170,25 @@ it("an operator grades a transcript before seeing the panel's answer, and a refu
   expect(await seriousViolations(page)).toEqual([]);
   await keepPicture(page, "judges");
 });
+
+it("a finding shows the parts of its urgency, with no data as unknown", async () => {
+  const server = await testServer({ triage: { enabled: true, criticality: { support: 0.8 } } });
+  const errors = [{ type: "ToolError", message: "search <img src=x> returned 404" }];
+  await server.interactions(
+    repliesOf("v1", 200, (index) => (index % 4 ? { latencyMs: 900 } : { errors, latencyMs: 4000 })),
+  );
+  await server.post("/v1/triage/runs", {});
+  await server.delivered();
+
+  const page = await open(`${server.url}/#/findings`);
+  const link = page.getByRole("link", { name: "ToolError" });
+  await link.waitFor();
+  expect(await seriousViolations(page)).toEqual([]);
+  await keepPicture(page, "findings");
+  await link.click();
+  expect(await page.getByRole("region", { name: "Dimensions table" }).innerText()).toMatch(
+    /4xx rate\s+unknown[\s\S]*criticality\s+0.80\s+1.5/,
+  );
+  expect([await seriousViolations(page), await page.locator("main img").count()]).toEqual([[], 0]);
+  await keepPicture(page, "finding");
+});

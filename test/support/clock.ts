@@ -2,8 +2,8 @@ import { systemClock } from "../../src/time/clock.ts";
 import { toMs } from "../../src/time/duration.ts";
 
 /** A clock that runs like the real one, and can also jump ahead. */
-export function testClock() {
-  let offset = 0;
+export function testClock(start) {
+  let offset = start ? Date.parse(start) - Date.now() : 0;
   const timers = new Set();
   const arm = (timer) => {
     timer.cancel?.();

@@ -7,6 +7,17 @@ import { localServer } from "./http.ts";
 const API_KEY = "lin_api_test";
 const UUID_V4 = /^[0-9a-f]{8}-[0-9a-f]{4}-4[0-9a-f]{3}-[89ab][0-9a-f]{3}-[0-9a-f]{12}$/;
 
+const STATES = [
+  ["Triage", "triage"],
+  ["Todo", "unstarted"],
+  ["In Progress", "started"],
+  ["In Review", "started"],
+  ["Done", "completed"],
+  ["Canceled", "canceled"],
+].map(([name, type], position) => ({ id: randomUUID(), name, type, position }));
+
+const stateNamed = (wanted) => STATES.find(({ name }) => name === wanted);
+
 let schema = null;
 
 function refuse(message, type = "invalid input") {
@@ -14,7 +25,11 @@ function refuse(message, type = "invalid input") {
 }
 
 function resolvers(linear) {
-  const { team, issues, labels } = linear;
+  const { team, issues, labels, comments } = linear;
+  const issueWith = (id) =>
+    issues.find((issue) => issue.id === id && !issue.deleted) ?? refuse("Entity not found: Issue");
+  const stateWith = (id) =>
+    STATES.find((state) => state.id === id) ?? refuse("Entity not found: WorkflowState");
   return {
     teams: ({ filter }) => ({ nodes: filter.key.eq === team.key ? [team] : [] }),
     issueLabels: ({ filter }) => ({
@@ -29,17 +44,45 @@ function resolvers(linear) {
     issueCreate({ input }) {
       const usable = (id) =>
         labels.some((label) => label.id === id && !label.isGroup && [undefined, team].includes(label.team));
-      if (!UUID_V4.test(input.id) || input.teamId !== team.id || !input.labelIds.every(usable))
+      if (!UUID_V4.test(input.id) || input.teamId !== team.id || !(input.labelIds ?? []).every(usable))
         refuse("Invalid input");
       if ([...input.title].length > 255) refuse("Title is too long");
       if (issues.some(({ id }) => id === input.id)) refuse("conflict on insert of Issue");
       const identifier = `${team.key}-${issues.length + 1}`;
-      const issue = { ...input, identifier, url: `https://linear.app/example/issue/${identifier}` };
+      const issue = {
+        ...input,
+        team,
+        state: input.stateId ? stateWith(input.stateId) : STATES[0],
+        identifier,
+        url: `https://linear.app/example/issue/${identifier}`,
+      };
       issues.push(issue);
       return { success: true, issue };
     },
-    issue: ({ id }) =>
-      issues.find((issue) => issue.id === id && !issue.deleted) ?? refuse("Entity not found: Issue"),
+    issue: ({ id }) => issueWith(id),
+    issues: ({ filter, includeArchived }) => ({
+      nodes: issues.filter(
+        ({ id, deleted, archivedAt }) =>
+          filter.id.in.includes(id) && !deleted && (includeArchived || !archivedAt),
+      ),
+    }),
+    workflowStates: ({ filter }) => ({ nodes: filter.team.key.eq === team.key ? STATES : [] }),
+    issueUpdate({ id, input }) {
+      if (issueWith(id).archivedAt) refuse("An archived issue cannot be updated");
+      issueWith(id).state = stateWith(input.stateId);
+      return { success: true };
+    },
+    issueUnarchive({ id }) {
+      issueWith(id).archivedAt = null;
+      return { success: true };
+    },
+    comments: ({ filter }) => ({ nodes: comments.filter(({ id }) => id === filter.id.eq) }),
+    commentCreate({ input }) {
+      if (!UUID_V4.test(input.id) || !issueWith(input.issueId)) refuse("Invalid input");
+      if (comments.some(({ id }) => id === input.id)) refuse("conflict on insert of Comment");
+      comments.push(input);
+      return { success: true };
+    },
   };
 }
 
@@ -53,6 +96,11 @@ export async function fakeLinear() {
     team: { id: randomUUID(), key: "ENG" },
     issues: [],
     labels: [],
+    comments: [],
+    commentsOn: (issue) =>
+      linear.comments.filter(({ issueId }) => issueId === issue.id).map(({ body }) => body),
+    /** As a person would. */
+    move: (issue, state) => Object.assign(issue, { state: stateNamed(state) }),
     errorStatus: 200,
     intercept: (_query, run) => run(),
   };

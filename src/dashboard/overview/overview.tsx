@@ -6,7 +6,7 @@ import { short } from "../format.ts";
 import { JudgeFaults } from "../judges/judges.tsx";
 import { useTitle } from "../location.ts";
 import { Deliveries } from "../parts/deliveries.tsx";
-import { Card, Loaded } from "../parts/layout.tsx";
+import { Bar, Card, Loaded } from "../parts/layout.tsx";
 import { PhaseBadge, standing } from "../parts/phase.tsx";
 import { Table } from "../parts/table.tsx";
 import { useLive } from "../server.ts";
@@ -67,12 +67,7 @@ function Agents({ agents }: { agents: AgentView[] }): ReactElement {
     </>
   );
   const traffic = ({ live }: AgentView): ReactElement => (
-    <span className="weight">
-      <span className="bar" aria-hidden>
-        <span style={{ width: `${live?.weight ?? 0}%` }} />
-      </span>
-      {live?.weight ?? 0}%
-    </span>
+    <Bar share={(live?.weight ?? 0) / 100}>{live?.weight ?? 0}%</Bar>
   );
   return (
     <Card title="Agents">

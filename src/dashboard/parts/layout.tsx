@@ -29,6 +29,18 @@ export function Badge({ tone, children }: { tone: Tone; children: ReactNode }): 
   return <span className={`badge ${tone}`}>{children}</span>;
 }
 
+/** A share as a bar, with its figure beside it. */
+export function Bar({ share, children }: { share: number; children: ReactNode }): ReactElement {
+  return (
+    <span className="weight">
+      <span className="bar" aria-hidden>
+        <span style={{ width: `${100 * share}%` }} />
+      </span>
+      {children}
+    </span>
+  );
+}
+
 export function Empty({ children }: { children: ReactNode }): ReactElement {
   return <p className="empty">{children}</p>;
 }

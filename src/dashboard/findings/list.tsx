@@ -1,0 +1,95 @@
+import type { ReactElement } from "react";
+import type { FindingView, TriageView } from "../../api/triage-views.ts";
+import type { Page } from "../../store/page.ts";
+import { count, short } from "../format.ts";
+import { toQuery, usePlace, useTitle } from "../location.ts";
+import { Filter } from "../parts/filter.tsx";
+import { Badge, Card, Loaded, Outside, Problem, Time, type Tone } from "../parts/layout.tsx";
+import { Pager, Table } from "../parts/table.tsx";
+import { useLive } from "../server.ts";
+
+const STATES: Record<FindingView["state"], [label: string, tone: Tone]> = {
+  open: ["Open", "bad"],
+  "in-review": ["In review", "busy"],
+  tracked: ["Tracked", "plain"],
+  closed: ["Closed", "good"],
+  "left-alone": ["Left alone", "plain"],
+};
+
+export function StateBadge({ finding: { state, standsOut } }: { finding: FindingView }): ReactElement {
+  const [label, tone] = state === "tracked" && standsOut ? (["Stands out", "warn"] as const) : STATES[state];
+  return <Badge tone={tone}>{label}</Badge>;
+}
+
+function Schedule({ view: { nextRunAt, lastRun, threshold } }: { view: TriageView }): ReactElement {
+  return (
+    <>
+      {nextRunAt ? (
+        <p className="muted">
+          {lastRun && (
+            <>
+              Triage last ran <Time at={lastRun.at} />.{" "}
+            </>
+          )}
+          It runs next <Time at={nextRunAt} />. A finding that stands out gets a ticket from an urgency of{" "}
+          {threshold}.
+        </p>
+      ) : (
+        <p className="notice warn">
+          Triage is off. <code>scoregate triage --dry-run</code> shows what it would do, and{" "}
+          <code>triage.enabled</code> in the config switches it on.
+        </p>
+      )}
+      {lastRun?.problems.map((problem) => (
+        <Problem key={problem}>{problem}</Problem>
+      ))}
+    </>
+  );
+}
+
+export function Findings(): ReactElement {
+  useTitle("Findings");
+  const { query } = usePlace();
+  const chosen = { agent: query.get("agent"), state: query.get("state"), cursor: query.get("cursor") };
+  const live = useLive<Page<FindingView>>(`/findings${toQuery({ ...chosen, limit: 50 })}`);
+  const triage = useLive<TriageView>("/triage").data;
+  return (
+    <>
+      <h1>Findings{chosen.agent && ` of ${chosen.agent}`}</h1>
+      {triage && <Schedule view={triage} />}
+      <Card
+        title="Most urgent first"
+        aside={<Filter label="State" name="state" options={Object.keys(STATES)} />}
+      >
+        <Loaded live={live}>
+          {({ items, next }) => (
+            <>
+              <Table
+                label="Findings"
+                rows={items}
+                keyOf={({ id }) => id}
+                empty="No finding matches."
+                columns={[
+                  {
+                    title: "Finding",
+                    kind: "prose",
+                    cell: ({ id, title }) => <a href={`#/findings/${id}`}>{short(title)}</a>,
+                  },
+                  { title: "State", cell: (finding) => <StateBadge finding={finding} /> },
+                  { title: "Urgency", kind: "number", cell: ({ urgency }) => urgency },
+                  { title: "Replies", kind: "number", cell: ({ replies }) => count(replies) },
+                  { title: "Last seen", cell: ({ lastSeenAt }) => <Time at={lastSeenAt} /> },
+                  {
+                    title: "Ticket",
+                    cell: ({ ticket }) => <Outside url={ticket?.url}>{ticket?.identifier}</Outside>,
+                  },
+                ]}
+              />
+              <Pager next={next} />
+            </>
+          )}
+        </Loaded>
+      </Card>
+    </>
+  );
+}

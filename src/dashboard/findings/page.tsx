@@ -1,0 +1,142 @@
+import type { ReactElement } from "react";
+import type { FindingView } from "../../api/triage-views.ts";
+import { count, short } from "../format.ts";
+import { useTitle } from "../location.ts";
+import { Bar, Card, Loaded, Outside, Time } from "../parts/layout.tsx";
+import { Table } from "../parts/table.tsx";
+import { useLive } from "../server.ts";
+import { StateBadge } from "./list.tsx";
+
+export function FindingPage({ id }: { id: string }): ReactElement {
+  const live = useLive<FindingView>(`/findings/${id}`);
+  return <Loaded live={live}>{(finding) => <Finding finding={finding} />}</Loaded>;
+}
+
+function Finding({ finding }: { finding: FindingView }): ReactElement {
+  const { title, urgency, parts, trend, events } = finding;
+  useTitle(short(title));
+  const peak = Math.max(1, ...trend.map(({ replies }) => replies));
+  return (
+    <>
+      <Summary finding={finding} />
+      <Card title={`Urgency ${urgency} of 100`}>
+        <Table
+          label="Dimensions"
+          rows={parts}
+          keyOf={({ dimension }) => dimension}
+          empty="It did not occur in the 24 hours before the last run."
+          columns={[
+            { title: "Dimension", cell: ({ name }) => name },
+            {
+              title: "Value",
+              cell: ({ value }) =>
+                value === null ? (
+                  <span className="muted">unknown</span>
+                ) : (
+                  <Bar share={value}>{value.toFixed(2)}</Bar>
+                ),
+            },
+            { title: "Weight", kind: "number", cell: ({ weight }) => weight },
+            { title: "From", kind: "prose", cell: ({ detail }) => detail },
+          ]}
+        />
+      </Card>
+      <Card title="History">
+        <Table
+          label="History"
+          rows={events.toReversed()}
+          keyOf={({ at, kind }) => `${at} ${kind}`}
+          empty="It has no ticket, and is kept for its trend."
+          columns={[
+            { title: "When", cell: ({ at }) => <Time at={at} /> },
+            { title: "Event", cell: ({ kind }) => kind },
+            { title: "Why", kind: "prose", cell: ({ message }) => short(message) },
+          ]}
+        />
+      </Card>
+      {trend.length > 0 && (
+        <Card title="Trend">
+          <Table
+            label="Trend"
+            rows={trend.toReversed()}
+            keyOf={({ date }) => date}
+            empty=""
+            columns={[
+              { title: "Run", cell: ({ date }) => date },
+              {
+                title: "Replies in 24 hours",
+                kind: "prose",
+                cell: ({ replies }) => <Bar share={replies / peak}>{count(replies)}</Bar>,
+              },
+            ]}
+          />
+        </Card>
+      )}
+    </>
+  );
+}
+
+function Summary({ finding }: { finding: FindingView }): ReactElement {
+  const {
+    agent,
+    title,
+    ticket,
+    rolloutId,
+    beganAt,
+    seen,
+    replies,
+    subjects,
+    error,
+    examples,
+    rollouts,
+    waitingFor,
+  } = finding;
+  return (
+    <section className="card">
+      <p>
+        <StateBadge finding={finding} /> <a href={`#/findings?agent=${agent}`}>{agent}</a>{" "}
+        {ticket && (
+          <>
+            · <Outside url={ticket.url}>{ticket.identifier}</Outside>
+          </>
+        )}
+      </p>
+      <h1>{short(title)}</h1>
+      {waitingFor && <p className="notice warn">{waitingFor}</p>}
+      <dl>
+        <dt>{rolloutId ? "In its last step" : "In 24 hours"}</dt>
+        <dd>
+          {count(seen)} replies to {count(subjects)} subjects
+          {replies !== seen && `, or about ${count(replies)} replies once sampling is corrected for`}.{" "}
+          {rolloutId && <a href={`#/rollouts/${rolloutId}`}>The rollout and its cohort</a>}
+        </dd>
+        <dt>Began</dt>
+        <dd>{beganAt ? <Time at={beganAt} /> : "It is at its usual rate."}</dd>
+        {error && (
+          <>
+            <dt>Masked error</dt>
+            <dd>
+              <code>{error.template}</code>
+            </dd>
+          </>
+        )}
+        {rollouts.length > 0 && (
+          <>
+            <dt>Rollouts then</dt>
+            <dd className="buttons">
+              {rollouts.map(({ id, variant, phase }) => (
+                <a key={id} href={`#/rollouts/${id}`}>
+                  {short(variant)} ({phase})
+                </a>
+              ))}
+            </dd>
+          </>
+        )}
+        <dt>Examples</dt>
+        <dd>
+          <code>{examples.join(", ")}</code>
+        </dd>
+      </dl>
+    </section>
+  );
+}

@@ -1,0 +1,36 @@
+import picomatch from "picomatch";
+import { JobFailure } from "../jobs/outcome.ts";
+import type { TriageConfig } from "./config.ts";
+import { queryHourly } from "./prometheus.ts";
+import type { Circumstances, Hourly } from "./urgency.ts";
+
+export type ReadCircumstances = (period: {
+  agent: string;
+  from: number;
+  to: number;
+}) => Promise<Circumstances>;
+
+/** For one run. A query that fails is told to `onProblem` and not asked again, so an outage costs one time-out. */
+export function circumstancesReader(
+  { prometheus, criticality }: TriageConfig,
+  onProblem: (problem: string) => void,
+): ReadCircumstances {
+  const failed = new Set<string>();
+  return async (period) => {
+    const ask = async (name: "alerts" | "resources"): Promise<Hourly | null> => {
+      if (!prometheus?.[name] || failed.has(name)) return null;
+      try {
+        return await queryHourly(prometheus, prometheus[name], period);
+      } catch (error) {
+        if (!(error instanceof JobFailure)) throw error;
+        failed.add(name);
+        onProblem(`The ${name} query failed, so that dimension is unknown: ${error.message}.`);
+        return null;
+      }
+    };
+    const [alerts, resources] = await Promise.all([ask("alerts"), ask("resources")]);
+    const matches = Object.entries(criticality).filter(([glob]) => picomatch.isMatch(period.agent, glob));
+    const match = matches.find(([glob]) => glob === period.agent) ?? matches[0];
+    return { alerts, resources, criticality: match?.[1] ?? null };
+  };
+}

@@ -1,0 +1,86 @@
+import { createHash } from "node:crypto";
+import type { Phase } from "../rollout/rollout.ts";
+import type { Sign } from "./signs.ts";
+import type { Part } from "./urgency.ts";
+import type { Fault } from "./verify.ts";
+
+/** `tracked` has no ticket. `left-alone` has one that a person cancelled, deleted or moved. */
+export const FINDING_STATES = ["open", "in-review", "tracked", "closed", "left-alone"] as const;
+export type FindingState = (typeof FINDING_STATES)[number];
+
+export const EVENT_KINDS = [
+  "opened",
+  "triaged",
+  "still-occurs",
+  "verified",
+  "closed",
+  "reopened",
+  "left-alone",
+] as const;
+export type EventKind = (typeof EVENT_KINDS)[number];
+
+/** What the last run saw of a finding. A rollback's is taken once, from its cohort. */
+export interface Reading {
+  title: string;
+  beganAt: number | null;
+  lastSeenAt: number;
+  /** The variant that showed it most. */
+  variant: string;
+  seen: number;
+  /** `seen`, corrected for sampling. */
+  replies: number;
+  subjects: number;
+  standsOut: boolean;
+  urgency: number;
+  parts: Part[];
+  examples: string[];
+  error: { cluster: string; type: string; template: string } | null;
+  /** Those that were live around the time that it began. */
+  rollouts: { id: string; variant: string; phase: Phase; startedAt: number }[];
+  trend: { date: string; replies: number }[];
+}
+
+export interface FindingEvent {
+  kind: EventKind;
+  at: number;
+  /** The cycle of the run that made it. */
+  date: string;
+  message: string;
+}
+
+/** The life of a finding's ticket. */
+export interface Tracking {
+  /** Linear's UUID for it, chosen before it is filed. */
+  ticketId: string;
+  state: Exclude<FindingState, "tracked">;
+  fault: Fault;
+  /** The variant that had the fault when the ticket was opened. */
+  variant: string;
+  closedAt: number | null;
+  /** Why the last run could not move it on. */
+  waitingFor: string | null;
+  events: FindingEvent[];
+}
+
+export interface Finding {
+  id: string;
+  agent: string;
+  sign: Sign;
+  /** Set for one that entered as a rollback's ticket. */
+  rolloutId: string | null;
+  reading: Reading;
+  tracking: Tracking | null;
+  /** Set once Linear has the ticket. */
+  ticket: { identifier: string; url: string } | null;
+}
+
+export type Tracked = Finding & { tracking: Tracking };
+
+export function isTracked(finding: Finding): finding is Tracked {
+  return finding.tracking !== null;
+}
+
+/** The same on every day, and on every replica. */
+export function findingId(agent: string, signOrRollout: string): string {
+  return createHash("sha256").update(`${agent}\n${signOrRollout}`).digest("hex").slice(0, 16);
+}

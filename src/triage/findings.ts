@@ -1,0 +1,119 @@
+import { type SelectQueryBuilder, sql } from "kysely";
+import { type Page, type PageRequest, readCursor, toPage } from "../store/page.ts";
+import type { Db, Tables } from "../store/schema.ts";
+import type { Finding, FindingState, Reading, Tracked, Tracking } from "./finding.ts";
+
+interface Row {
+  id: string;
+  agent: string;
+  sign: string;
+  rollout_id: string | null;
+  urgency: number;
+  reading: string;
+  tracking: string | null;
+  identifier: string | null;
+  url: string | null;
+}
+
+export interface FindingFilter {
+  agent?: string;
+  among?: string[];
+  state?: FindingState;
+}
+
+/** A rollback's ticket is filed, and its link kept, outside triage. */
+function selectFindings(db: Db): SelectQueryBuilder<Tables, "findings", Row> {
+  return db.selectFrom("findings").select(({ fn, selectFrom }) => {
+    const link = (column: "identifier" | "url") =>
+      fn
+        .coalesce(
+          column,
+          selectFrom("tickets")
+            .select(`tickets.${column}`)
+            .whereRef("tickets.rollout_id", "=", "findings.rollout_id"),
+        )
+        .as(column);
+    return [
+      "id",
+      "agent",
+      "sign",
+      "rollout_id",
+      "urgency",
+      "reading",
+      "tracking",
+      link("identifier"),
+      link("url"),
+    ];
+  });
+}
+
+function toFinding({ id, agent, sign, rollout_id, reading, tracking, identifier, url }: Row): Finding {
+  return {
+    id,
+    agent,
+    sign,
+    rolloutId: rollout_id,
+    reading: JSON.parse(reading) as Reading,
+    tracking: tracking === null ? null : (JSON.parse(tracking) as Tracking),
+    ticket: identifier && url ? { identifier, url } : null,
+  };
+}
+
+export async function findFinding(db: Db, id: string): Promise<Finding | null> {
+  const row = await selectFindings(db).where("id", "=", id).executeTakeFirst();
+  return row ? toFinding(row) : null;
+}
+
+export async function findingsOf(db: Db, agent: string): Promise<Finding[]> {
+  return (await selectFindings(db).where("agent", "=", agent).execute()).map(toFinding);
+}
+
+export async function trackedFindings(db: Db): Promise<Tracked[]> {
+  return (await selectFindings(db).where("state", "!=", "tracked").execute()).map(toFinding) as Tracked[];
+}
+
+/** The most urgent first. */
+export async function listFindings(db: Db, filter: FindingFilter, page: PageRequest): Promise<Page<Finding>> {
+  let query = selectFindings(db);
+  if (filter.agent) query = query.where("agent", "=", filter.agent);
+  if (filter.among) query = query.where("agent", "in", ["", ...filter.among]);
+  if (filter.state) query = query.where("state", "=", filter.state);
+  if (page.cursor) {
+    const [urgency, id] = readCursor(page.cursor, /^(\d{1,3}) (\w+)$/);
+    query = query.where(sql<boolean>`(urgency, id) < (${Number(urgency)}, ${id})`);
+  }
+  const rows = await query
+    .orderBy("urgency", "desc")
+    .orderBy("id", "desc")
+    .limit(page.limit + 1)
+    .execute();
+  return toPage(rows, page, ({ urgency, id }) => `${urgency} ${id}`, toFinding);
+}
+
+/** Stores what was seen. It leaves the ticket's state alone, so a run that loses a race does no harm. */
+export async function saveReading(db: Db, { id, agent, sign, rolloutId, reading }: Finding): Promise<void> {
+  const row = { urgency: reading.urgency, seen_at: reading.lastSeenAt, reading: JSON.stringify(reading) };
+  await db
+    .insertInto("findings")
+    .values({ id, agent, sign, rollout_id: rolloutId, state: "tracked", ...row })
+    .onConflict((conflict) => conflict.column("id").doUpdateSet(row))
+    .execute();
+}
+
+export async function saveTracking(db: Db, finding: Tracked): Promise<void> {
+  const { id, tracking } = finding;
+  await saveReading(db, finding);
+  await db
+    .updateTable("findings")
+    .set({ state: tracking.state, tracking: JSON.stringify(tracking) })
+    .where("id", "=", id)
+    .execute();
+}
+
+export async function markFindingFiled(
+  db: Db,
+  id: string,
+  ticket: NonNullable<Finding["ticket"]>,
+): Promise<void> {
+  await db.updateTable("findings").set(ticket).where("id", "=", id).execute();
+}

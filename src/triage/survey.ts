@@ -1,0 +1,147 @@
+import type { Interaction } from "../evidence/interaction.ts";
+import { MAX_NAMES, meanScore } from "../gate/count-scores.ts";
+import { OVERFLOW } from "../gate/totals.ts";
+import type { Scale } from "../policy/policy.ts";
+import { murmur3 } from "../split/hash.ts";
+import { HOUR } from "../time/duration.ts";
+import { categoryName, isSpanning, type Sign, signsOf } from "./signs.ts";
+
+const MAX_STRATA = 50;
+const MAX_SIGNS = 500;
+export const EXAMPLES = 5;
+
+export interface Sums {
+  count: number;
+  sum: number;
+  squares: number;
+}
+
+/** The replies that showed one sign. */
+export interface Tally {
+  count: number;
+  subjects: number;
+  /** The sum of the squares of each subject's count, which is large when a few subjects have most of it. */
+  squares: number;
+  firstAt: number;
+  lastAt: number;
+  /** Counts by the hour since the epoch. */
+  hours: Record<number, number>;
+  latency: Sums;
+  /** One for each 4xx status, and nought for each other one. */
+  clientErrors: Sums;
+  examples: string[];
+}
+
+/** The replies of one variant and model. They are sampled for judging at one rate. */
+export interface Stratum {
+  variant: string;
+  model: string | null;
+  replies: number;
+  failed: number;
+  subjects: number;
+  latency: Sums;
+  scores: Sums;
+  categories: Map<string, Sums>;
+  tallies: Map<Sign, Tally>;
+}
+
+/** What an agent's replies showed over a period. */
+export type Survey = Stratum[];
+
+export function noSums(): Sums {
+  return { count: 0, sum: 0, squares: 0 };
+}
+
+function add(sums: Sums, value: number | null | undefined): void {
+  if (value === null || value === undefined) return;
+  sums.count++;
+  sums.sum += value;
+  sums.squares += value * value;
+}
+
+function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
+  if (!map.has(key)) map.set(key, make());
+  return map.get(key) as Value;
+}
+
+/** Takes interactions one at a time, oldest first. */
+export function startSurvey(scale: Scale): { count(interaction: Interaction): void; finish(): Survey } {
+  const strata = new Map<string, Stratum>();
+  const subjects = new Map<Stratum | Tally, Map<number, number>>();
+
+  /** Returns how often the subject was in the group before. */
+  const countSubject = (group: Stratum | Tally, subject: number | null): number => {
+    const counts = entry(subjects, group, () => new Map<number, number>());
+    const before = subject === null ? 0 : (counts.get(subject) ?? 0);
+    if (subject !== null) counts.set(subject, before + 1);
+    if (before === 0) group.subjects++;
+    return before;
+  };
+
+  const stratumOf = (variant: string, model: string | null): Stratum => {
+    const key = `${variant}\n${model}`;
+    if (strata.size >= MAX_STRATA && !strata.has(key) && model !== OVERFLOW)
+      return stratumOf(variant, OVERFLOW);
+    return entry(strata, key, () => ({
+      variant,
+      model,
+      replies: 0,
+      failed: 0,
+      subjects: 0,
+      latency: noSums(),
+      scores: noSums(),
+      categories: new Map(),
+      tallies: new Map(),
+    }));
+  };
+
+  return {
+    count(interaction: Interaction): void {
+      const { id, variant, model, servedAt, latencyMs, status } = interaction;
+      // A score that found no interaction says nothing of any variant.
+      if (variant === null) return;
+      const stratum = stratumOf(variant, model);
+      // A small integer takes far less room than an id.
+      const subject = interaction.subject === null ? null : murmur3(interaction.subject) >> 1;
+      const score = meanScore(interaction.scores);
+      stratum.replies++;
+      if (interaction.failed && score === null) stratum.failed++;
+      countSubject(stratum, subject);
+      add(stratum.latency, latencyMs);
+      add(stratum.scores, score);
+      if (score !== null) {
+        const name = categoryName(interaction);
+        const hasRoom = stratum.categories.size < MAX_NAMES || stratum.categories.has(name);
+        add(entry(stratum.categories, hasRoom ? name : OVERFLOW, noSums), score);
+      }
+
+      for (const sign of signsOf(interaction, scale)) {
+        if (stratum.tallies.size >= MAX_SIGNS && !stratum.tallies.has(sign) && !isSpanning(sign)) continue;
+        const tally = entry(
+          stratum.tallies,
+          sign,
+          (): Tally => ({
+            count: 0,
+            subjects: 0,
+            squares: 0,
+            firstAt: servedAt,
+            lastAt: servedAt,
+            hours: {},
+            latency: noSums(),
+            clientErrors: noSums(),
+            examples: [],
+          }),
+        );
+        const hour = Math.floor(servedAt / HOUR);
+        tally.count++;
+        tally.lastAt = servedAt;
+        tally.hours[hour] = (tally.hours[hour] ?? 0) + 1;
+        tally.examples = [id, ...tally.examples].slice(0, EXAMPLES);
+        tally.squares += 2 * countSubject(tally, subject) + 1;
+        add(tally.latency, latencyMs);
+        add(tally.clientErrors, status === undefined ? null : Number(status >= 400 && status < 500));
+      }
+    },
+    finish: () => [...strata.values()],
+  };
+}

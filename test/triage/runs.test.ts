@@ -1,0 +1,174 @@
+import { describe, expect, it } from "vitest";
+import { cli } from "../support/cli.ts";
+import { LINEAR_SCHEMA, lacksData } from "../support/data.ts";
+import { localServer } from "../support/http.ts";
+import { testServer } from "../support/server.ts";
+import { fakeSlack } from "../support/slack.ts";
+import { erring, healthy, kindsIn, triageWorld } from "./world.ts";
+
+async function withTicketInReview(settings) {
+  const world = await triageWorld(settings);
+  await world.day(() => world.serve(300, healthy));
+  await world.day(() => world.serve(300, erring(0.2)));
+  return { world, ticket: world.linear.move(world.tickets()[0], "In Review") };
+}
+
+const fixed = (world) => () => world.serve(300, healthy, { hours: 5 });
+
+describe.skipIf(lacksData(LINEAR_SCHEMA))("triage", () => {
+  it("files nothing until it is switched on, and a dry run says what it would do", async () => {
+    const world = await triageWorld({ triage: { enabled: false } });
+    await world.serve(500, erring(0.4));
+    const triage = (...flags) => cli(["triage", "--url", world.server.url, ...flags]);
+
+    expect(await triage()).toMatchObject({ code: 2, stderr: expect.stringContaining("Triage is off") });
+    const { code, stdout } = await triage("--dry-run");
+    expect(stdout).toMatch(/Latency +unknown[\s\S]*changed nothing[\s\S]*opened: support: ToolError/);
+    expect([code, world.linear.issues, world.slack.messages, await world.findings()]).toEqual([
+      0,
+      [],
+      [],
+      [],
+    ]);
+  });
+
+  it("files the top three once, though run again and on two replicas", async () => {
+    const world = await triageWorld();
+    const replica = await testServer(
+      { ...world.config, database: world.server.database },
+      { clock: world.server.clock },
+    );
+    for (const [index, type] of ["A", "B", "C", "D", "E"].entries())
+      await world.serve(100 * (index + 2), erring(1, `${type}Error`));
+    await Promise.all([world.runNow(), world.runNow({}, replica)]);
+    await world.runNow();
+    await world.server.delivered();
+
+    expect(
+      world
+        .tickets()
+        .map(({ title }) => /(\w)Error/.exec(title)[1])
+        .sort(),
+    ).toEqual(["C", "D", "E"]);
+    expect([world.linear.comments.length, (await world.findings("?state=tracked")).length]).toEqual([1, 2]);
+    expect((await world.day()).digest.happenings).toHaveLength(3);
+  });
+
+  it("files, comments and closes once when Linear's answers are lost", async () => {
+    const world = await triageWorld();
+    const seen = new Set();
+    world.linear.intercept = async (query, run) => {
+      const answer = await run();
+      const isFirst = query.startsWith("mutation") && !seen.has(query);
+      seen.add(query);
+      return isFirst ? "drop" : answer;
+    };
+    await world.day(() => world.serve(500, erring(0.4)));
+    const ticket = world.linear.move(world.tickets()[0], "In Review");
+    seen.clear();
+    await world.day(fixed(world));
+    expect([world.tickets().length, world.linear.commentsOn(ticket).length, ticket.state.name]).toEqual([
+      1,
+      1,
+      "Done",
+    ]);
+  });
+
+  it("says once a day that a fault still occurs, and takes quiet traffic for no proof", async () => {
+    const { world, ticket } = await withTicketInReview();
+    await world.day(() => world.serve(300, erring(0.1)));
+    await world.runNow();
+    expect(kindsIn(await world.day(() => world.serve(10, healthy, { hours: 5 })))).toEqual(["waiting"]);
+    expect([world.linear.commentsOn(ticket).length, ticket.state.name]).toEqual([1, "In Review"]);
+  });
+
+  it("takes a revert of the faulty variant for no proof", async () => {
+    const world = await triageWorld();
+    const { server } = world;
+    await server.act(await server.start("v2"), "promote", "by hand");
+    await world.day(() => world.serve(500, erring(0.4), { variant: "v2" }));
+    world.linear.move(world.tickets()[0], "In Review");
+    await server.post(`${server.base}/revert`, {});
+    expect((await world.day(fixed(world))).actions).toMatchObject([
+      { kind: "waiting", message: expect.stringContaining("Taking v2 away") },
+    ]);
+  });
+
+  it("updates a rollback's ticket for its error, and files no second one", async () => {
+    const world = await triageWorld();
+    await world.day(async () => {
+      await world.serve(3000, erring(0.1));
+      const rollout = await world.server.start("v2");
+      await world.serve(30, erring(1), { variant: "v2", hours: 0 });
+      await world.server.until(rollout, { reason: { code: "error-surge" }, ticket: { identifier: "ENG-2" } });
+    });
+    expect(world.tickets()).toHaveLength(1);
+    expect((await world.findings("?state=tracked"))[0].urgency).toBeGreaterThan(40);
+  });
+
+  it.each([
+    ["cancelled", (linear, ticket) => linear.move(ticket, "Canceled")],
+    ["deleted", (_, ticket) => Object.assign(ticket, { deleted: true })],
+    ["deleted", (_, ticket) => Object.assign(ticket, { trashed: true, archivedAt: "2030-03-06T00:00:00Z" })],
+    ["moved", (_, ticket) => Object.assign(ticket, { team: { key: "OPS" } })],
+  ])("leaves alone a ticket that a person %s", async (why, act) => {
+    const { world, ticket } = await withTicketInReview();
+    act(world.linear, ticket);
+    const report = await world.day(() => world.serve(300, erring(0.5)));
+    expect(report.actions).toMatchObject([{ kind: "left-alone", message: `A person ${why} the ticket.` }]);
+    expect(kindsIn(await world.day(fixed(world)))).toEqual([]);
+    expect([world.tickets().length, world.linear.commentsOn(ticket)]).toEqual([1, []]);
+  });
+
+  it("reopens a ticket that a person closed, even from the archive", async () => {
+    const { world, ticket } = await withTicketInReview();
+    Object.assign(world.linear.move(ticket, "Done"), { archivedAt: "2030-03-06T00:00:00Z" });
+    expect(kindsIn(await world.day(() => world.serve(300, erring(0.2))))).toEqual(["closed"]);
+    expect(kindsIn(await world.day(() => world.serve(300, erring(0.2))))).toEqual(["reopened"]);
+    expect(ticket).toMatchObject({ state: { name: "Todo" }, archivedAt: null });
+  });
+
+  it("finishes what it can with Linear and Prometheus down, and says what it could not", async () => {
+    const { url } = await localServer(() => ({ status: 503 }));
+    const { world, ticket } = await withTicketInReview({ triage: { prometheus: { url, alerts: "ALERTS" } } });
+    world.linear.intercept = () => ({ status: 503 });
+    const report = await world.day(() => world.serve(300, erring(0.5, "OtherError")), { delivers: false });
+
+    expect(report.problems).toEqual([
+      expect.stringContaining("Prometheus answered 503"),
+      expect.stringContaining("Linear answered 503"),
+    ]);
+    expect(report.notable[0].parts[3]).toMatchObject({ dimension: "alerts", value: null });
+    await expect.poll(() => world.slack.texts().at(-1)).toContain("Linear answered 503");
+    world.linear.intercept = (_query, run) => run();
+    await world.server.delivered();
+    expect([world.tickets().length, ticket.state.name]).toEqual([2, "In Review"]);
+  });
+
+  it("keeps subjects out of tickets, and error text too unless the config shares it", async () => {
+    const { world, ticket } = await withTicketInReview();
+    expect(JSON.stringify([world.linear.issues, world.linear.comments, world.slack.messages])).not.toMatch(
+      /user-\d|lookup|secret/,
+    );
+    expect(ticket.description).toContain("ToolError");
+    const shared = (await withTicketInReview({ shareErrorText: true })).ticket.description;
+    expect([shared.includes("lookup for"), shared.includes("secret")]).toEqual([true, false]);
+  });
+
+  it("shows a narrowed token or destination only its own agents", async () => {
+    const other = await fakeSlack();
+    const tokens = [
+      { name: "all", role: "operator", token: "all" },
+      { name: "billing", role: "operator", token: "billing", agents: ["billing"] },
+    ];
+    const { world } = await withTicketInReview({ tokens, chat: [{ ...other.config, agents: ["billing"] }] });
+    const ask = (path) => fetch(world.server.url + path, { headers: { authorization: "Bearer billing" } });
+    const [{ id }] = await world.findings();
+    expect([
+      (await ask(`/v1/findings/${id}`)).status,
+      (await ask("/v1/triage/runs/2030-03-06")).status,
+    ]).toEqual([403, 403]);
+    expect((await (await ask("/v1/findings")).json()).items).toEqual([]);
+    expect([other.messages.length, JSON.stringify(other.messages).includes("support")]).toEqual([3, false]);
+  });
+});
