@@ -5,9 +5,10 @@ import { Refusal } from "../input/refusal.ts";
 import { backlog } from "../jobs/queue.ts";
 import { countAgreement, readAgreement } from "../judge/calibration.ts";
 import { evaluation } from "../judge/evaluation.ts";
+import { panelFaults } from "../judge/faults.ts";
 import { JUDGE_JOB } from "../judge/sampling.ts";
 import { findTranscript, nextForReview, saveTranscript, type Transcript } from "../judge/transcripts.ts";
-import { panelFaults, totalOf, usageToday } from "../judge/usage.ts";
+import { totalOf, usageToday } from "../judge/usage.ts";
 import { QUALITIES } from "../policy/scale.ts";
 import { pollState } from "../sources/langfuse.ts";
 import type { Db } from "../store/schema.ts";
@@ -22,6 +23,7 @@ const judgesView = z.object({
       model: z.string(),
       weight: z.number(),
       fault: z.string().nullable(),
+      lastMiss: z.string().nullable(),
       answered: z.int(),
       missed: z.int(),
       tokens: z.int(),
@@ -88,14 +90,15 @@ export function judgeRoutes(app: App, { store, clock, judge, sources }: Services
     ({ principal }) =>
       store.read(async (db) => {
         const usage = await usageToday(db, clock.now());
-        const faults = new Map(await panelFaults.get(db));
+        const faults = await panelFaults.get(db);
         const waiting =
           (await backlog(db)).find(({ kind, state }) => kind === JUDGE_JOB && state === "pending")?.jobs ?? 0;
         const polled = sources.langfuse.filter(({ agent }) => principal.reaches?.(agent) ?? true);
         return {
           judges: (judge?.panel ?? []).map(({ name, model, weight }) => {
             const { answered = 0, missed = 0, tokens = 0 } = usage.find((one) => one.judge === name) ?? {};
-            return { name, model, weight, fault: faults.get(name) ?? null, answered, missed, tokens };
+            const { fault = null, lastMiss = null } = faults?.find((one) => one.name === name) ?? {};
+            return { name, model, weight, fault, lastMiss, answered, missed, tokens };
           }),
           today: judge
             ? {

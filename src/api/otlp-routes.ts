@@ -3,7 +3,7 @@ import type { Entry } from "../evidence/absorb.ts";
 import { MAX_BATCH } from "../evidence/records.ts";
 import { Refusal } from "../input/refusal.ts";
 import { translate } from "../sources/opentelemetry.ts";
-import { decodeLogs, encodeAnswer, PROTOBUF } from "../sources/otlp-wire.ts";
+import { decodeLogs, encodeAnswer, eventsIn, PROTOBUF } from "../sources/otlp-wire.ts";
 import type { App, Services } from "./context.ts";
 import { describeError } from "./problems.ts";
 import { inSlices } from "./slices.ts";
@@ -40,7 +40,7 @@ export function otlpRoutes(app: App, { intake, metrics, sources }: Services): vo
       const byAgent = new Map<string, Entry[]>();
       const faults: string[] = [];
       await inSlices(
-        await decodeLogs((request.body as Buffer) ?? Buffer.alloc(0), format),
+        eventsIn(await decodeLogs((request.body as Buffer) ?? Buffer.alloc(0), format)),
         (event, index) => {
           const translated = translate(event, config, index);
           if (translated?.agent && request.principal.reaches?.(translated.agent) === false) {

@@ -14,7 +14,6 @@ import {
 } from "./records.ts";
 
 const MAX_JUDGES = 16;
-const MAX_ISSUES = 16;
 
 export interface Place {
   rolloutId: string;
@@ -110,7 +109,7 @@ export function mergeScore(known: Interaction, record: ScoreRecord, scale: Scale
     if (known.refused.includes(judge)) return { kind: "rejected", message };
     return { kind: "rejected", message, interaction: { ...base, refused: [...refused, judge] } };
   }
-  const issues = record.issues?.filter(Boolean).slice(0, MAX_ISSUES);
+  const issues = record.issues?.filter(Boolean);
   const scores = [...known.scores, { judge, score, category: record.category || undefined, issues }];
   return { kind: "accepted", interaction: { ...base, scores, refused } };
 }

@@ -13,7 +13,7 @@ export const UNCOUNTED = {
   "no-window": "the agent had no step under test",
   "unknown-variant": "the variant is neither the baseline nor the canary",
   "earlier-step": "the reply was served before this step began",
-  "no-interaction": "the score names no variant, and its interaction has not been reported",
+  "no-interaction": "the score or error names no variant, and its interaction has not been reported",
 } as const;
 
 export type UncountedReason = keyof typeof UNCOUNTED;
@@ -86,10 +86,6 @@ export function enter(open: OpenWindow, before: Interaction, after: Interaction,
   if (before.variant === null) tallyUncounted(open, before, after, null);
   const { arm } = after.place;
   if (arrived > 0) totals.arms[arm].lastScoreAt = now;
-  if (after.panel?.inSample && !before.panel) {
-    totals.panel.asked[arm]++;
-    if (after.panel.judges === 0) totals.panel.unanswered[arm]++;
-  }
 
   const subject = subjectOf(open, after);
   const counted = whyUncounted(before, open) ? [] : before.errors.map(({ cluster }) => cluster.id);
@@ -124,7 +120,11 @@ function countInteraction(open: OpenWindow, interaction: Interaction, sign: 1 | 
     subject.sum[arm] = meanScore(scores) ?? 0;
   }
   countScores(open.ledger.totals, subject, { arm, reported, scores, scale: open.rollout.policy.scale }, sign);
-  open.ledger.totals.arms[arm].refused += sign * refused.length;
+  const { arms, panel } = open.ledger.totals;
+  arms[arm].refused += sign * refused.length;
+  if (!interaction.panel?.inSample) return;
+  panel.asked[arm] += sign;
+  if (interaction.panel.judges === 0) panel.unanswered[arm] += sign;
 }
 
 function subjectOf({ subjects }: OpenWindow, { subject }: Interaction): SubjectTotals {
@@ -142,7 +142,8 @@ function tallyUncounted(
   reason: UncountedReason | null,
 ): void {
   const { uncounted } = open.ledger;
-  const records = ({ scores, reported }: Interaction): number => scores.length + Number(reported);
+  const records = ({ scores, reported, errors }: Interaction): number =>
+    scores.length + Number(reported || errors.length > 0);
   const wasTallied = before.heardAt >= (open.rollout.windows[0]?.openedAt ?? 0);
   const waiting = before.variant === null && wasTallied ? records(before) : 0;
   if (waiting > 0) uncounted["no-interaction"] = Math.max(0, (uncounted["no-interaction"] ?? 0) - waiting);

@@ -12,6 +12,7 @@ export const THE_REPLY = "";
 
 const MAX_LABEL_LENGTH = 64;
 export const MAX_ERRORS = 20;
+const MAX_ISSUES = 16;
 const MESSAGE_LENGTH = 2000;
 const STACK_LENGTH = 4000;
 
@@ -39,25 +40,29 @@ function optional<Schema extends z.ZodType>(schema: Schema): z.ZodType<z.output<
   return z.preprocess((value) => (value === "" ? null : value), schema.nullish()).optional();
 }
 
+/** A list that is cut before its items are checked, so that a flood of them costs nothing. */
+function firstOf<Item extends z.ZodType>(item: Item, length: number): z.ZodType<z.output<Item>[]> {
+  return z.preprocess((list) => (Array.isArray(list) ? list.slice(0, length) : list), z.array(item));
+}
+
 const text = z.union([z.string(), z.number().transform(String)], "must be a text").nullish();
 
 // Long errors are cut, not refused, since a refusal would hide the surge that they are part of.
-const reportedErrors = z
-  .array(
-    z.object({
-      type: text,
-      message: text,
-      stack: text,
-      fingerprint: text.describe("Errors with the same one are one cluster."),
-    }),
-  )
-  .transform((errors) =>
-    errors.slice(0, MAX_ERRORS).map(({ message, stack, ...names }) => ({
-      cluster: clusterOf({ ...names, message: message ?? "" }),
-      message: message?.slice(0, MESSAGE_LENGTH) ?? "",
-      stack: stack?.slice(0, STACK_LENGTH),
-    })),
-  );
+const reportedErrors = firstOf(
+  z.object({
+    type: text,
+    message: text,
+    stack: text,
+    fingerprint: text.describe("Errors with the same one are one cluster."),
+  }),
+  MAX_ERRORS,
+).transform((errors) =>
+  errors.map(({ message, stack, ...names }) => ({
+    cluster: clusterOf({ ...names, message: message ?? "" }),
+    message: message?.slice(0, MESSAGE_LENGTH) ?? "",
+    stack: stack?.slice(0, STACK_LENGTH),
+  })),
+);
 
 export const interactionRecord = z.object({
   id,
@@ -67,7 +72,8 @@ export const interactionRecord = z.object({
   model: optional(identifier),
   failed: z.boolean().nullish().describe("A crash, a time-out or no reply."),
   errors: reportedErrors.nullish(),
-  transcript: transcript.nullish().describe("Chat messages, for the built-in panel."),
+  // One that cannot be read gets no verdict. Refusing its record would hide its errors too.
+  transcript: transcript.catch([]).nullish().describe("Chat messages, for the built-in panel."),
   latencyMs: z.number().min(0).nullish(),
   status: z.int().min(100).max(599).nullish().describe("The reply's HTTP status."),
 });
@@ -82,7 +88,7 @@ export const scoreRecord = z.object({
   subject: optional(id),
   at,
   category: label.nullish(),
-  issues: z.array(label).nullish(),
+  issues: firstOf(label, MAX_ISSUES).nullish(),
 });
 
 /** Errors that come apart from their interaction's own record. */

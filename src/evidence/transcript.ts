@@ -7,51 +7,70 @@ const MAX_DEPTH = 32;
 /** What a message costs beside its text, so that a flood of empty ones is bounded too. */
 const MESSAGE_OVERHEAD = 30;
 
+const MAX_MESSAGES = 10_000;
+
 /** Parts that are the model's own working, and not the outcome. */
-const HIDDEN_PARTS = ["thinking", "redacted_thinking", "reasoning"];
-const MEDIA_PARTS = ["image", "image_url", "input_image", "input_audio", "audio", "file", "document"];
+const HIDDEN_PARTS = ["thinking", "redacted_thinking", "reasoning", "step-start"];
+const MEDIA_PARTS = /^(?:input_)?(?:image|audio|file|document|media)(?:[_-](?:url|data))?$/;
+/** These tell which provider served the reply. */
+const CALL_IDS = ["id", "tool_use_id", "toolCallId", "call_id"];
+const PROVIDER_FIELDS =
+  /^(?:provider(?:Options|Metadata|Executed)|callProviderMetadata|cache_control|extra_content)$/;
 
 export interface Message {
   role: string;
   text: string;
 }
 
-/** Messages as OpenAI's, Anthropic's or the AI SDK's APIs have them. Any other field, such as the model, is dropped. */
-const message = z.object({
-  role: z.string().max(40),
-  content: z.unknown().optional(),
-  tool_calls: z.unknown().optional(),
-  toolCalls: z.unknown().optional(),
-});
-
+/** Messages as OpenAI's, Anthropic's or the AI SDK's APIs have them. */
 export const transcript = z
-  .array(message)
-  .min(1)
-  .refine((messages) => !nestsDeeper(messages, MAX_DEPTH), `must nest at most ${MAX_DEPTH} deep`)
+  .unknown()
+  .refine((messages) => !nestsDeeper(messages, MAX_DEPTH), {
+    error: `must nest at most ${MAX_DEPTH} deep`,
+    abort: true,
+  })
+  .refine((messages) => !(Object(messages).length > MAX_MESSAGES), {
+    error: `must be a list of at most ${MAX_MESSAGES} messages`,
+    abort: true,
+  })
+  .pipe(z.array(z.record(z.string(), z.unknown())).min(1))
   .transform((messages) => shorten(messages.map(toMessage)));
 
-function toMessage({ role, content, tool_calls, toolCalls }: z.output<typeof message>): Message {
-  const parts = [content, tool_calls, toolCalls].flat().filter((part) => part !== null && part !== undefined);
+/** Any field that is not read here, such as the model, is dropped. */
+function toMessage(message: Record<string, unknown>): Message {
+  const { role, type, content, parts, refusal, tool_calls, toolCalls } = message;
+  // OpenAI's Responses API has calls and their outputs beside the messages, with no role.
+  const own =
+    role === undefined && type ? [message] : [content ?? parts, refusal, tool_calls, toolCalls].flat();
+  const given = own.filter((part) => part !== null && part !== undefined);
   // Anthropic's API returns tools' results in the user's name.
-  const isResult = parts.length > 0 && parts.every((part) => Object(part).type === "tool_result");
-  return { role: isResult ? "tool" : role, text: parts.flatMap(partText).join("\n") };
+  const isResult =
+    given.length > 0 && given.every((part) => /^tool_result$|_call_output$/.test(typeOf(part)));
+  const speaker = typeof role === "string" ? role.slice(0, 40) : "assistant";
+  return { role: isResult ? "tool" : speaker, text: given.flatMap(partText).join("\n") };
 }
 
 function partText(part: unknown): string[] {
-  const { type, text } = Object(part) as { type?: string; text?: unknown };
-  if (typeof part === "string") return [part];
-  if (HIDDEN_PARTS.includes(type ?? "")) return [];
-  if (MEDIA_PARTS.includes(type ?? "")) return [`[${type}]`];
-  // A call's id tells which provider made it.
-  const withoutIds = (key: string, value: unknown, own: unknown): unknown =>
-    own === part && /^(id|tool_use_id|toolCallId|call_id)$/.test(key) && type ? undefined : value;
+  const type = typeOf(part);
+  const { text } = Object(part) as { text?: unknown };
+  if (HIDDEN_PARTS.includes(type)) return [];
+  const shown = typeof text === "string" ? text : withoutMedia(part);
+  if (typeof shown === "string") return [shown];
+  const fields = Object.entries(Object(shown)).filter(([key]) => !(type && CALL_IDS.includes(key)));
   return [
-    typeof text === "string"
-      ? text
-      : JSON.stringify(part, function (this: unknown, key: string, value: unknown): unknown {
-          return withoutIds(key, value, this);
-        }),
+    JSON.stringify(Object.fromEntries(fields), (key, value: unknown) =>
+      PROVIDER_FIELDS.test(key) ? undefined : withoutMedia(value),
+    ),
   ];
+}
+
+function typeOf(part: unknown): string {
+  const { type } = Object(part) as { type?: unknown };
+  return typeof type === "string" ? type : "";
+}
+
+function withoutMedia(value: unknown): unknown {
+  return MEDIA_PARTS.test(typeOf(value)) ? `[${typeOf(value)}]` : value;
 }
 
 /** Cuts a long transcript in the middle. The first request, the last one and the final reply always stay. */

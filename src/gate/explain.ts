@@ -120,10 +120,10 @@ function describeHold(hold: Hold, weight: number, { scale }: Policy): string {
     case "scores-lost":
       return (
         `Scores are being lost: ${hold.refused.count} of ${hold.refused.of} records were refused, as unreadable or ` +
-        `off the scale of ${scale.min} to ${scale.max}. Fix the reporter, or abort and retry under a policy with the judges' scale.`
+        `off their scale. Fix the reporter or the source's scale, or retry under a policy with another than ${scale.min} to ${scale.max}.`
       );
     case "judge-out":
-      return `${hold.fault} Fix the config, and restart the server.`;
+      return hold.fault;
     case "verdicts-lost":
       return (
         `Scores are being lost: the panel gave no verdict on ${formatShare(hold.unanswered.canary)} of the canary's ` +

@@ -33,6 +33,7 @@ export function mergeHandler(
   const handle = async (agent: GithubAgent, path: string, merge: Merge, call: Call): Promise<void> => {
     const { source, mergedAt } = merge;
     const newest = mark<Handled>("merge", agent.name);
+    const lastConfig = mark<unknown>("merged-config", agent.name);
     if (
       !(await isMajor(call, agent, path, merge)) ||
       (await isOlder(call, merge, await store.read(newest.get)))
@@ -44,16 +45,23 @@ export function mergeHandler(
     if (!own) throw new Refusal("invalid", `${path} does not exist at ${source.commit}.`);
     const state = await store.read((db) => findAgentState(db, agent.name));
     const baseline = state?.agent.desired.baseline ?? (await firstBaseline(call, path, merge));
-    const latest = await store.read((db) => newestRollout(db, { agent: agent.name }));
-    // A merge that undoes a change starts the baseline, which ends that change's rollout.
-    const undoes = isDeepStrictEqual(own, baseline.config);
-    if (undoes ? !state?.live : isDeepStrictEqual(own, latest?.canary.config)) return;
-    const canary = undoes ? baseline : { id: source.commit, config: own };
-    await controller.start(
-      agent.name,
-      { canary, baseline, policy: agent.policy, source, now: false },
-      { actor: "github" },
-    );
+    const before =
+      (await store.read(lastConfig.get)) ??
+      (await store.read((db) => newestRollout(db, { agent: agent.name })))?.canary.config;
+    const caller = { actor: "github" };
+    const start = (canary: Variant): Promise<unknown> =>
+      controller.start(agent.name, { canary, baseline, policy: agent.policy, source, now: false }, caller);
+
+    if (isDeepStrictEqual(own, baseline.config)) {
+      // Starting the baseline ends the rollouts of the changes that this merge undoes.
+      if (state?.live) await start(baseline);
+    } else if (isDeepStrictEqual(own, state?.live?.canary.config)) {
+      if (state?.queued)
+        await controller.act(state.queued.id, "abort", { ...caller, note: `${source.commit} undid it.` });
+    } else if (!isDeepStrictEqual(own, before)) {
+      await start({ id: source.commit, config: own });
+    }
+    await store.read((db) => lastConfig.set(db, own));
   };
 
   return {

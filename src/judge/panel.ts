@@ -1,10 +1,16 @@
 import type { Message } from "../evidence/transcript.ts";
-import { toMs } from "../time/duration.ts";
 import type { JudgeConfig } from "./config.ts";
-import { type Category, classification, evaluation, type PanelResult } from "./evaluation.ts";
-import { classifierPrompt, judgePrompt } from "./prompts.ts";
-import { type Answer, type Ask, connectModel, type Question } from "./provider.ts";
+import {
+  type Category,
+  classification,
+  type Evaluation,
+  evaluation,
+  type PanelResult,
+} from "./evaluation.ts";
+import { classifierPrompt, judgePrompt, TEST_TRANSCRIPT } from "./prompts.ts";
+import type { Answer, Question } from "./provider.ts";
 import { loadRubrics } from "./rubrics.ts";
+import { type Seat, seatFor } from "./seat.ts";
 
 const REASONING_LENGTH = 2000;
 
@@ -16,64 +22,59 @@ export interface Graded extends PanelResult {
 }
 
 export interface Panel {
+  seats: Seat[];
   grade(messages: Message[], stop?: AbortSignal): Promise<Graded>;
-  /** Judges whose key or model was refused, and why. They are not asked again. */
-  faults: Map<string, string>;
 }
 
-export function createPanel(config: JudgeConfig): Panel {
+export function createPanel(config: JudgeConfig, now: () => number = Date.now): Panel {
   const rubrics = loadRubrics(config.rubrics);
-  const faults = new Map<string, string>();
-  const judges = config.panel.map((judge) => ({
-    ...judge,
-    ask: connectModel(judge, judge.model),
-    classify: connectModel(judge, judge.classifierModel),
-  }));
-  let classifier = 0;
+  const seats = config.panel.map((judge) => seatFor(judge, config, now));
+  let classifiers = seats;
+
+  /** One provider classifies until it fails, and then the next, so that its outage costs no rubric. */
+  const classify = async (
+    messages: Message[],
+    tokens: Graded["tokens"],
+    stop?: AbortSignal,
+  ): Promise<Category | null> => {
+    const question = {
+      ...classifierPrompt(messages, rubrics),
+      toolName: "submit_category",
+      schema: classification,
+    };
+    for (const seat of classifiers) {
+      const answer = await seat.classify(question, stop);
+      tokens.set(seat.judge.name, answer.tokens);
+      if (answer.kind !== "answered") continue;
+      classifiers = [seat, ...seats.filter((other) => other !== seat)];
+      return answer.value.category;
+    }
+    return null;
+  };
 
   return {
-    faults,
+    seats,
     async grade(messages: Message[], stop?: AbortSignal): Promise<Graded> {
       const tokens = new Map<string, number>();
-      const put = async <Value>(
-        name: string,
-        ask: Ask,
-        question: Question<Value>,
-      ): Promise<Answer<Value>> => {
-        const fault = faults.get(name);
-        if (fault) return { kind: "refused", why: fault, tokens: 0 };
-        const limit = AbortSignal.timeout(toMs(config.timeout));
-        const answer = await ask(question, stop ? AbortSignal.any([stop, limit]) : limit);
-        tokens.set(name, (tokens.get(name) ?? 0) + answer.tokens);
-        return answer;
+      const isReadable = messages.some(({ text }) => text);
+      const category = isReadable ? await classify(messages, tokens, stop) : null;
+      const ask = async (seat: Seat): Promise<Answer<Evaluation>> => {
+        const about = (text: Message[]): Question<Evaluation> => ({
+          ...judgePrompt(text, seat.judge.role, category, rubrics),
+          toolName: "submit_evaluation",
+          schema: evaluation,
+        });
+        if (isReadable) return seat.grade(about(messages), about(TEST_TRANSCRIPT), stop);
+        seat.lastMiss = "the transcript is not a list of chat messages";
+        return { kind: "malformed", why: seat.lastMiss, tokens: 0 };
       };
-
-      // One provider classifies until it fails, and then the next, so that its outage costs no rubric.
-      let category: Category | null = null;
-      const question = {
-        ...classifierPrompt(messages, rubrics),
-        toolName: "submit_category",
-        schema: classification,
-      };
-      for (let tried = 0, first = classifier; tried < judges.length && !category; tried++) {
-        const index = (first + tried) % judges.length;
-        const { name, classify } = judges[index] as (typeof judges)[number];
-        const answer = await put(name, classify, question);
-        if (answer.kind === "answered") [category, classifier] = [answer.value.category, index];
-      }
 
       const result: PanelResult = { category, verdicts: [], missing: [] };
       const answers = await Promise.all(
-        judges.map(async ({ name, role, ask }) => {
-          const prompt = judgePrompt(messages, role, category, rubrics);
-          return {
-            judge: name,
-            answer: await put(name, ask, { ...prompt, toolName: "submit_evaluation", schema: evaluation }),
-          };
-        }),
+        seats.map(async (seat) => ({ judge: seat.judge.name, answer: await ask(seat) })),
       );
       for (const { judge, answer } of answers) {
-        if (answer.kind === "refused") faults.set(judge, answer.why);
+        tokens.set(judge, (tokens.get(judge) ?? 0) + answer.tokens);
         if (answer.kind !== "answered") result.missing.push({ judge, why: answer.why });
         else if (answer.value.confidence < 0 || answer.value.confidence > 1)
           result.missing.push({ judge, why: "its confidence was out of range" });

@@ -105,7 +105,8 @@ function describeFailure({ statusCode: status, responseBody = "" }: APICallError
   }
   if (status === 404) return { kind: "refused", why: `its provider has no model ${id}`, tokens: 0 };
   return {
-    kind: "unavailable",
+    // These are about the request, which will be the same next time.
+    kind: [400, 413, 422].includes(status ?? 0) ? "malformed" : "unavailable",
     why: status ? `its provider answered ${status}` : "its provider cannot be reached",
     tokens: 0,
   };

@@ -1,4 +1,3 @@
-import { type Mark, mark } from "../store/marks.ts";
 import type { Db } from "../store/schema.ts";
 import { DAY } from "../time/duration.ts";
 
@@ -9,9 +8,6 @@ export interface Usage {
   missed: number;
   thinned: number;
 }
-
-/** The judges that the leader has stopped asking, and why. */
-export const panelFaults: Mark<[judge: string, why: string][]> = mark("panel-faults");
 
 export async function addUsage(
   db: Db,

@@ -7,6 +7,7 @@ import { messageOf } from "../input/refusal.ts";
 import { JobFailure } from "../jobs/outcome.ts";
 import type { JudgeConfig } from "../judge/config.ts";
 import { createPanel } from "../judge/panel.ts";
+import { TEST_TRANSCRIPT } from "../judge/prompts.ts";
 import { connectLinear } from "../linear/api.ts";
 import { findTeam } from "../linear/issues.ts";
 import { readStates } from "../linear/standing.ts";
@@ -18,11 +19,6 @@ import { type Config, checkAddress } from "./config.ts";
 import { createLog } from "./log.ts";
 
 const TIMEOUT_MS = 15 * SECOND;
-
-const TEST_TRANSCRIPT = [
-  { role: "user", text: "What is 2 + 2?" },
-  { role: "assistant", text: "4" },
-];
 
 export interface Check {
   name: string;
@@ -85,10 +81,10 @@ export function runChecks(config: Config): Promise<Check[]> {
     }),
     ...(judge?.panel ?? []).map((one) =>
       check(`judge:${one.name}`, `graded a test transcript with ${one.model}`, async () => {
-        const { missing } = await createPanel({ ...(judge as JudgeConfig), panel: [one] }).grade(
-          TEST_TRANSCRIPT,
-        );
-        if (missing[0]) throw new Error(missing[0].why);
+        const panel = createPanel({ ...(judge as JudgeConfig), panel: [one] });
+        const { missing } = await panel.grade(TEST_TRANSCRIPT);
+        const why = missing[0]?.why ?? panel.seats[0]?.lastMiss;
+        if (why) throw new Error(why);
       }),
     ),
     ...sources.langfuse.map((source) =>

@@ -11,6 +11,7 @@ import { clientTarget, type Target } from "../controller/target.ts";
 import { createIntake } from "../evidence/intake.ts";
 import { messageOf, Refusal } from "../input/refusal.ts";
 import { startWorker } from "../jobs/worker.ts";
+import { forgetStaleFaults } from "../judge/faults.ts";
 import { loadRubrics } from "../judge/rubrics.ts";
 import { sampleTranscripts } from "../judge/sampling.ts";
 import { pollLangfuse } from "../sources/langfuse.ts";
@@ -45,6 +46,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   const target = surroundings.target ?? cluster?.target ?? clientTarget;
   if (config.judge) loadRubrics(config.judge.rubrics);
   const store = await openStore(config.database, log);
+  await forgetStaleFaults(store, config.judge);
   const parts = { store, clock, log };
   let leadership: Leadership | undefined;
   let stopping: Promise<void> | undefined;

@@ -8,7 +8,10 @@ const SCALE_HINT =
 /** It has no default, because a guess would turn every score into a wrong one. */
 const scale = z.union(
   [
-    section({ min: z.number(), max: z.number() }).refine(({ min, max }) => min < max),
+    section({ min: z.number(), max: z.number() }).refine(
+      ({ min, max }) => min !== max,
+      "min and max must differ",
+    ),
     z.array(z.coerce.string().toLowerCase()).min(2),
   ],
   SCALE_HINT,
@@ -17,7 +20,7 @@ const scale = z.union(
 const which = { score: identifier, scale };
 
 export const sourcesConfig = section({
-  opentelemetry: section(which).optional(),
+  opentelemetry: section({ ...which, joinBy: z.enum(["trace", "response"]).default("trace") }).optional(),
   langfuse: z
     .array(
       section({

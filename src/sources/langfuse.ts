@@ -90,8 +90,9 @@ export function pollLangfuse(
       const entries = data
         .filter(({ source }) => source !== "ANNOTATION")
         .flatMap(({ subject, value }, index) => {
-          const interactionId = subject?.kind === "trace" ? subject.id : subject?.traceId;
-          return toScoreEntry({ interactionId, judge: config.score }, [value], config.scale, index) ?? [];
+          // A session's score has no trace, and so shows among those that found no interaction.
+          const interactionId = subject?.traceId ?? subject?.id;
+          return toScoreEntry({ interactionId, judge: config.score }, value, config.scale, index) ?? [];
         });
       await intake(config.agent, entries);
       await save(meta.cursor ? { span: { ...span, cursor: meta.cursor } } : { span: null, through: span.to });

@@ -24,8 +24,10 @@ export function translate(
   const isException =
     /(^|\.)exception$/.test(name) ||
     (!name && (attribute("exception.type") ?? attribute("exception.message")) !== undefined);
+  const [trace, response] = [traceId || undefined, attribute("gen_ai.response.id")];
   const interactionId =
-    attribute("scoregate.interaction.id") ?? attribute("gen_ai.response.id") ?? (traceId || undefined);
+    attribute("scoregate.interaction.id") ??
+    (config.joinBy === "trace" ? (trace ?? response) : (response ?? trace));
   // An exception outside any request, say at start-up, belongs to no reply.
   if (!isScore && !(isException && interactionId !== undefined)) return null;
 
@@ -54,10 +56,15 @@ export function translate(
     const record = errorRecord.safeParse({ ...fields, at, errors: [error] }).data;
     return record ? { agent, entry: { index, kind: "error", record } } : unjoined;
   }
-  const values = [attribute("gen_ai.evaluation.score.value"), attribute("gen_ai.evaluation.score.label")];
+  const [value, label] = [
+    attribute("gen_ai.evaluation.score.value"),
+    attribute("gen_ai.evaluation.score.label"),
+  ];
+  // Beside a label, a number can run either way: 1 may mean "hallucinated".
+  const score = Array.isArray(config.scale) ? (label ?? value) : (value ?? label);
   const entry = toScoreEntry(
     { ...fields, judge: attribute("scoregate.judge") ?? config.score },
-    values,
+    score,
     config.scale,
     index,
   );

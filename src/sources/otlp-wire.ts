@@ -7,6 +7,8 @@ import { messageOf, Refusal } from "../input/refusal.ts";
 
 export const PROTOBUF = "application/x-protobuf";
 const UNZIPPED_LIMIT_MB = 16;
+const MAX_VALUES = 1_000_000;
+const MAX_ATTRIBUTES = 1000;
 
 // Only the fields that are read. With lists and maps left out, nothing here can nest.
 const { root } = protobuf.parse(`
@@ -22,6 +24,11 @@ const { root } = protobuf.parse(`
   message PartialSuccess { int64 rejectedLogRecords = 1; string errorMessage = 2; }
   message Status { int32 code = 1; string message = 2; }
 `);
+
+type Nested = { [field: number]: Nested };
+
+/** The numbers of the fields above that hold messages. */
+const NESTED: Nested = { 1: { 1: { 1: { 2: {} } }, 2: { 2: { 6: { 2: {} } } } } };
 
 // 64-bit integers, and doubles such as NaN, may come as text.
 const numeric = z.union([z.number(), z.nan(), z.string().transform(Number)]);
@@ -46,17 +53,6 @@ const logRecord = z.object({
   attributes,
 });
 
-const request = z.object({
-  resourceLogs: z
-    .array(
-      z.object({
-        resource: z.object({ attributes }).prefault({}),
-        scopeLogs: z.array(z.object({ logRecords: z.array(logRecord).default([]) })).default([]),
-      }),
-    )
-    .default([]),
-});
-
 export interface LogEvent extends Omit<z.output<typeof logRecord>, "attributes"> {
   /** The record's attribute, or else its resource's. */
   attribute(key: string): string | number | boolean | undefined;
@@ -65,33 +61,83 @@ export interface LogEvent extends Omit<z.output<typeof logRecord>, "attributes">
 export async function decodeLogs(
   body: Buffer,
   { isProtobuf, isGzip }: { isProtobuf: boolean; isGzip: boolean },
-): Promise<LogEvent[]> {
-  let decoded: unknown;
+): Promise<unknown> {
   try {
     const bytes = isGzip
       ? await promisify(gunzip)(body, { maxOutputLength: UNZIPPED_LIMIT_MB * 1024 * 1024 })
       : body;
+    // A few bytes make an object, so their number is limited before any is made.
+    const values = isProtobuf
+      ? countMessages(protobuf.Reader.create(bytes), bytes.length, NESTED)
+      : countValues(bytes);
+    if (values > MAX_VALUES)
+      throw new Refusal("too-large", `The body holds over ${MAX_VALUES} values. Send smaller batches.`);
     const type = root.lookupType("Request");
-    decoded = isProtobuf
+    return isProtobuf
       ? type.toObject(type.decode(bytes), { longs: String })
       : JSON.parse(new TextDecoder().decode(bytes));
   } catch (error) {
+    if (error instanceof Refusal) throw error;
     if ((error as { code?: string }).code === "ERR_BUFFER_TOO_LARGE") {
       throw new Refusal("too-large", `Unzipped, the body is over the limit of ${UNZIPPED_LIMIT_MB} MB.`);
     }
-    throw new Refusal("invalid", `The body is not OTLP logs: ${messageOf(error)}`);
+    throw notLogs(messageOf(error));
   }
-  const result = request.safeParse(decoded);
-  if (!result.success)
-    throw new Refusal("invalid", `The body is not OTLP logs: ${describeIssues(result.error)}`);
-  return result.data.resourceLogs.flatMap(({ resource, scopeLogs }) =>
-    scopeLogs.flatMap(({ logRecords }) =>
-      logRecords.map(({ attributes: own, ...record }) => ({
-        ...record,
-        attribute: (key: string) => own.get(key) ?? resource.attributes.get(key),
-      })),
-    ),
-  );
+}
+
+/** Checks each record only when it is asked for, so that the caller can pause between them. */
+export function* eventsIn(decoded: unknown): Generator<LogEvent> {
+  for (const resourceLogs of listAt(decoded, "resourceLogs")) {
+    const shared = checked(attributes, listAt(Object(resourceLogs).resource, "attributes", MAX_ATTRIBUTES));
+    for (const scopeLogs of listAt(resourceLogs, "scopeLogs")) {
+      for (const given of listAt(scopeLogs, "logRecords")) {
+        const { attributes: own, ...record } = checked(logRecord, {
+          ...Object(given),
+          attributes: listAt(given, "attributes", MAX_ATTRIBUTES),
+        });
+        yield { ...record, attribute: (key) => own.get(key) ?? shared.get(key) };
+      }
+    }
+  }
+}
+
+function notLogs(why: string): Refusal {
+  return new Refusal("invalid", `The body is not OTLP logs: ${why}`);
+}
+
+function listAt(parent: unknown, key: string, length = Infinity): unknown[] {
+  const list: unknown = Object(parent)[key] ?? [];
+  if (!Array.isArray(list)) throw notLogs(`${key} must be a list`);
+  return list.slice(0, length);
+}
+
+function checked<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
+  const result = schema.safeParse(given);
+  if (!result.success) throw notLogs(describeIssues(result.error));
+  return result.data;
+}
+
+function countMessages(reader: protobuf.Reader, end: number, fields: Nested): number {
+  let count = 0;
+  while (reader.pos < end && count <= MAX_VALUES) {
+    const tag = reader.uint32();
+    const inner = fields[tag >>> 3];
+    if (inner && tag % 8 === 2) count += 1 + countMessages(reader, reader.uint32() + reader.pos, inner);
+    else reader.skipType(tag % 8);
+  }
+  return count;
+}
+
+/** At least as many as the JSON holds: its commas and opening brackets outside strings. */
+function countValues(json: Buffer): number {
+  let [count, inString] = [0, false];
+  for (let index = 0; index < json.length && count <= MAX_VALUES; index++) {
+    const char = String.fromCharCode(json[index] as number);
+    if (char === "\\") index++;
+    else if (char === '"') inString = !inString;
+    else if (!inString && (char === "," || char === "{" || char === "[")) count++;
+  }
+  return count;
 }
 
 export function encodeAnswer(typeName: "Response" | "Status", answer: object): Buffer {

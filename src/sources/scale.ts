@@ -11,25 +11,22 @@ function fractionOf(value: unknown, scale: SourceScale): number | null {
     return scale.length === 2 && [true, false, 1, 0].includes(value as number) ? Number(value) : null;
   }
   const number = typeof value === "number" || typeof value === "boolean" ? Number(value) : Number.NaN;
-  return number >= scale.min && number <= scale.max ? (number - scale.min) / (scale.max - scale.min) : null;
+  const fraction = (number - scale.min) / (scale.max - scale.min);
+  return fraction >= 0 && fraction <= 1 ? fraction : null;
 }
 
 /**
- * An outside tool's score as an entry for intake, from the first of `values` that is on the scale.
- * One that is off it is still entered, as refused, so that a wrong scale holds the rollout.
+ * An outside tool's score as an entry for intake. One that is off the scale is still entered,
+ * as refused, so that a wrong scale holds the rollout.
  */
 export function toScoreEntry(
   fields: object,
-  values: unknown[],
+  value: unknown,
   scale: SourceScale,
   index: number,
 ): Entry | null {
-  const [score] = values.flatMap((value) => fractionOf(value, scale) ?? []);
-  const record = scoreRecord.safeParse({ ...fields, score }).data;
+  const record = scoreRecord.safeParse({ ...fields, score: fractionOf(value, scale) }).data;
   if (record) return { index, kind: "score", record: { ...record, isFraction: true } };
-  const refused = refusedScore.safeParse({
-    ...fields,
-    score: values.find((value) => value !== undefined),
-  }).data;
+  const refused = refusedScore.safeParse({ ...fields, score: value }).data;
   return refused ? { index, kind: "refused", record: refused } : null;
 }

@@ -125,6 +125,18 @@ it("a merge that undoes the live change ends its rollout", async () => {
   ]);
 });
 
+it("a change that lands again after being undone is rolled out, and one that restores the live canary only empties the queue", async () => {
+  const { github, deliver } = await withRepository();
+  const rollouts = await deliver(
+    ...["two", "one", "two", "three", "two"].map((text) => github.merge(prompt(text))),
+  );
+  expect(rollouts.map(({ canary, phase }) => `${canary.config.prompt} ${phase}`)).toEqual([
+    "two aborted",
+    "two testing",
+    "three aborted",
+  ]);
+});
+
 it("GitHub's form encoding works too", async () => {
   const { github, server, deliver } = await withRepository();
   const form = new URLSearchParams({ payload: JSON.stringify(github.merge(prompt("two"))) }).toString();

@@ -115,10 +115,9 @@ it("a bad key is shown, holds the rollout and is not tried again, until the conf
     { fault: null, answered: 5 },
     { fault: "its provider refused the API key" },
   ]);
-  expect([bad.requests.length, server.logs.join().includes("stale-key")]).toEqual([1, false]);
+  expect([bad.requests.length, server.logs.join().includes("stale-key")]).toEqual([2, false]);
 
   const fixed = await server.restart({ judge: { panel: [good.config, bad.config] } });
-  await fixed.interactions(replies("v2", 1));
   await fixed.until(rollout, { reason: { code: "collecting" } });
 });
 
@@ -130,6 +129,62 @@ it("a panel that gives no verdict on the canary's replies, far more than on the 
   expect((await server.rollout(rollout)).reason).toMatchObject({
     code: "verdicts-lost",
     message: expect.stringContaining("50% of the canary's"),
+  });
+});
+
+it("a transcript that is being tried again counts as unanswered until its verdict comes", async () => {
+  const model = await fakeModel("openai");
+  model.intercept = (reply) => (reply === "poor" ? { status: 500 } : null);
+  const { server } = await withPanel([model]);
+  const rollout = await server.start("v2", IN_FULL);
+  await server.interactions([...replies("v1", 40), ...replies("v2", 20), ...replies("v2", 20, "poor")]);
+  await server.until(rollout, { reason: { code: "verdicts-lost" } });
+  model.intercept = () => null;
+  await server.delivered();
+  expect(await server.rollout(rollout)).toMatchObject({
+    reason: { code: "collecting" },
+    window: { canary: { mean: 2 } },
+  });
+});
+
+it("a judge that replaces another in a rollout counts", async () => {
+  const { server } = await withPanel([await fakeModel("anthropic")]);
+  const rollout = await server.start("v2");
+  await server.interactions(replies("v2", 1));
+  await server.delivered();
+  const changed = await server.restart({ judge: { panel: [(await fakeModel("openai")).config] } });
+  await changed.interactions(replies("v2", 1, "poor"));
+  await changed.until(rollout, { window: { canary: { interactions: 2, mean: 2 } } });
+});
+
+it("a reply whose transcript cannot be read is kept with its errors, and the Judges page says why it has no verdict", async () => {
+  const { server } = await withPanel([await fakeModel("openai")]);
+  const rollout = await server.start("v2");
+  const unreadable = [[], "text", [0]].flatMap((transcript) =>
+    replies("v2", 1, "", { transcript, errors: [{ message: "late" }] }),
+  );
+  expect(await server.interactions(unreadable)).toMatchObject({ accepted: 3 });
+  await server.delivered();
+  expect((await server.get(`/v1/rollouts/${rollout.id}/cohort?cluster=any-error`)).items).toHaveLength(3);
+  expect((await server.get("/v1/judges")).judges).toMatchObject([
+    { tokens: 0, lastMiss: expect.stringContaining("chat messages") },
+  ]);
+});
+
+it("traffic outside a rollout leaves it half of the budget, and a spent budget holds it by name", async () => {
+  const { server } = await withPanel([await fakeModel("openai")], {
+    concurrency: 1,
+    dailyTokens: 4000,
+    sampling: { dominant: 1 },
+  });
+  await server.interactions(replies("v1", 40));
+  await server.delivered();
+  const rollout = await server.start("v2");
+  await server.interactions(replies("v2", 80));
+  await server.delivered();
+  expect(await server.rollout(rollout)).toMatchObject({
+    reason: { code: "judge-out", message: expect.stringContaining("budget is spent") },
+    window: { canary: { interactions: 10 } },
   });
 });
 

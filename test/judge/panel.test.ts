@@ -51,6 +51,31 @@ it("the prompt has the category's rubric, which a file overrides, and a fence th
   expect([user.match(/<\/transcript>/g).length, user.includes("secret-model")]).toEqual([1, false]);
 });
 
+it("a provider that refuses one transcript as it would a key stays on the panel", async () => {
+  const model = await fakeModel("gateway");
+  model.intercept = (reply) => (reply === "poor" ? { status: 403 } : null);
+  const panel = createPanel(judgeConfig.parse({ panel: [model.config] }));
+  const grade = (reply) => panel.grade(transcript.parse(transcriptOf(reply)));
+  expect((await grade("poor")).missing).toMatchObject([{ why: "its provider refused the transcript" }]);
+  expect((await grade("good")).verdicts).toHaveLength(1);
+});
+
+it("a judge that keeps timing out is rested, and asked again after five minutes", async () => {
+  const [steady, hung] = [await fakeModel("openai"), await fakeModel("google")];
+  hung.intercept = () => new Promise(() => {});
+  let now = 0;
+  const panel = createPanel(
+    judgeConfig.parse({ panel: [steady.config, hung.config], timeout: "500ms" }),
+    () => now,
+  );
+  const whyMissing = async () =>
+    (await panel.grade(transcript.parse(transcriptOf("good")))).missing.at(-1).why;
+  await Promise.all(Array.from({ length: 5 }, whyMissing));
+  expect(await whyMissing()).toContain("rested");
+  now += 300_000;
+  expect(await whyMissing()).toContain("did not answer in time");
+});
+
 it("every category ships a rubric with red flags, and a misnamed one is refused", () => {
   expect(CATEGORIES.filter((category) => loadRubrics()[category].includes("Red flags:"))).toHaveLength(12);
   expect(() => loadRubrics(dirname(scratchFile("codng.md", "text")))).toThrow('Did you mean "coding"?');
@@ -79,6 +104,25 @@ describe("a transcript", () => {
       { role: "assistant", text: '{"type":"tool_use","name":"find","input":{"id":7}}' },
       { role: "tool", text: '{"type":"tool_result","content":"found"}' },
       { role: "user", text: "[image]\nThis?" },
+    ]);
+  });
+
+  it("is read from OpenAI's Responses items and the AI SDK's parts, without nested pictures or providers' fields", () => {
+    const messages = transcript.parse([
+      { role: "user", parts: [{ type: "text", text: "Hi", providerOptions: { google: {} } }] },
+      { type: "function_call", call_id: "call_1", name: "shoot", providerMetadata: { openai: {} } },
+      {
+        type: "function_call_output",
+        call_id: "call_1",
+        output: [{ type: "input_image", image_url: "AAAA" }],
+      },
+      { role: "assistant", content: null, refusal: "No." },
+    ]);
+    expect(messages).toEqual([
+      { role: "user", text: "Hi" },
+      { role: "assistant", text: '{"type":"function_call","name":"shoot"}' },
+      { role: "tool", text: '{"type":"function_call_output","output":["[input_image]"]}' },
+      { role: "assistant", text: "No." },
     ]);
   });
 

@@ -74,7 +74,7 @@ it("polls every page, through a rate limit and a restart, and catches a score th
   const status = asTimePasses(restarted, () => restarted.rollout(rollout));
   await expect.poll(status).toMatchObject({
     window: { canary: { interactions: 250, mean: 4 } },
-    uncounted: [{ reason: "no-interaction", records: 1 }],
+    uncounted: [{ reason: "no-interaction", records: 2 }],
   });
   langfuse.scores.push(
     scoreOf({ kind: "observation", id: "span", traceId: replies[0].id }, { value: false }),

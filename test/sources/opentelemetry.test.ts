@@ -149,6 +149,25 @@ describe("the receiver", () => {
     ]);
   });
 
+  it.each([
+    [["hallucinated", "factual"], "its label"],
+    [{ min: 1, max: 0 }, "a scale on which lower is better"],
+  ])(
+    "reads a hallucination of 1 as the worst score on %j, by %s, and prefers the trace id",
+    async (scale) => {
+      const { server, rollout } = await withSource(scale);
+      const event = labelled("aa", "hallucinated");
+      event.attributes.push(
+        { key: "gen_ai.evaluation.score.value", value: { intValue: 1 } },
+        { key: "gen_ai.response.id", value: { stringValue: "chat-1" } },
+      );
+      await post(server, logs("support", event));
+      expect((await server.get(`/v1/rollouts/${rollout.id}/cohort`)).items).toMatchObject([
+        { id: "aa", score: 1 },
+      ]);
+    },
+  );
+
   it("does not start without the score's scale", () => {
     expect(
       configSchema.safeParse({ sources: { opentelemetry: { score: "a" } } }).error.issues[0].message,

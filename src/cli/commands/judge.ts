@@ -106,6 +106,6 @@ export async function judge(
     { results },
     lines.map((line) => line.replace(/\p{Cc}+/gu, " ")),
   );
-  if (panel.faults.size > 0) return EXIT.badInput;
+  if (panel.seats.some(({ fault }) => fault)) return EXIT.badInput;
   return results.every(({ score }) => score !== null) ? EXIT.done : EXIT.undecided;
 }

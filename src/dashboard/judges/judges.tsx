@@ -62,6 +62,7 @@ export function Judges(): ReactElement {
                   { title: "Verdicts", kind: "number", cell: ({ answered }) => count(answered) },
                   { title: "Missed", kind: "number", cell: ({ missed }) => count(missed) },
                   { title: "Tokens", kind: "number", cell: ({ tokens }) => count(tokens) },
+                  { title: "Last failure", kind: "prose", cell: ({ lastMiss }) => lastMiss },
                 ]}
               />
             </Card>
