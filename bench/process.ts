@@ -14,9 +14,13 @@ export async function serve(config) {
   const port = await freePort();
   const file = join(scratch, `${port}.yaml`);
   writeFileSync(file, JSON.stringify({ port, logLevel: "error", ...config }));
-  const child = spawn(process.execPath, ["dist/cli/main.js", "serve", "--config", file], {
-    stdio: "inherit",
-  });
+  const child = spawn(
+    process.execPath,
+    [...(process.env.BENCH_NODE_FLAGS?.split(" ") ?? []), "dist/cli/main.js", "serve", "--config", file],
+    {
+      stdio: "inherit",
+    },
+  );
   const exited = once(child, "exit");
   const kill = () => child.kill("SIGKILL");
   process.once("exit", kill);

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { identifier } from "../input/fields.ts";
-import { judgingOf } from "../judge/sampling.ts";
+import { judgingOf, withRegrade } from "../judge/sampling.ts";
 import { assign, type Split } from "../split/split.ts";
 import { agentNames, unknownAgent } from "../store/agents.ts";
 import { readCursor, toPage } from "../store/page.ts";
@@ -14,7 +14,7 @@ export function agentRoutes(app: App, { store, clock, controller, splits, judge 
   const splitOf = async (agent: string, revision = 0, waitSeconds = 0): Promise<Split> => {
     const split = await splits.next(agent, revision, waitSeconds * SECOND);
     if (!split) throw unknownAgent(agent);
-    return split;
+    return store.read((db) => withRegrade(db, split, clock.now()));
   };
 
   app.get(

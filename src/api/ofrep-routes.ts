@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
+import { withRegrade } from "../judge/sampling.ts";
 import { assign, type Split } from "../split/split.ts";
 import { agentNames, findAgents } from "../store/agents.ts";
 import { requireAgent } from "./access.ts";
@@ -22,7 +23,12 @@ function evaluate(key: string, split: Split, subject: string): object {
   return { key, value, variant, reason: split.canary ? "SPLIT" : "STATIC", metadata: { arm, sampleRate } };
 }
 
-export function ofrepRoutes(app: App, { store }: Services): void {
+export function ofrepRoutes(app: App, { store, clock }: Services): void {
+  const splitsOf = (names: string[]): Promise<Split[]> =>
+    store.read(async (db) =>
+      Promise.all((await findAgents(db, names)).map(({ served }) => withRegrade(db, served, clock.now()))),
+    );
+
   app.register(async (scope) => {
     scope.setErrorHandler((error: Error, request, reply) => {
       const [status, errorDetails] = describeError(error, request);
@@ -41,15 +47,13 @@ export function ofrepRoutes(app: App, { store }: Services): void {
         const { key } = request.params;
         const name = key.endsWith(CONFIG_SUFFIX) ? key.slice(0, -CONFIG_SUFFIX.length) : key;
         requireAgent(request.principal, name);
-        const [agent] = /^[\w.-]+$/.test(name) ? await store.read((db) => findAgents(db, [name])) : [];
-        if (!agent)
+        const [split] = /^[\w.-]+$/.test(name) ? await splitsOf([name]) : [];
+        if (!split)
           return reply
             .status(404)
             .send({ key, errorCode: "FLAG_NOT_FOUND", errorDetails: "No agent has this name." });
         const subject = evaluation.safeParse(request.body).data?.context.targetingKey;
-        return subject
-          ? evaluate(key, agent.served, subject)
-          : reply.status(400).send({ key, ...NO_SUBJECT });
+        return subject ? evaluate(key, split, subject) : reply.status(400).send({ key, ...NO_SUBJECT });
       },
     );
 
@@ -59,13 +63,13 @@ export function ofrepRoutes(app: App, { store }: Services): void {
       async (request, reply) => {
         const subject = evaluation.safeParse(request.body).data?.context.targetingKey;
         if (!subject) return reply.status(400).send(NO_SUBJECT);
-        const agents = await store.read(async (db) =>
-          findAgents(db, (await visibleAgents(db, request.principal)) ?? (await agentNames(db))),
+        const names = await store.read(
+          async (db) => (await visibleAgents(db, request.principal)) ?? agentNames(db),
         );
-        const flags = agents
-          .sort((left, right) => (left.name < right.name ? -1 : 1))
-          .flatMap(({ name, served }) =>
-            [name, name + CONFIG_SUFFIX].map((key) => evaluate(key, served, subject)),
+        const flags = (await splitsOf(names))
+          .sort((left, right) => (left.agent < right.agent ? -1 : 1))
+          .flatMap((split) =>
+            [split.agent, split.agent + CONFIG_SUFFIX].map((key) => evaluate(key, split, subject)),
           );
         const etag = `"${createHash("sha256").update(JSON.stringify(flags)).digest("base64url")}"`;
         reply.header("etag", etag);

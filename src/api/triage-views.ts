@@ -56,7 +56,15 @@ const reportView = z.object({
   at: time,
   dryRun: z.boolean(),
   findings: z.int().describe("Those that occurred in the last 24 hours."),
-  notable: z.array(z.object({ id: z.string(), title: z.string(), urgency: z.int(), parts })),
+  notable: z.array(
+    z.object({
+      id: z.string(),
+      title: z.string(),
+      urgency: z.int(),
+      parts,
+      whyNot: z.string().nullable().describe("Why it got no ticket."),
+    }),
+  ),
   actions: z.array(
     z.object({
       kind: z.enum([...EVENT_KINDS, "waiting"]),

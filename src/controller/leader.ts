@@ -1,4 +1,3 @@
-import { randomUUID } from "node:crypto";
 import type { Logger } from "pino";
 import { releaseLease, takeLease } from "../store/lease.ts";
 import type { Store } from "../store/store.ts";
@@ -18,12 +17,13 @@ export interface Leadership {
 /**
  * Keeps trying for the lease, and runs `lead` while it has it. The lease saves work; it is not what
  * keeps transitions right. Each one reads the agent afresh under a lock, so a stale leader does no harm.
+ * `holder` names the address that this process listens on, so its successor after a crash leads at once.
  */
 export function seekLeadership(
+  holder: string,
   { store, clock, log }: { store: Store; clock: Clock; log: Logger },
   lead: () => () => Promise<void>,
 ): Leadership {
-  const holder = randomUUID();
   let resign: (() => Promise<void>) | null = null;
   let expiresAt = 0;
 

@@ -5,16 +5,18 @@ import type { KnownCluster } from "../ticket/compose.ts";
 /** Keeps a statement under both databases' limits on parameters. */
 const ROWS_PER_INSERT = 2000;
 
-/** Remembers when each cluster was first seen, and its masked message. */
+/** Remembers when each cluster was first and last seen, and its masked message. */
 export async function noteClusters(db: Db, agent: string, clusters: Cluster[], now: number): Promise<void> {
   const rows = [
-    ...new Map(clusters.map((cluster) => [cluster.id, { agent, ...cluster, first_seen_at: now }])).values(),
+    ...new Map(
+      clusters.map((cluster) => [cluster.id, { agent, ...cluster, first_seen_at: now, last_seen_at: now }]),
+    ).values(),
   ];
   for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
     await db
       .insertInto("clusters")
       .values(rows.slice(start, start + ROWS_PER_INSERT))
-      .onConflict((conflict) => conflict.doNothing())
+      .onConflict((conflict) => conflict.columns(["agent", "id"]).doUpdateSet({ last_seen_at: now }))
       .execute();
   }
 }

@@ -119,16 +119,18 @@ export async function removeJob(db: Db, { id }: Job): Promise<void> {
   await db.deleteFrom("jobs").where("seq", "=", id).execute();
 }
 
-export async function hasPendingJob(db: Db, kind: string, lane: string): Promise<boolean> {
+/** The first job of a lane that is pending or has failed. */
+export async function unfinishedJob(db: Db, kind: string, lane: string): Promise<Job | null> {
   const row = await db
     .selectFrom("jobs")
-    .select("seq")
+    .selectAll()
+    .where("state", "in", ["pending", "failed"])
     .where("kind", "=", kind)
     .where("lane", "=", lane)
-    .where("state", "=", PENDING)
+    .orderBy("seq")
     .limit(1)
     .executeTakeFirst();
-  return row !== undefined;
+  return row ? toJob(row) : null;
 }
 
 export async function findJobByKey(db: Db, kind: string, key: string): Promise<Job | null> {

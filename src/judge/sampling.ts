@@ -4,7 +4,7 @@ import { enqueue } from "../jobs/queue.ts";
 import { stepSampling } from "../policy/ladder.ts";
 import { position } from "../split/hash.ts";
 import { type Judging, judgeRate } from "../split/judging.ts";
-import { isSampled } from "../split/split.ts";
+import { isSampled, type Split } from "../split/split.ts";
 import { type Mark, mark } from "../store/marks.ts";
 import type { Db } from "../store/schema.ts";
 import { MINUTE, toMs } from "../time/duration.ts";
@@ -26,6 +26,12 @@ export interface JudgePayload {
 /** Until when all of an agent's replies are judged. */
 export function judgeAllUntil(agent: string): Mark<number> {
   return mark("judge-all", agent);
+}
+
+/** Asks a team's own judge for every reply during a re-grade. In a rollout the policy's rates stand, since the gate relies on them. */
+export async function withRegrade(db: Db, split: Split, now: number): Promise<Split> {
+  const isRegrading = !split.canary && now < ((await judgeAllUntil(split.agent).get(db)) ?? 0);
+  return isRegrading ? { ...split, sampling: { baseline: 1, canary: 1 } } : split;
 }
 
 export async function judgingOf(

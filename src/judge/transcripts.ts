@@ -3,8 +3,6 @@ import type { Quality } from "../policy/scale.ts";
 import type { Db } from "../store/schema.ts";
 import type { PanelResult } from "./evaluation.ts";
 
-const DELETE_BATCH = 200;
-
 /** The judges' reasoning can quote the user, so it is kept here, and expires with the transcript. */
 export interface Transcript {
   agent: string;
@@ -65,18 +63,4 @@ export async function nextForReview(
 
 export async function removeTranscript(db: Db, agent: string, id: string): Promise<void> {
   await db.deleteFrom("transcripts").where("agent", "=", agent).where("id", "=", id).execute();
-}
-
-/** Deletes a small batch of expired transcripts, and says whether there may be more. */
-export async function expireTranscripts(db: Db, now: number): Promise<boolean> {
-  const expired = db
-    .selectFrom("transcripts")
-    .select(["agent", "id"])
-    .where("expires_at", "<=", now)
-    .limit(DELETE_BATCH);
-  const { numDeletedRows } = await db
-    .deleteFrom("transcripts")
-    .where((is) => is(is.refTuple("agent", "id"), "in", expired.$asTuple("agent", "id")))
-    .executeTakeFirstOrThrow();
-  return numDeletedRows === BigInt(DELETE_BATCH);
 }

@@ -2,13 +2,14 @@ import { z } from "zod";
 import { isLoopback, tokensConfig } from "../api/access.ts";
 import { chatConfig } from "../chat/config.ts";
 import { githubConfig } from "../github/config.ts";
-import { httpUrl } from "../input/fields.ts";
+import { duration, httpUrl } from "../input/fields.ts";
 import { section } from "../input/issues.ts";
 import { Refusal } from "../input/refusal.ts";
 import { judgeConfig } from "../judge/config.ts";
 import { kubernetesConfig } from "../kubernetes/config.ts";
 import { linearConfig } from "../linear/config.ts";
 import { sourcesConfig } from "../sources/config.ts";
+import { DAY, toMs } from "../time/duration.ts";
 import { triageConfig } from "../triage/config.ts";
 
 const PORT_HINT = "must be a port number";
@@ -19,6 +20,9 @@ export const configSchema = section({
   port: port.default(7420),
   publicUrl: httpUrl.overwrite((url) => url.replace(/\/+$/, "")).optional(),
   database: z.string().min(1).default("scoregate.db"),
+  retention: duration
+    .refine((text) => toMs(text) >= 4 * DAY, "must be at least 4d, which triage reads")
+    .default("30d"),
   logLevel: z.enum(["debug", "info", "warn", "error", "silent"]).default("info"),
   tokens: tokensConfig.default([]),
   linear: linearConfig.optional(),

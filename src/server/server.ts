@@ -1,4 +1,5 @@
 import type { AddressInfo } from "node:net";
+import { hostname } from "node:os";
 import type { Logger } from "pino";
 import { tokenDirectory } from "../api/access.ts";
 import { createApp } from "../api/app.ts";
@@ -17,13 +18,14 @@ import { sampleTranscripts } from "../judge/sampling.ts";
 import { pollLangfuse } from "../sources/langfuse.ts";
 import { openStore } from "../store/store.ts";
 import { type Clock, systemClock } from "../time/clock.ts";
+import { toMs } from "../time/duration.ts";
 import { scheduleTriage } from "../triage/triage-job.ts";
 import { type Config, checkAddress } from "./config.ts";
 import { drainer } from "./drain.ts";
 import { followUps } from "./follow-up.ts";
 import { jobHandlers } from "./handlers.ts";
-import { startHousekeeping } from "./housekeeping.ts";
 import { createLog } from "./log.ts";
+import { startRetention } from "./retention.ts";
 
 export interface Server {
   url: string;
@@ -107,13 +109,13 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   const host = config.host.includes(":") ? `[${config.host}]` : config.host;
   url = `http://${host}:${(app.server.address() as AddressInfo).port}`;
 
-  leadership = seekLeadership(parts, () => {
+  leadership = seekLeadership(`${hostname()} ${url}`, parts, () => {
     const workers = handlers.map((handler) =>
       startWorker(handler, { ...parts, onAttempt: metrics.countAttempt }),
     );
     const stops = [
       startLoop({ ...parts, controller }),
-      startHousekeeping(parts),
+      startRetention(toMs(config.retention), parts),
       ...workers,
       ...(config.triage.enabled ? [scheduleTriage(config.triage, parts)] : []),
       ...config.sources.langfuse.map((source) => pollLangfuse(source, { ...parts, intake })),

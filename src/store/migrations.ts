@@ -71,6 +71,7 @@ function migrations(engine: Engine): Record<string, Migration> {
             type: "text",
             template: "text",
             first_seen_at: "bigint",
+            last_seen_at: "bigint",
           }),
           table(db, "transcripts", ["agent", "id"], {
             agent: "text",
@@ -157,6 +158,9 @@ function migrations(engine: Engine): Record<string, Migration> {
           "index transcripts_expiry on transcripts (expires_at)",
           "index transcripts_review on transcripts (awaits_review, expires_at)",
           "index decisions_kind on decisions (kind, at)",
+          "index findings_rollout on findings (rollout_id)",
+          "index traffic_hour on traffic (hour)",
+          "index clusters_expiry on clusters (last_seen_at)",
           "index findings_agent on findings (agent)",
           "index findings_urgency on findings (urgency, id)",
           "index findings_state on findings (state, urgency, id)",

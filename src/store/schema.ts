@@ -39,7 +39,14 @@ export interface Tables {
     clusters: string | null;
     content: Json;
   };
-  clusters: { agent: string; id: string; type: string; template: string; first_seen_at: number };
+  clusters: {
+    agent: string;
+    id: string;
+    type: string;
+    template: string;
+    first_seen_at: number;
+    last_seen_at: number;
+  };
   transcripts: { agent: string; id: string; expires_at: number; awaits_review: Flag; content: Json };
   usage: { day: number; judge: string; tokens: number; answered: number; missed: number; thinned: number };
   agreement: {

@@ -18,6 +18,15 @@ import type { Tables } from "./schema.ts";
 const BUSY_TIMEOUT_MS = 1000;
 const CACHED_STATEMENTS = 500;
 
+export const PRAGMAS = [
+  `busy_timeout = ${BUSY_TIMEOUT_MS}`,
+  "journal_mode = wal",
+  "synchronous = full",
+  "secure_delete = fast",
+]
+  .map((pragma) => `pragma ${pragma}`)
+  .join("; ");
+
 class Dialect extends SqliteDialect {
   /** Takes the write lock first. A transaction that read before another process wrote could not write at all. */
   override createDriver(): Driver {
@@ -38,9 +47,7 @@ export function connectSqlite(path: string): Connection {
   // It will hold users' ids and error messages, so only its owner may read it.
   closeSync(openSync(path, "a", 0o600));
   const file = new Database(path);
-  file.exec(
-    `pragma busy_timeout = ${BUSY_TIMEOUT_MS}; pragma journal_mode = wal; pragma synchronous = full; pragma secure_delete = fast`,
-  );
+  file.exec(PRAGMAS);
 
   const statements = new Map<string, SqliteStatement>();
   const database: SqliteDatabase = {

@@ -105,7 +105,7 @@ export async function triageAgent(agent: string, run: Run): Promise<AgentOutcome
     const survey = surveys.get(from) ?? (await replies.between(Number(from), now));
     surveys.set(from, survey);
     followed.push(
-      standing ? follow(finding, standing, survey, { now, date, rollouts }) : { finding, news: [] },
+      standing ? follow(finding, standing, survey, { now, date, rollouts, history }) : { finding, news: [] },
     );
   }
   return { read, assessed, followed, ...scoreTables(agent, whole[0].survey, whole[1].survey) };

@@ -5,12 +5,12 @@ import { DAY } from "../time/duration.ts";
 import type { TriageConfig } from "./config.ts";
 import { type Detection, detect } from "./detect.ts";
 import { type Finding, findingId, type Reading, type Tracked } from "./finding.ts";
-import { measure, talliesOf } from "./measure.ts";
+import { leadingVariant, measure, talliesOf } from "./measure.ts";
 import { ANY_POOR, isSpanning, partsOf, type Sign, surgeSign } from "./signs.ts";
 import { EXAMPLES, type Survey } from "./survey.ts";
 import { HISTORY_DAYS, type Period } from "./surveys.ts";
 import { type Circumstances, type Occurrence, scoreParts, urgencyOf } from "./urgency.ts";
-import type { Fault } from "./verify.ts";
+import { type Fault, rateFault } from "./verify.ts";
 
 const NEARBY_ROLLOUTS = 5;
 
@@ -60,12 +60,11 @@ export function assessSign(
       ...finding,
       reading: { ...reading, trend: extend(known?.reading, setting.date, reading.replies) },
     },
-    fault: {
-      kind: "rate",
+    fault: rateFault(
+      history[0].survey,
       sign,
-      faulty: detection.today,
-      usual: detection.hasRisen && detection.before.seen > 0 ? detection.before : null,
-    },
+      detection.hasRisen && detection.before.seen > 0 ? detection.before : null,
+    ),
   };
 }
 
@@ -94,8 +93,8 @@ export function assessRollback(ticket: Ticket, rollout: Rollout, survey: Survey,
     examples: worstInteractions.slice(0, EXAMPLES).map(({ id }) => id),
   };
   const fault: Fault = surged
-    ? { kind: "rate", sign, faulty: today, usual: before.seen > 0 ? before : null }
-    : { kind: "drop", baselineMean: baseline.mean ?? 0, maxDrop: verdict.maxDrop };
+    ? { kind: "rate", sign, faulty: today, usual: before.seen > 0 ? before : null, profile: null, variant }
+    : { kind: "drop", baselineMean: baseline.mean ?? 0, maxDrop: verdict.maxDrop, variant };
   const events = [{ kind: "opened" as const, at: setting.now, date: setting.date, message: verdict.message }];
   return {
     id: findingId(rollout.agent, rollout.id),
@@ -107,7 +106,6 @@ export function assessRollback(ticket: Ticket, rollout: Rollout, survey: Survey,
       ticketId: ticket.id,
       state: "open",
       fault,
-      variant,
       closedAt: null,
       waitingFor: null,
       events,
@@ -122,9 +120,7 @@ function read(
 ): Reading {
   const { sign, survey, detection } = occurrence;
   const { today, beganAt, standsOut } = detection;
-  const tallies = talliesOf(survey, sign).sort(
-    (left, right) => right.count * right.weight - left.count * left.weight,
-  );
+  const tallies = talliesOf(survey, sign).sort((left, right) => right.lastAt - left.lastAt);
   const parts = scoreParts(occurrence, circumstances, weights);
   const named = partsOf(sign);
   const cluster = clusters.find(({ id }) => named.kind === "error" && id === named.cluster);
@@ -138,7 +134,7 @@ function read(
     title: `${agent}: ${what}`,
     beganAt,
     lastSeenAt: Math.max(0, ...tallies.map(({ lastAt }) => lastAt)),
-    variant: tallies[0]?.variant ?? "",
+    variant: leadingVariant(survey, (own) => measure(own, sign).estimate),
     seen: today.seen,
     replies: Math.round(today.estimate),
     subjects: today.subjects,

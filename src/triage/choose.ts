@@ -2,31 +2,44 @@ import type { Assessed } from "./assess.ts";
 import type { Tracked } from "./finding.ts";
 import { isWatched } from "./follow.ts";
 
-const TICKETS_A_RUN = 3;
+const TICKETS_A_DAY = 3;
 
-/** The findings that get a ticket now. A repeated run shares the three with the one before it. */
-export function chooseForFiling(
+/** A finding that stands out, and why it gets no ticket now. Null if it gets one. */
+export interface Choice extends Assessed {
+  whyNot: string | null;
+}
+
+/** Most urgent first. A repeated run shares the day's tickets with the one before it. */
+export function choose(
   candidates: Assessed[],
   tracked: Tracked[],
   { threshold, date, now }: { threshold: number; date: string; now: number },
-): Assessed[] {
-  const filed = tracked.filter(({ rolloutId, tracking }) => !rolloutId && tracking.events[0]?.date === date);
-  const hasTicket = ({ finding: { agent, sign } }: Assessed): boolean =>
-    tracked.some(
-      (other) =>
-        other.agent === agent &&
-        other.sign === sign &&
-        // Dismissing a canary's rollback says nothing of the same error in production.
-        (!other.rolloutId || (other.tracking.state !== "left-alone" && isWatched(other, now))),
+): Choice[] {
+  let filed = tracked.filter(
+    ({ rolloutId, tracking }) => !rolloutId && tracking.events[0]?.date === date,
+  ).length;
+  const whyNot = ({ finding: { agent, sign, reading } }: Assessed): string | null => {
+    const holder = tracked.find(
+      (other) => other.agent === agent && other.sign === sign && coversProduction(other, now),
     );
+    if (holder)
+      return `it has ${holder.ticket ? `the ticket ${holder.ticket.identifier}` : "a ticket on its way"}`;
+    if (reading.urgency < threshold) return `it is under the threshold of ${threshold}`;
+    return filed++ < TICKETS_A_DAY ? null : `it is not among the day's top ${TICKETS_A_DAY}`;
+  };
   return candidates
-    .filter(({ finding: { reading } }) => reading.standsOut && reading.urgency >= threshold)
-    .filter((candidate) => !hasTicket(candidate))
-    .sort(
+    .toSorted(
       ({ finding: left }, { finding: right }) =>
         right.reading.urgency - left.reading.urgency || right.reading.replies - left.reading.replies,
     )
-    .slice(0, Math.max(0, TICKETS_A_RUN - filed.length));
+    .map((candidate) => ({ ...candidate, whyNot: whyNot(candidate) }));
+}
+
+/** A rollback's ticket is about its canary, until it has been closed and is watched for a return. */
+function coversProduction(finding: Tracked, now: number): boolean {
+  const { state, events } = finding.tracking;
+  const wasClosed = events.some(({ kind }) => kind === "verified" || kind === "closed");
+  return !finding.rolloutId || (wasClosed && state !== "left-alone" && isWatched(finding, now));
 }
 
 export function open(
@@ -34,11 +47,11 @@ export function open(
   ticketId: string,
   { date, now }: { date: string; now: number },
 ): Tracked {
-  const { variant, urgency, replies } = finding.reading;
+  const { urgency, replies } = finding.reading;
   const message = `Urgency ${urgency} of 100, with about ${replies} replies in 24 hours.`;
   const events = [{ kind: "opened" as const, at: now, date, message }];
   return {
     ...finding,
-    tracking: { ticketId, state: "open", fault, variant, closedAt: null, waitingFor: null, events },
+    tracking: { ticketId, state: "open", fault, closedAt: null, waitingFor: null, events },
   };
 }

@@ -1,5 +1,5 @@
 import { type Measure, measure, pool, rateOf, riseP, talliesOf } from "./measure.ts";
-import { partsOf, type Sign } from "./signs.ts";
+import { partsOf, poorSign, type Sign } from "./signs.ts";
 import type { Period } from "./surveys.ts";
 
 /** A rate counts as above the usual one from this ratio on. */
@@ -26,7 +26,9 @@ export function detect(history: [Period, ...Period[]], sign: Sign): Detection {
   const today = measures[0] as Measure;
   const [onset] = measures
     .map((_, index) => {
-      const [since, before] = [pool(measures.slice(0, index + 1)), pool(measures.slice(index + 1))];
+      const [since, own] = [pool(measures.slice(0, index + 1)), pool(measures.slice(index + 1))];
+      const isFirstDay = own.checked === 0 && Number(measures[index]?.checked) > 0;
+      const before = isFirstDay ? inOtherCategories(history.slice(index + 1), sign) : own;
       return { index, before, p: riseP(since, before) };
     })
     .filter(({ before, p }) => p < RISE_ALPHA && rateOf(today) >= RISE * rateOf(before))
@@ -46,4 +48,14 @@ export function detect(history: [Period, ...Period[]], sign: Sign): Detection {
     standsOut: today.subjects >= MIN_SUBJECTS && (isError || onset !== undefined),
     beganAt: firsts.length > 0 ? Math.min(...firsts) : null,
   };
+}
+
+/** What is usual for a category that is new: the same issue in the categories that were there before. */
+function inOtherCategories(earlier: Period[], sign: Sign): Measure {
+  const parts = partsOf(sign);
+  const survey = earlier.flatMap((period) => period.survey);
+  const names = new Set(survey.flatMap(({ categories }) => [...categories.keys()]));
+  return pool(
+    parts.kind === "poor" ? [...names].map((name) => measure(survey, poorSign(name, parts.issue ?? ""))) : [],
+  );
 }

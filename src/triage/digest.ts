@@ -77,7 +77,7 @@ function textsOf({ happenings }: Digest, topic: string): string[] {
   return happenings.filter((one) => one.topic === topic).map(({ text }) => text);
 }
 
-function summary(digest: Digest): string {
+export function summary(digest: Digest): string {
   const count = (topic: Topic): number => textsOf(digest, topic).length;
   return (
     `Digest of ${digest.date}. Findings: ${count("opened")} opened, ${count("verified")} verified, ${count("reopened")} reopened. ` +

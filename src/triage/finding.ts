@@ -54,9 +54,9 @@ export interface Tracking {
   ticketId: string;
   state: Exclude<FindingState, "tracked">;
   fault: Fault;
-  /** The variant that had the fault when the ticket was opened. */
-  variant: string;
   closedAt: number | null;
+  /** Set while it is left alone for being in another team. */
+  isMoved?: boolean;
   /** Why the last run could not move it on. */
   waitingFor: string | null;
   events: FindingEvent[];

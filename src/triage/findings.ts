@@ -68,10 +68,6 @@ export async function findingsOf(db: Db, agent: string): Promise<Finding[]> {
   return (await selectFindings(db).where("agent", "=", agent).execute()).map(toFinding);
 }
 
-export async function trackedFindings(db: Db): Promise<Tracked[]> {
-  return (await selectFindings(db).where("state", "!=", "tracked").execute()).map(toFinding) as Tracked[];
-}
-
 /** The most urgent first. */
 export async function listFindings(db: Db, filter: FindingFilter, page: PageRequest): Promise<Page<Finding>> {
   let query = selectFindings(db);
@@ -116,4 +112,21 @@ export async function markFindingFiled(
   ticket: NonNullable<Finding["ticket"]>,
 ): Promise<void> {
   await db.updateTable("findings").set(ticket).where("id", "=", id).execute();
+}
+
+/** Only triage learns that a rollback's ticket was closed. Until it has, the ticket counts as open. */
+export async function hasOpenTicket(db: Db, rolloutId: string): Promise<boolean> {
+  const row = await db
+    .selectFrom("tickets")
+    .leftJoin("findings", "findings.rollout_id", "tickets.rollout_id")
+    .select("findings.tracking")
+    .where("tickets.rollout_id", "=", rolloutId)
+    .executeTakeFirst();
+  const tracking = row?.tracking ? (JSON.parse(row.tracking) as Tracking) : null;
+  // A ticket that was moved to another team may still be worked on.
+  return (
+    row !== undefined &&
+    tracking?.state !== "closed" &&
+    !(tracking?.state === "left-alone" && !tracking.isMoved)
+  );
 }

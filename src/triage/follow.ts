@@ -3,11 +3,13 @@ import type { Rollout } from "../rollout/rollout.ts";
 import { DAY, HOUR, spellDuration } from "../time/duration.ts";
 import type { EventKind, FindingEvent, Tracked, Tracking } from "./finding.ts";
 import type { Survey } from "./survey.ts";
+import type { Period } from "./surveys.ts";
 import { ableToVerify, withoutCanaries } from "./variants.ts";
-import { examine } from "./verify.ts";
+import { eased, examine, hoursToVerify, relapsed } from "./verify.ts";
 
-const VERIFY_MS = 6 * HOUR;
 export const REGRADE_MS = DAY;
+/** Two runs, whenever in their minute or after a change of the clocks they start. */
+const ROLLBACK_WATCH_MS = 2.5 * DAY;
 
 /** A finding as a run leaves it, with what the run has to tell its ticket. */
 export interface Followed {
@@ -19,6 +21,8 @@ export interface Moment {
   now: number;
   date: string;
   rollouts: Rollout[];
+  /** Newest first, without canaries. */
+  history: Period[];
 }
 
 /** What each event does in Linear. The others record what a person did there. */
@@ -29,15 +33,15 @@ export const DELIVERIES: Partial<Record<EventKind, Move | null>> = {
   reopened: "reopen",
 };
 
-/** Whether the return of a closed finding would reopen its ticket. A rollback is over once its re-grade has been read. */
+/** Whether the return of a closed finding would reopen its ticket. */
 export function isWatched({ rolloutId, tracking }: Tracked, now: number): boolean {
-  return rolloutId === null || now < (tracking.closedAt ?? now) + REGRADE_MS + DAY;
+  return rolloutId === null || now < (tracking.closedAt ?? now) + ROLLBACK_WATCH_MS;
 }
 
 /** From when the agent's replies must be read to follow a ticket, if at all. */
 export function evidenceFrom(finding: Tracked, standing: Standing, now: number): number | null {
   const { closedAt } = finding.tracking;
-  if (standing.state === "in-review") return now - VERIFY_MS;
+  if (standing.state === "in-review") return now - hoursToVerify(finding.tracking.fault, now) * HOUR;
   return standing.state === "closed" && closedAt !== null && isWatched(finding, now)
     ? Math.max(closedAt, now - DAY)
     : null;
@@ -51,9 +55,22 @@ export function follow(finding: Tracked, standing: Standing, survey: Survey, mom
   const tell = (kind: EventKind, message: string): void => {
     news.push({ kind, at: now, date, message });
   };
-  const leave = (state: Tracking["state"], waitingFor: string | null = null): Followed => {
+  const leave = (
+    state: Tracking["state"],
+    waitingFor: string | null = null,
+    fault = before.fault,
+  ): Followed => {
     const closedAt = state === "closed" ? (before.closedAt ?? now) : null;
-    const tracking = { ...before, state, closedAt, waitingFor, events: [...before.events, ...news] };
+    const isMoved = standing.state === "left-alone" && standing.why === "moved";
+    const tracking = {
+      ...before,
+      fault,
+      state,
+      isMoved,
+      closedAt,
+      waitingFor,
+      events: [...before.events, ...news],
+    };
     return { finding: { ...finding, tracking }, news };
   };
 
@@ -63,31 +80,52 @@ export function follow(finding: Tracked, standing: Standing, survey: Survey, mom
   }
   if (standing.state === "closed") {
     if (before.state !== "closed") tell("closed", "A person closed the ticket.");
-    const { result, evidence } = examine(before.fault, withoutCanaries(survey, rollouts));
-    if (result !== "returned") return leave("closed");
-    const period = spellDuration(now - (evidenceFrom(finding, standing, now) ?? now));
-    tell("reopened", `It has returned in the last ${period}. ${evidence}`);
-    return leave("open");
+    const latest = {
+      from: evidenceFrom(finding, standing, now) ?? now,
+      survey: withoutCanaries(survey, rollouts),
+    };
+    const relapse = findRelapse(before, latest, moment);
+    if (!relapse) return leave("closed");
+    tell("reopened", relapse);
+    return leave("open", null, relapsed(before.fault, latest.survey));
   }
 
   if (finding.rolloutId && !before.events.some(({ kind }) => kind === "triaged"))
     tell("triaged", `Urgency ${finding.reading.urgency} of 100.`);
   if (standing.state === "open") return leave("open");
 
-  const replies = ableToVerify(survey, rollouts, before.variant);
+  const replies = ableToVerify(survey, rollouts, before.fault.variant);
   if (!replies)
     return leave(
       "in-review",
-      `Taking ${before.variant} away proves no fix. A later variant has to be promoted.`,
+      `Taking ${before.fault.variant} away proves no fix. A later variant has to be promoted.`,
     );
   const { result, evidence } = examine(before.fault, replies);
-  if (result === "unproven")
-    return leave("in-review", `The last six hours prove nothing either way. ${evidence}`);
+  const hours = `The last ${hoursToVerify(before.fault, now)} hours`;
+  if (result === "unproven") return leave("in-review", `${hours} prove nothing either way. ${evidence}`);
   if (result === "gone") {
-    tell("verified", `The last six hours show it fixed. ${evidence}`);
+    tell("verified", `${hours} show it fixed. ${evidence}`);
     return leave("closed");
   }
   if (!before.events.some((event) => event.kind === "still-occurs" && event.date === date))
-    tell("still-occurs", `The last six hours show that it still occurs. ${evidence}`);
-  return leave("in-review", `It still occurs. ${evidence}`);
+    tell("still-occurs", `${hours} show that it still occurs. ${evidence}`);
+  return leave(
+    "in-review",
+    `It still occurs. ${evidence}`,
+    result === "clear" ? eased(before.fault, replies) : before.fault,
+  );
+}
+
+/** Says how a fault has returned, if it has. A slight return shows only over several days. */
+function findRelapse({ fault, closedAt }: Tracking, latest: Period, { now, history }: Moment): string | null {
+  if (!["occurs", "clear"].includes(examine(fault, latest.survey).result)) return null;
+  const periods = [latest, ...history.slice(1).filter(({ from }) => from >= (closedAt ?? now) - HOUR)];
+  for (const [index, { from }] of periods.entries()) {
+    const { result, evidence } = examine(
+      fault,
+      periods.slice(0, index + 1).flatMap(({ survey }) => survey),
+    );
+    if (result === "clear") return `It has returned in the last ${spellDuration(now - from)}. ${evidence}`;
+  }
+  return null;
 }

@@ -17,19 +17,26 @@ export interface Measure {
 }
 
 /** How many replies each judged one stands for. */
-export function samplingWeight({ replies, failed, scores }: Stratum): number {
-  return scores.count === 0 ? 0 : (replies - failed) / scores.count;
+function samplingWeight({ represented, scores }: Stratum): number {
+  return scores.count === 0 ? 0 : represented / scores.count;
 }
 
 /** The sign's tally in each stratum that has one, with the replies that each case stands for. */
-export function talliesOf(survey: Survey, sign: Sign): (Tally & { weight: number; variant: string })[] {
+export function talliesOf(survey: Survey, sign: Sign): (Tally & { weight: number })[] {
   const isSampled = partsOf(sign).kind === "poor";
   return survey.flatMap((stratum) => {
     const tally = stratum.tallies.get(sign);
-    return tally
-      ? { ...tally, weight: isSampled ? samplingWeight(stratum) : 1, variant: stratum.variant }
-      : [];
+    return tally ? { ...tally, weight: isSampled ? samplingWeight(stratum) : 1 } : [];
   });
+}
+
+/** The variant that has the most of what `amountIn` counts. */
+export function leadingVariant(survey: Survey, amountIn: (own: Survey) => number): string {
+  const amounts = [...new Set(survey.map(({ variant }) => variant))].map((variant) => ({
+    variant,
+    amount: amountIn(survey.filter((stratum) => stratum.variant === variant)),
+  }));
+  return amounts.sort((left, right) => right.amount - left.amount)[0]?.variant ?? "";
 }
 
 export function measure(survey: Survey, sign: Sign): Measure {

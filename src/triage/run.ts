@@ -8,12 +8,12 @@ import type { Store } from "../store/store.ts";
 import type { Clock } from "../time/clock.ts";
 import { DAY } from "../time/duration.ts";
 import { type AgentOutcome, triageAgent } from "./agent.ts";
-import { chooseForFiling, open } from "./choose.ts";
+import { choose, open } from "./choose.ts";
 import { circumstancesReader } from "./circumstances.ts";
 import { commitRun, lastDigest } from "./commit.ts";
 import type { TriageConfig } from "./config.ts";
 import type { Digest } from "./digest.ts";
-import type { Finding, Tracked } from "./finding.ts";
+import type { Tracked } from "./finding.ts";
 import { saveReading } from "./findings.ts";
 import type { Followed } from "./follow.ts";
 import { lastReport, type Report, saveReport } from "./runs.ts";
@@ -48,7 +48,7 @@ export async function runTriage(
   const { date } = cycleAt(triage, now);
   const after = (await store.read(lastReport))?.id;
   const problems = linear ? [] : ["The config has no linear section, so no ticket is filed or followed."];
-  const onProblem = (problem: string): void => void problems.push(problem);
+  const onProblem = (problem: string): void => void (problems.includes(problem) || problems.push(problem));
   const run = {
     store,
     signal,
@@ -56,7 +56,7 @@ export async function runTriage(
     date,
     weights: triage.weights,
     readCircumstances: circumstancesReader(triage, onProblem),
-    readStandings: standingsReader(
+    readStandings: await standingsReader(
       linear && { ...linear, reviewState: triage.reviewState },
       parts,
       onProblem,
@@ -83,10 +83,10 @@ export async function runTriage(
   const followed = outcomes.flatMap((outcome) => outcome.followed);
   const candidates = outcomes.flatMap(({ assessed }) => assessed);
   const earlier = followed.map(({ finding }) => finding);
-  const chosen = linear
-    ? chooseForFiling(candidates, earlier, { threshold: triage.threshold, date, now })
-    : [];
-  const filed = chosen.map((one) => open(one, randomUUID(), run));
+  const choices = choose(candidates, earlier, { threshold: triage.threshold, date, now });
+  const filed = choices.flatMap((one) =>
+    one.whyNot === null && (linear || dryRun) ? open(one, randomUUID(), run) : [],
+  );
   const since = (await store.read(lastDigest.get))?.at ?? now - DAY;
   const digest: Digest = {
     date,
@@ -106,7 +106,15 @@ export async function runTriage(
     at: now,
     dryRun,
     findings,
-    notable: notable(candidates.map(({ finding }) => finding)),
+    notable: choices.slice(0, NOTABLE).map(
+      ({
+        finding: {
+          id,
+          reading: { title, urgency, parts },
+        },
+        whyNot,
+      }) => ({ id, title, urgency, parts, whyNot }),
+    ),
     actions: actionsOf(followed, filed, now),
     digest,
     problems,
@@ -124,13 +132,6 @@ function findingHappenings(findings: Tracked[], since: number): Digest["happenin
         : [],
     ),
   );
-}
-
-function notable(findings: Finding[]): Report["notable"] {
-  return findings
-    .map(({ id, reading: { title, urgency, parts } }) => ({ id, title, urgency, parts }))
-    .sort((left, right) => right.urgency - left.urgency)
-    .slice(0, NOTABLE);
 }
 
 function actionsOf(followed: Followed[], filed: Tracked[], now: number): Report["actions"] {

@@ -13,7 +13,7 @@ export interface Report {
   dryRun: boolean;
   findings: number;
   /** The findings that stand out, most urgent first. */
-  notable: { id: string; title: string; urgency: number; parts: Part[] }[];
+  notable: { id: string; title: string; urgency: number; parts: Part[]; whyNot: string | null }[];
   /** `waiting` is a ticket in review that could not be verified. */
   actions: { kind: EventKind | "waiting"; findingId: string; title: string; message: string }[];
   digest: Digest;

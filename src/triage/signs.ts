@@ -19,7 +19,11 @@ export function categoryName({ scores }: Interaction): string {
   return categoryOf(scores) ?? NO_CATEGORY;
 }
 
-export function clusterSign(cluster: string): Sign {
+export function poorSign(category: string, issue: string): Sign {
+  return [ANY_POOR, category, issue].join("\n");
+}
+
+function clusterSign(cluster: string): Sign {
   return `error\n${cluster}`;
 }
 
@@ -38,7 +42,7 @@ export function signsOf(interaction: Interaction, scale: Scale): Set<Sign> {
   if ((meanScore(scores) ?? Infinity) < toNumber("acceptable", scale) - 1e-9) {
     const issues = issuesOf(scores);
     const named = issues.length > 0 ? issues : [NO_ISSUE];
-    signs.push(ANY_POOR, ...named.map((issue) => [ANY_POOR, categoryName(interaction), issue].join("\n")));
+    signs.push(ANY_POOR, ...named.map((issue) => poorSign(categoryName(interaction), issue)));
   }
   return new Set(signs);
 }

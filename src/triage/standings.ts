@@ -1,46 +1,56 @@
 import { JobFailure } from "../jobs/outcome.ts";
-import { hasPendingJob } from "../jobs/queue.ts";
-import { connectLinear } from "../linear/api.ts";
+import { unfinishedJob } from "../jobs/queue.ts";
+import { connectLinear, type Request } from "../linear/api.ts";
 import type { LinearConfig } from "../linear/config.ts";
-import { readStandings, type Standing } from "../linear/standing.ts";
+import { findTeam } from "../linear/issues.ts";
+import { readStandings } from "../linear/standing.ts";
 import type { Store } from "../store/store.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
 import type { Run } from "./agent.ts";
+import type { Tracked } from "./finding.ts";
 import { UPDATE_JOB } from "./update-job.ts";
 
 const TIMEOUT_MS = 30 * SECOND;
 
 /** For one run. After a failure, which `onProblem` hears of, Linear is not asked again. */
-export function standingsReader(
+export async function standingsReader(
   linear: (LinearConfig & { reviewState: string }) | undefined,
   { store, clock }: { store: Store; clock: Clock },
   onProblem: (problem: string) => void,
-): Run["readStandings"] {
+): Promise<Run["readStandings"]> {
+  if (!linear) return async () => new Map();
   let hasFailed = false;
-  return async (findings) => {
-    const settled = [];
-    // While an update is on its way, Linear's answer would read as a person's undoing of it.
-    for (const finding of findings) {
-      if (finding.ticket && !(await store.read((db) => hasPendingJob(db, UPDATE_JOB, finding.id))))
-        settled.push(finding);
-    }
-    if (!linear || hasFailed || settled.length === 0) return new Map();
+  const ask = async <Answer>(question: (request: Request) => Promise<Answer>): Promise<Answer | null> => {
     try {
-      const request = connectLinear(linear, AbortSignal.timeout(TIMEOUT_MS), clock.now);
-      const standings = await readStandings(
-        request,
-        linear,
-        settled.map(({ tracking }) => tracking.ticketId),
-      );
-      return new Map(settled.map(({ id }, index) => [id, standings[index] as Standing]));
+      return hasFailed
+        ? null
+        : await question(connectLinear(linear, AbortSignal.timeout(TIMEOUT_MS), clock.now));
     } catch (error) {
       if (!(error instanceof JobFailure)) throw error;
       hasFailed = true;
-      onProblem(
-        `Tickets could not be read, so they were not verified or reopened: ${error.message}. New ones wait in the queue.`,
-      );
-      return new Map();
+      onProblem(`${error.message}. Open tickets were not followed, and new ones wait in the queue.`);
+      return null;
     }
+  };
+  await ask((request) => findTeam(request, linear.team));
+
+  return async (findings) => {
+    const settled: Tracked[] = [];
+    // Until an update has arrived, Linear's answer would read as a person's undoing of it.
+    for (const finding of findings) {
+      const update = await store.read((db) => unfinishedJob(db, UPDATE_JOB, finding.id));
+      if (update?.lastError)
+        onProblem(`An update to a ticket has not gone through: ${update.lastError}. See scoregate jobs.`);
+      if (finding.ticket && !update) settled.push(finding);
+    }
+    const standings = await ask((request) =>
+      readStandings(
+        request,
+        linear,
+        settled.map(({ tracking }) => tracking.ticketId),
+      ),
+    );
+    return new Map(standings?.map((standing, index) => [String(settled[index]?.id), standing]));
   };
 }

@@ -6,8 +6,10 @@ import { murmur3 } from "../split/hash.ts";
 import { HOUR } from "../time/duration.ts";
 import { categoryName, isSpanning, type Sign, signsOf } from "./signs.ts";
 
-const MAX_STRATA = 50;
+const MAX_MODELS = 50;
 const MAX_SIGNS = 500;
+/** A stratum ends on the hour once it has this many judged replies. */
+const JUDGED_IN_STRATUM = 50;
 export const EXAMPLES = 5;
 
 export interface Sums {
@@ -32,12 +34,14 @@ export interface Tally {
   examples: string[];
 }
 
-/** The replies of one variant and model. They are sampled for judging at one rate. */
+/** The replies of one variant and model over some hours, which are taken to be sampled for judging at one rate. */
 export interface Stratum {
   variant: string;
   model: string | null;
   replies: number;
-  failed: number;
+  /** The replies that its judged ones stand for. */
+  represented: number;
+  /** Those that the variant had not served earlier in the period. A tally counts likewise. */
   subjects: number;
   latency: Sums;
   scores: Sums;
@@ -48,7 +52,7 @@ export interface Stratum {
 /** What an agent's replies showed over a period. */
 export type Survey = Stratum[];
 
-export function noSums(): Sums {
+function noSums(): Sums {
   return { count: 0, sum: 0, squares: 0 };
 }
 
@@ -66,33 +70,31 @@ function entry<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): V
 
 /** Takes interactions one at a time, oldest first. */
 export function startSurvey(scale: Scale): { count(interaction: Interaction): void; finish(): Survey } {
-  const strata = new Map<string, Stratum>();
-  const subjects = new Map<Stratum | Tally, Map<number, number>>();
+  const runs = new Map<string, { strata: Stratum[]; hour: number }>();
+  const subjects = new Map<string, Map<number, number>>();
 
-  /** Returns how often the subject was in the group before. */
-  const countSubject = (group: Stratum | Tally, subject: number | null): number => {
-    const counts = entry(subjects, group, () => new Map<number, number>());
+  /** Returns how often the subject was counted under the key before. */
+  const countSubject = (group: Stratum | Tally, key: string, subject: number | null): number => {
+    const counts = entry(subjects, key, () => new Map<number, number>());
     const before = subject === null ? 0 : (counts.get(subject) ?? 0);
     if (subject !== null) counts.set(subject, before + 1);
     if (before === 0) group.subjects++;
     return before;
   };
 
-  const stratumOf = (variant: string, model: string | null): Stratum => {
+  // A re-grade, a promotion or a spent budget changes the rate within a day.
+  const stratumOf = (variant: string, model: string | null, hour: number): Stratum => {
     const key = `${variant}\n${model}`;
-    if (strata.size >= MAX_STRATA && !strata.has(key) && model !== OVERFLOW)
-      return stratumOf(variant, OVERFLOW);
-    return entry(strata, key, () => ({
-      variant,
-      model,
-      replies: 0,
-      failed: 0,
-      subjects: 0,
-      latency: noSums(),
-      scores: noSums(),
-      categories: new Map(),
-      tallies: new Map(),
-    }));
+    if (runs.size >= MAX_MODELS && !runs.has(key) && model !== OVERFLOW)
+      return stratumOf(variant, OVERFLOW, hour);
+    const run = entry(runs, key, () => ({ strata: [], hour }));
+    const last = run.strata.at(-1);
+    if (!last || (hour > run.hour && last.scores.count >= JUDGED_IN_STRATUM)) {
+      const sums = { latency: noSums(), scores: noSums(), categories: new Map(), tallies: new Map() };
+      run.strata.push({ variant, model, replies: 0, represented: 0, subjects: 0, ...sums });
+    }
+    run.hour = hour;
+    return run.strata.at(-1) as Stratum;
   };
 
   return {
@@ -100,13 +102,14 @@ export function startSurvey(scale: Scale): { count(interaction: Interaction): vo
       const { id, variant, model, servedAt, latencyMs, status } = interaction;
       // A score that found no interaction says nothing of any variant.
       if (variant === null) return;
-      const stratum = stratumOf(variant, model);
+      const hour = Math.floor(servedAt / HOUR);
+      const stratum = stratumOf(variant, model, hour);
       // A small integer takes far less room than an id.
       const subject = interaction.subject === null ? null : murmur3(interaction.subject) >> 1;
       const score = meanScore(interaction.scores);
       stratum.replies++;
-      if (interaction.failed && score === null) stratum.failed++;
-      countSubject(stratum, subject);
+      if (!interaction.failed || score !== null) stratum.represented++;
+      countSubject(stratum, variant, subject);
       add(stratum.latency, latencyMs);
       add(stratum.scores, score);
       if (score !== null) {
@@ -132,16 +135,21 @@ export function startSurvey(scale: Scale): { count(interaction: Interaction): vo
             examples: [],
           }),
         );
-        const hour = Math.floor(servedAt / HOUR);
         tally.count++;
         tally.lastAt = servedAt;
         tally.hours[hour] = (tally.hours[hour] ?? 0) + 1;
         tally.examples = [id, ...tally.examples].slice(0, EXAMPLES);
-        tally.squares += 2 * countSubject(tally, subject) + 1;
+        tally.squares += 2 * countSubject(tally, `${variant}\n${sign}`, subject) + 1;
         add(tally.latency, latencyMs);
         add(tally.clientErrors, status === undefined ? null : Number(status >= 400 && status < 500));
       }
     },
-    finish: () => [...strata.values()],
+    finish(): Survey {
+      for (const { strata } of runs.values()) {
+        const [before, last] = strata.slice(-2);
+        if (before && last?.scores.count === 0) before.represented += last.represented;
+      }
+      return [...runs.values()].flatMap(({ strata }) => strata);
+    },
   };
 }

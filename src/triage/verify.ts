@@ -1,7 +1,9 @@
 import jStat from "jstat";
+import { sum } from "simple-statistics";
 import { formatScore } from "../gate/explain.ts";
+import { HOUR } from "../time/duration.ts";
 import { MIN_SUBJECTS, RISE, RISE_ALPHA } from "./detect.ts";
-import { average, type Measure, measure, rateOf, riseP } from "./measure.ts";
+import { average, leadingVariant, type Measure, measure, rateOf, riseP, talliesOf } from "./measure.ts";
 import { partsOf, type Sign } from "./signs.ts";
 import type { Survey } from "./survey.ts";
 import { percent } from "./urgency.ts";
@@ -13,21 +15,76 @@ const FIX_Z = 2.33;
 const RISE_Z = 4.26;
 const MIN_JUDGED = 30;
 
-/** What a ticket is about, as it was measured when the ticket was opened. */
-export type Fault =
-  /** `usual` is null when no occurrence at all is normal. */
-  | { kind: "rate"; sign: Sign; faulty: Measure; usual: Measure | null }
-  | { kind: "drop"; baselineMean: number; maxDrop: number };
+/** With less of a fault than this in six hours of the day, those hours cannot show it to be gone. An even one has 0.25. */
+const TELLING_SHARE = 0.1;
+const VERIFY_HOURS = 6;
+
+/** What a ticket is about, as it was when last seen clearly. */
+export type Fault = { variant: string } & (
+  | {
+      kind: "rate";
+      sign: Sign;
+      faulty: Measure;
+      /** Null when no occurrence at all is normal. */
+      usual: Measure | null;
+      /** Its share in each hour of the day in UTC, if a whole day of it was seen. */
+      profile: number[] | null;
+    }
+  | { kind: "drop"; baselineMean: number; maxDrop: number }
+);
 
 export interface Examined {
-  /** `returned` is an occurrence clear enough to reopen a ticket. */
-  result: "gone" | "unproven" | "occurs" | "returned";
+  /** `clear` is an occurrence beyond doubt. */
+  result: "gone" | "unproven" | "occurs" | "clear";
   /** The numbers, as a sentence. */
   evidence: string;
 }
 
+/** A sign's fault, from a day of replies. */
+export function rateFault(day: Survey, sign: Sign, usual: Measure | null): Fault {
+  const faulty = measure(day, sign);
+  const profile = new Array<number>(24).fill(0);
+  for (const { hours, weight } of talliesOf(day, sign)) {
+    for (const [hour, count] of Object.entries(hours))
+      profile[Number(hour) % 24] = Number(profile[Number(hour) % 24]) + (count * weight) / faulty.estimate;
+  }
+  return {
+    kind: "rate",
+    sign,
+    faulty,
+    usual,
+    profile,
+    variant: leadingVariant(day, (own) => measure(own, sign).estimate),
+  };
+}
+
+/** The fault as it has come back, in a day of replies. */
+export function relapsed(fault: Fault, day: Survey): Fault {
+  if (fault.kind === "rate") return rateFault(day, fault.sign, fault.usual);
+  return { ...fault, variant: leadingVariant(day, (own) => average(own)?.judged ?? 0) };
+}
+
+/** A fault that was eased but not fixed takes more traffic to prove gone. */
+export function eased(fault: Fault, survey: Survey): Fault {
+  if (fault.kind === "drop") return fault;
+  const faulty = measure(survey, fault.sign);
+  return rateOf(faulty) < rateOf(fault.faulty) ? { ...fault, faulty } : fault;
+}
+
+/** The hours before `now` that verify a fix: six, or a whole day if the fault keeps other hours. */
+export function hoursToVerify(fault: Fault, now: number): number {
+  if (fault.kind === "drop" || !fault.profile) return VERIFY_HOURS;
+  const start = Math.round(now / HOUR - VERIFY_HOURS) % 24;
+  const share = sum([...fault.profile, ...fault.profile].slice(start, start + VERIFY_HOURS));
+  return share < TELLING_SHARE ? 24 : VERIFY_HOURS;
+}
+
 export function examine(fault: Fault, survey: Survey): Examined {
-  return fault.kind === "rate" ? examineRate(fault, survey) : examineDrop(fault, survey);
+  const subjects = sum(survey.map((stratum) => stratum.subjects));
+  const examined = fault.kind === "rate" ? examineRate(fault, survey) : examineDrop(fault, survey);
+  // A probe that asks one question all night is no traffic.
+  if (subjects >= MIN_SUBJECTS || examined.result === "occurs") return examined;
+  return { result: "unproven", evidence: `Fewer than ${MIN_SUBJECTS} subjects were served.` };
 }
 
 function examineRate({ sign, faulty, usual }: Fault & { kind: "rate" }, survey: Survey): Examined {
@@ -41,7 +98,7 @@ function examineRate({ sign, faulty, usual }: Fault & { kind: "rate" }, survey: 
 
   if (rateOf(now) > RISE * (usual ? rateOf(usual) : 0)) {
     const isClear = now.subjects >= MIN_SUBJECTS && (!usual || riseP(now, usual) < RISE_ALPHA);
-    return { result: isClear ? "returned" : "occurs", evidence };
+    return { result: isClear ? "clear" : "occurs", evidence };
   }
   // A fault that came many times to each subject is easier to miss.
   const worth = faulty.seen === 0 ? 0 : faulty.evidence / faulty.seen;
@@ -56,6 +113,6 @@ function examineDrop({ baselineMean, maxDrop }: Fault & { kind: "drop" }, survey
   const show = (score: number): string => formatScore(score, maxDrop);
   const evidence = `${now.judged} judged replies average ${show(now.mean)}, and the baseline at the rollback averaged ${show(baselineMean)}.`;
   const drop = baselineMean - now.mean;
-  if (drop >= maxDrop) return { result: drop > RISE_Z * now.se ? "returned" : "occurs", evidence };
+  if (drop >= maxDrop) return { result: drop > RISE_Z * now.se ? "clear" : "occurs", evidence };
   return { result: drop + FIX_Z * now.se < maxDrop ? "gone" : "unproven", evidence };
 }

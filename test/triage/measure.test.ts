@@ -41,6 +41,29 @@ it("counts are corrected for each model's sampling", () => {
   expect(measure(survey, SIGN)).toMatchObject({ seen: 32, checked: 200, estimate: 50, of: 1100 });
 });
 
+it("counts are corrected when the sampling rate changes within the day, and a subject on two models is one", () => {
+  const later = { servedAt: 100 * DAY + HOUR };
+  const poor = { ...later, ...judged(1), subject: "same" };
+  const { survey } = period(
+    0,
+    [100, judged(4)],
+    [900, {}],
+    [50, poor],
+    [50, { ...poor, model: "other" }],
+    [200, { ...later, ...judged(4) }],
+  );
+  expect(measure(survey, SIGN)).toMatchObject({ estimate: 100, of: 1300, subjects: 1 });
+});
+
+it("a new category is held against the same issue in the others", () => {
+  const withRefunds = (daysAgo, poor) =>
+    period(daysAgo, [poor, judged(1, "refunds")], [100 - poor, judged(4, "refunds")]);
+  const standsOut = (poor) =>
+    detect([withRefunds(0, poor), withRefunds(1, poor), usualDay(2)], "poor\nrefunds\nhallucination")
+      .standsOut;
+  expect([standsOut(5), standsOut(60)]).toEqual([false, true]);
+});
+
 it("neither a shift in what users ask for nor one user's bad day is a rise", () => {
   const before = period(1, [20, judged(1)], [980, judged(4)], [9000, judged(4, "writing")]);
   const shifted = period(0, [200, judged(1)], [9800, judged(4)]);

@@ -94,16 +94,54 @@ describe.skipIf(lacksData(LINEAR_SCHEMA))("triage", () => {
     ]);
   });
 
-  it("updates a rollback's ticket for its error, and files no second one", async () => {
+  it("files an error in production although an open rollback names it, but not for the canary's share", async () => {
     const world = await triageWorld();
     await world.day(async () => {
-      await world.serve(3000, erring(0.1));
+      await world.serve(300, healthy);
       const rollout = await world.server.start("v2");
-      await world.serve(30, erring(1), { variant: "v2", hours: 0 });
+      await world.serve(300, erring(1), { variant: "v2", hours: 0 });
       await world.server.until(rollout, { reason: { code: "error-surge" }, ticket: { identifier: "ENG-2" } });
     });
     expect(world.tickets()).toHaveLength(1);
-    expect((await world.findings("?state=tracked"))[0].urgency).toBeGreaterThan(40);
+    expect(kindsIn(await world.day(() => world.serve(300, erring(0.5))))).toEqual(["opened"]);
+  });
+
+  it("takes a quiet night for no proof of a fault that comes by day, nor one subject for traffic", async () => {
+    const world = await triageWorld();
+    const byDay = () =>
+      world.serve(480, (random, index) => (index > 200 && index < 280 ? erring(1)(random) : {}));
+    await world.day(() => world.serve(300, healthy));
+    await world.day(byDay);
+    world.linear.move(world.tickets()[0], "In Review");
+    expect(kindsIn(await world.day(byDay))).toEqual(["still-occurs"]);
+    expect(kindsIn(await world.day(() => world.serve(300, () => ({ subject: "probe" }))))).toEqual([
+      "waiting",
+    ]);
+    expect(kindsIn(await world.day(() => world.serve(300, healthy)))).toEqual(["verified"]);
+  });
+
+  it("reopens for a slight return that takes days to show, and then asks for the traffic that so rare a fault needs", async () => {
+    const { world, ticket } = await withTicketInReview();
+    await world.day(fixed(world));
+    const slightly = () => world.serve(300, (random, index) => erring(Number(index % 100 === 0))(random));
+    expect([kindsIn(await world.day(slightly)), kindsIn(await world.day(slightly))]).toEqual([
+      [],
+      ["reopened"],
+    ]);
+    world.linear.move(ticket, "In Review");
+    expect(kindsIn(await world.day(fixed(world)))).toEqual(["waiting"]);
+  });
+
+  it("says that Linear refused to close a ticket, and does not verify it again", async () => {
+    const { world, ticket } = await withTicketInReview();
+    world.linear.intercept = (query, run) =>
+      query.includes("issueUpdate") ? { body: { errors: [{ message: "Forbidden" }] } } : run();
+    await world.day(fixed(world));
+    expect(await world.day(fixed(world))).toMatchObject({
+      actions: [],
+      problems: [expect.stringContaining("Forbidden")],
+    });
+    expect(world.linear.commentsOn(ticket)).toHaveLength(1);
   });
 
   it.each([
@@ -135,8 +173,8 @@ describe.skipIf(lacksData(LINEAR_SCHEMA))("triage", () => {
     const report = await world.day(() => world.serve(300, erring(0.5, "OtherError")), { delivers: false });
 
     expect(report.problems).toEqual([
-      expect.stringContaining("Prometheus answered 503"),
       expect.stringContaining("Linear answered 503"),
+      expect.stringContaining("Prometheus answered 503"),
     ]);
     expect(report.notable[0].parts[3]).toMatchObject({ dimension: "alerts", value: null });
     await expect.poll(() => world.slack.texts().at(-1)).toContain("Linear answered 503");

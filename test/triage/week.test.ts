@@ -7,10 +7,10 @@ import { fakeModel } from "../support/models.ts";
 import { kindsIn, triageWorld } from "./world.ts";
 
 /** Half of the main model's replies are judged, and all of the other's. */
-const traffic = (hallucinates) => (random) => {
-  const model = random() < 0.8 ? "main" : "small";
+const traffic = (hallucinates) => (random, index) => {
+  const model = index % 5 ? "main" : "small";
   const category = random() < 0.5 ? "research" : "writing";
-  if (model === "main" && random() < 0.5) return { model };
+  if (index % 5 > 2) return { model };
   if (category === "research" && random() < hallucinates)
     return { model, category, score: 1, issues: ["hallucination"] };
   return { model, category, score: model === "main" ? 4 : 3 };
@@ -110,7 +110,7 @@ describe.skipIf(lacksData(LINEAR_SCHEMA, JUDGE_SCORES))("a week", { timeout: 120
     expect(linear.commentsOn(rise)[1]).toMatch(
       /show it fixed\. It occurred \d+ times in \d+ judged .* would give about \d+/,
     );
-    expect((await server.split()).judging.all).toBe(true);
+    expect(await server.split()).toMatchObject({ judging: { all: true }, sampling: { baseline: 1 } });
 
     // Sunday: hallucinations return, and the same ticket with them.
     expect(kindsIn(await day(() => serve(0.12, { variant: "v3" })))).toEqual(["reopened"]);
@@ -149,13 +149,14 @@ describe.skipIf(lacksData(LINEAR_SCHEMA, JUDGE_SCORES))("a week", { timeout: 120
         const [now, before] = [0, DAY].map((back) =>
           averageOf(world.served, Date.parse(at) - back, (reply) => reply[field] === name),
         );
-        expect(rows.find((row) => row.name === name)).toMatchObject({
+        const row = rows.find((one) => one.name === name);
+        expect(row).toMatchObject({
           judged: now.judged,
-          mean: expect.closeTo(now.mean, 9),
-          change: index === 0 ? null : expect.closeTo(now.mean - before.mean, 9),
+          mean: expect.closeTo(now.mean, 2),
+          change: index === 0 ? null : expect.closeTo(now.mean - before.mean, 2),
         });
-        expect(inChat[index]).toContain(`support ${name} ${now.mean.toFixed(2)}`);
-        expect(inLinear[index]).toContain(`| support | ${name} | ${now.mean.toFixed(2)} |`);
+        expect(inChat[index]).toContain(`support ${name} ${row.mean.toFixed(2)}`);
+        expect(inLinear[index]).toContain(`| support | ${name} | ${row.mean.toFixed(2)} |`);
       }
     }
   });

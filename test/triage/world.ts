@@ -59,7 +59,7 @@ export async function triageWorld({ triage, ...settings } = {}) {
         variant,
         subject: `user-${made}`,
         at: toIso(clock.now() - (hours * HOUR * index) / count),
-        ...reply(random),
+        ...reply(random, index),
       }));
       world.served.push(...replies);
       await world.server.interactions(replies);

@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReportView, RunView } from "../../api/triage-views.ts";
 import { Refusal } from "../../input/refusal.ts";
+import { summary } from "../../triage/digest.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print, redraw } from "../output.ts";
 import { connect, type RemoteOptions } from "../remote.ts";
@@ -22,10 +23,10 @@ export async function triage(options: RemoteOptions & { dryRun?: boolean }): Pro
   return run.report.problems.length > 0 ? EXIT.undecided : EXIT.done;
 }
 
-function describe({ dryRun, findings, notable, actions, problems }: ReportView): string[] {
+function describe({ dryRun, findings, notable, actions, digest, problems }: ReportView): string[] {
   const indent = (line: string): string => `    ${line}`;
-  const listed = notable.flatMap(({ title, urgency, parts }, index) => [
-    `${title}, urgency ${urgency}`,
+  const listed = notable.flatMap(({ title, urgency, parts, whyNot }, index) => [
+    `${title}, urgency ${urgency}${whyNot ? `. Not filed now: ${whyNot}.` : ""}`,
     ...(index < EXPLAINED
       ? columns(
           parts.map(({ name, value, weight, detail }) => [
@@ -46,6 +47,7 @@ function describe({ dryRun, findings, notable, actions, problems }: ReportView):
       dryRun ? "This was a dry run, and changed nothing. A real one would record:" : "Recorded:",
       ...(done.length > 0 ? done : ["Nothing new."]),
     ],
+    [summary(digest)],
     problems,
   ];
   return [

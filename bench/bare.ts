@@ -1,0 +1,51 @@
+import Database from "libsql";
+import pg from "pg";
+import { firstHeard } from "../src/evidence/interaction.ts";
+import { createLog } from "../src/server/log.ts";
+import { PRAGMAS } from "../src/store/sqlite.ts";
+import { openStore } from "../src/store/store.ts";
+
+const COLUMNS = "agent, id, served_at, rollout_id, arm, rank, content";
+
+/** The row that the server stores for a score. */
+export function rowOf(
+  { interactionId: id, variant, subject, score },
+  rolloutId,
+  at = Date.now(),
+  agent = "bench",
+) {
+  const arm = variant === "v2" ? "canary" : "baseline";
+  const content = {
+    ...firstHeard(id, at),
+    variant,
+    subject,
+    scores: [{ judge: "default", score }],
+    place: { rolloutId, step: 1, arm },
+  };
+  return [agent, id, at, rolloutId, arm, score, JSON.stringify(content)];
+}
+
+/** The driver alone, on the server's own table, indexes and settings: one prepared insert, and so one commit, a call. */
+export async function bareInserter(database, size, sqlitePragmas = "") {
+  await (await openStore(database, createLog("silent"))).close();
+  const insert = (mark) => {
+    const rows = Array.from(
+      { length: size },
+      (_, row) => `(${COLUMNS.split(", ").map((_, column) => mark(row * 7 + column + 1))})`,
+    );
+    return `insert into interactions (${COLUMNS}) values ${rows}`;
+  };
+  if (database.startsWith("postgres")) {
+    const client = new pg.Client(database);
+    await client.connect();
+    const text = insert((index) => `$${index}`);
+    return {
+      insert: (rows) => client.query({ name: "insert", text, values: rows.flat() }),
+      close: () => client.end(),
+    };
+  }
+  const file = new Database(database);
+  file.exec(`${PRAGMAS}; ${sqlitePragmas}`);
+  const statement = file.prepare(insert(() => "?"));
+  return { insert: (rows) => statement.run(rows.flat()), close: () => file.close() };
+}

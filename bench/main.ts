@@ -1,0 +1,17 @@
+// Runs the benchmarks that are named, or all. docs/performance.md describes each.
+import { assignment } from "./assignment.ts";
+import { commands } from "./commands.ts";
+import { history } from "./history.ts";
+import { batches, singles } from "./intake.ts";
+import { machine } from "./report.ts";
+import { rollback } from "./rollback.ts";
+import { soak } from "./soak.ts";
+
+const ALL = { batches, singles, rollback, assignment, commands, history, soak };
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ALL);
+const unknown = names.find((name) => !Object.hasOwn(ALL, name));
+if (unknown) throw new Error(`There is no benchmark ${unknown}. Known: ${Object.keys(ALL).join(", ")}.`);
+
+console.log(machine);
+for (const name of names) await ALL[name]();
+process.exit();
