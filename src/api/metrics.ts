@@ -3,7 +3,7 @@ import { backlog } from "../jobs/queue.ts";
 import { usageToday } from "../judge/usage.ts";
 import type { Decision } from "../rollout/decision.ts";
 import { ARMS } from "../split/split.ts";
-import { latestRollout } from "../store/agents.ts";
+import { latestRollouts } from "../store/agents.ts";
 import { agentsWithLiveRollouts } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -68,12 +68,8 @@ export function createMetrics(store: Store, clock: Clock, isLeader: () => boolea
     const now = clock.now();
     const jobs = await backlog(db);
     const usage = await usageToday(db, now);
-    const rollouts = await Promise.all(
-      (await agentsWithLiveRollouts(db)).map((agent) => latestRollout(db, agent)),
-    );
-    const statuses = await Promise.all(
-      rollouts.flatMap((rollout) => (rollout ? rolloutStatus(db, rollout, now) : [])),
-    );
+    const rollouts = await latestRollouts(db, await agentsWithLiveRollouts(db));
+    const statuses = await Promise.all(rollouts.map((rollout) => rolloutStatus(db, rollout, now)));
     return () => {
       for (const { agent, phase, reason, weight, window } of statuses) {
         stored.live.set({ agent, phase, reason: reason.code }, 1);

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import type { Ledger } from "../evidence/ledger.ts";
-import { loadLedger } from "../evidence/windows.ts";
+import { loadLedger, loadLedgers } from "../evidence/windows.ts";
 import { nextChangeAt, type Reading } from "../gate/decide.ts";
 import { Refusal } from "../input/refusal.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -13,11 +13,12 @@ import { readyBy } from "../rollout/follow.ts";
 import { evidenceOf, readRollout, settle } from "../rollout/settle.ts";
 import { type NewRollout, retry, start } from "../rollout/start.ts";
 import type { Variant } from "../split/split.ts";
-import { findAgentState, getAgentState } from "../store/agents.ts";
+import { findAgentState, findAgentStates, getAgentState } from "../store/agents.ts";
 import type { StoredDecision } from "../store/decisions.ts";
 import { getRollout, newestRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
+import { readTogether } from "../store/together.ts";
 import type { Clock } from "../time/clock.ts";
 import { type FollowUp, save } from "./save.ts";
 import type { Target } from "./target.ts";
@@ -71,13 +72,28 @@ export function createController({
   followUp,
   onCommitted,
 }: ControllerParts): Controller {
-  const snapshot = async (db: Db, state: AgentState, { actor, note }: Caller): Promise<Snapshot> => {
-    const ledger = await loadLedger(db, state.live);
+  const snapshot = (state: AgentState, ledger: Ledger | null, { actor, note }: Caller): Snapshot => {
     const now = clock.now();
     const reading = readRollout(state.live, ledger, now);
     const moment = { now, actor, note: note || null, evidence: evidenceOf(state.live, reading) };
     return { change: unchanged(state), ledger, reading, moment };
   };
+
+  const look = readTogether((names) =>
+    store.read(async (db) => {
+      const states = [...(await findAgentStates(db, names))];
+      const ledgers = await loadLedgers(
+        db,
+        states.flatMap(([, { live }]) => live ?? []),
+      );
+      return new Map(
+        states.map(([name, state]) => [
+          name,
+          snapshot(state, ledgers.get(state.live?.id ?? "") ?? null, { actor: GATE }),
+        ]),
+      );
+    }),
+  );
 
   const settled = (change: Change, { ledger, moment }: Snapshot): Change =>
     settle(change, ledger, (agent) => target.report(agent), moment);
@@ -90,7 +106,8 @@ export function createController({
     load: (db: Db) => Promise<AgentState> = (db) => getAgentState(db, name),
   ): Promise<void> => {
     const decisions = await store.write([name], async (transaction) => {
-      const before = await snapshot(transaction.db, await load(transaction.db), caller);
+      const state = await load(transaction.db);
+      const before = snapshot(state, await loadLedger(transaction.db, state.live), caller);
       const change = settled(await transition(transaction.db, before.change, before.moment), before);
       return change === before.change ? [] : save(transaction, change, before, followUp);
     });
@@ -152,9 +169,8 @@ export function createController({
 
     async reconcile(name: string): Promise<number> {
       // Nearly every reading changes nothing, so the lock is only taken for one that does.
-      const seen = await store.read(async (db) =>
-        snapshot(db, await getAgentState(db, name), { actor: GATE }),
-      );
+      const seen = await look(name);
+      if (!seen) return Infinity;
       const { change, reading, moment } = seen;
       if (settled(change, seen) !== change) {
         await transact(name, { actor: GATE }, async (_db, current) => current);

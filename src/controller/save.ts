@@ -1,5 +1,5 @@
 import { type Ledger, openLedger } from "../evidence/ledger.ts";
-import { saveLedger } from "../evidence/windows.ts";
+import { saveLedgers } from "../evidence/windows.ts";
 import type { Reading } from "../gate/decide.ts";
 import type { Agent } from "../rollout/agent.ts";
 import type { Change } from "../rollout/change.ts";
@@ -38,7 +38,7 @@ export async function save(
   for (const made of change.decisions) {
     const decision = await addDecision(db, made);
     const rollout = change.touched.find(({ id }) => id === made.rolloutId) as Rollout;
-    if (made.kind === "applied") await saveLedger(db, openLedger(rollout.id, made.step, ledger));
+    if (made.kind === "applied") await saveLedgers(db, [openLedger(rollout.id, made.step, ledger)]);
     await followUp(transaction, { decision, rollout, agent: change.agent, reading: made.numbers && reading });
     stored.push(decision);
   }

@@ -33,6 +33,7 @@ export interface Receipt {
 
 /** What a commit has loaded of one agent, and changes in place. */
 export interface Books {
+  agent: string;
   /** The rollout that started last. */
   rollout: Rollout | null;
   open: OpenWindow | null;
@@ -58,7 +59,11 @@ export function absorb(books: Books, entries: Entry[], now: number): Receipt {
       if (noted) keep(books, before, noted, now);
       continue;
     }
-    if (entry.kind === "panel" && books.open) books.open.ledger.totals.panel.fault = entry.record.fault;
+    if (entry.kind === "panel" && books.open) {
+      books.open.ledger.totals.panel.fault = entry.record.fault;
+      // Its fault is news, and must be saved, even when the rest of it is not.
+      books.changed.set(id, before);
+    }
     const merge = mergeEntry(before, entry, scale);
     if (merge.kind === "duplicate") {
       receipt.duplicates++;

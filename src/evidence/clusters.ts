@@ -1,24 +1,17 @@
 import type { Cluster } from "../errors/cluster.ts";
+import { among, upsert } from "../store/bulk.ts";
 import type { Db } from "../store/schema.ts";
 import type { KnownCluster } from "../ticket/compose.ts";
 
-/** Keeps a statement under both databases' limits on parameters. */
-const ROWS_PER_INSERT = 2000;
-
 /** Remembers when each cluster was first and last seen, and its masked message. */
-export async function noteClusters(db: Db, agent: string, clusters: Cluster[], now: number): Promise<void> {
-  const rows = [
-    ...new Map(
-      clusters.map((cluster) => [cluster.id, { agent, ...cluster, first_seen_at: now, last_seen_at: now }]),
-    ).values(),
-  ];
-  for (let start = 0; start < rows.length; start += ROWS_PER_INSERT) {
-    await db
-      .insertInto("clusters")
-      .values(rows.slice(start, start + ROWS_PER_INSERT))
-      .onConflict((conflict) => conflict.columns(["agent", "id"]).doUpdateSet({ last_seen_at: now }))
-      .execute();
-  }
+export function noteClusters(db: Db, clusters: (Cluster & { agent: string })[], now: number): Promise<void> {
+  const rows = new Map(
+    clusters.map((one) => [one.agent + one.id, { ...one, first_seen_at: now, last_seen_at: now }]),
+  );
+  return upsert(db, "clusters", [...rows.values()], {
+    key: ["agent", "id"],
+    set: "last_seen_at = excluded.last_seen_at",
+  });
 }
 
 export async function knownClusters(
@@ -32,6 +25,6 @@ export async function knownClusters(
     .selectFrom("clusters")
     .select(["id", "type", "template", "first_seen_at as firstSeenAt"])
     .where("agent", "=", agent)
-    .where("id", "in", ids)
+    .where(among(db, "id", ids))
     .execute();
 }

@@ -1,17 +1,15 @@
 import { setImmediate } from "node:timers/promises";
 import { Refusal } from "../input/refusal.ts";
-import { isLive } from "../rollout/rollout.ts";
-import { latestRollout } from "../store/agents.ts";
-import type { Db } from "../store/schema.ts";
 import type { Store, Transaction } from "../store/store.ts";
 import type { Clock } from "../time/clock.ts";
-import { absorb, type Books, type Entry, interactionIdOf, type Receipt } from "./absorb.ts";
-import { noteClusters } from "./clusters.ts";
-import { loadInteractions, saveInteractions } from "./interactions.ts";
+import { absorb, type Books, type Entry, type Receipt } from "./absorb.ts";
+import { loadBooks, saveBooks } from "./books.ts";
 import { MAX_BATCH } from "./records.ts";
-import { notePoint } from "./timeline.ts";
-import { countTraffic } from "./traffic.ts";
-import { loadLedger, loadSubjects, saveLedger, saveSubjects } from "./windows.ts";
+
+/** Requests join a commit up to this many records. SQLite holds the event loop for as long as one takes. */
+const RECORDS_IN_COMMIT = { sqlite: 500, postgres: 2000 };
+/** A commit waits for more requests while each turn of the event loop brings some, up to this many turns. */
+const GATHERING_TURNS = 8;
 
 /** Records that may wait for a commit. Past this, callers are told to come back. */
 const MAX_WAITING = 100 * MAX_BATCH;
@@ -20,10 +18,7 @@ const MAX_WAITING = 100 * MAX_BATCH;
 export type Intake = (agent: string, entries: Entry[]) => Promise<Receipt>;
 
 /** Takes the transcripts of a commit into that commit. Without one, they are dropped. */
-export type KeepTranscripts = (
-  transaction: Transaction,
-  batch: Pick<Books, "rollout" | "transcripts"> & { agent: string; now: number },
-) => Promise<void>;
+export type KeepTranscripts = (transaction: Transaction, books: Books, now: number) => Promise<void>;
 
 interface Request {
   agent: string;
@@ -38,12 +33,13 @@ export function createIntake(store: Store, clock: Clock, keepTranscripts?: KeepT
   const waiting: Request[] = [];
   let waitingRecords = 0;
   let draining = false;
+  const commitSize = RECORDS_IN_COMMIT[store.engine];
 
   const takeShare = (): Request[] => {
     let records = 0;
     const past = waiting.findIndex(({ entries }, index) => {
       records += entries.length;
-      return index > 0 && records > MAX_BATCH;
+      return index > 0 && records > commitSize;
     });
     const taken = waiting.splice(0, past < 0 ? waiting.length : past);
     for (const { entries } of taken) waitingRecords -= entries.length;
@@ -53,12 +49,16 @@ export function createIntake(store: Store, clock: Clock, keepTranscripts?: KeepT
   const drain = async (): Promise<void> => {
     draining = true;
     while (waiting.length > 0) {
-      await setImmediate();
+      for (let turn = 0, before = 0; turn < GATHERING_TURNS && waitingRecords > before; turn++) {
+        before = waitingRecords;
+        await setImmediate();
+        if (waitingRecords >= commitSize) break;
+      }
       const requests = takeShare();
       const agents = [...new Set(requests.map(({ agent }) => agent))];
       try {
         const receipts = await store.write(agents, (transaction) =>
-          commit(transaction, agents, requests, keepTranscripts),
+          commit(transaction, requests, keepTranscripts),
         );
         for (const [request, receipt] of receipts) request.resolve(receipt);
       } catch (error) {
@@ -83,66 +83,23 @@ export function createIntake(store: Store, clock: Clock, keepTranscripts?: KeepT
 
 async function commit(
   transaction: Transaction,
-  agents: string[],
-  all: Request[],
+  requests: Request[],
   keepTranscripts: KeepTranscripts | undefined,
-): Promise<Map<Request, Receipt>> {
-  const { db, signal } = transaction;
-  const receipts = new Map<Request, Receipt>();
-  for (const agent of agents) {
-    const requests = all.filter((request) => request.agent === agent);
-    const books = await loadBooks(
-      db,
-      agent,
-      requests.flatMap(({ entries }) => entries),
-    );
-    for (const request of requests) receipts.set(request, absorb(books, request.entries, request.arrivedAt));
-    if (books.changed.size === 0) continue;
-    const now = requests[0]?.arrivedAt ?? 0;
-    await saveBooks(db, agent, books, now);
-    if (books.transcripts.length > 0) await keepTranscripts?.(transaction, { ...books, agent, now });
-    if (books.open) signal({ topic: "evidence", agent });
+): Promise<[Request, Receipt][]> {
+  const entries = new Map<string, Entry[]>(requests.map(({ agent }) => [agent, []]));
+  for (const request of requests) entries.get(request.agent)?.push(...request.entries);
+  const all = await loadBooks(transaction.db, entries);
+  const receipts = requests.map((request): [Request, Receipt] => [
+    request,
+    absorb(all.get(request.agent) as Books, request.entries, request.arrivedAt),
+  ]);
+
+  const changed = [...all.values()].filter((books) => books.changed.size > 0);
+  const now = requests[0]?.arrivedAt ?? 0;
+  await saveBooks(transaction.db, changed, now);
+  for (const books of changed) {
+    if (books.transcripts.length > 0) await keepTranscripts?.(transaction, books, now);
+    if (books.open) transaction.signal({ topic: "evidence", agent: books.agent });
   }
   return receipts;
-}
-
-async function loadBooks(db: Db, agent: string, entries: Entry[]): Promise<Books> {
-  const rollout = await latestRollout(db, agent);
-  const interactions = await loadInteractions(db, agent, [...new Set(entries.map(interactionIdOf))]);
-  const ledger = rollout && isLive(rollout) ? await loadLedger(db, rollout) : null;
-  if (!rollout || !ledger) return { rollout, open: null, interactions, changed: new Map(), transcripts: [] };
-
-  const named = [
-    ...entries.flatMap((entry) => (entry.kind === "refused" || entry.kind === "panel" ? [] : entry.record)),
-    ...interactions.values(),
-  ].flatMap(({ subject }) => subject ?? []);
-  const subjects = await loadSubjects(db, ledger, [...new Set(named)]);
-  return { rollout, open: { rollout, ledger, subjects }, interactions, changed: new Map(), transcripts: [] };
-}
-
-async function saveBooks(
-  db: Db,
-  agent: string,
-  { open, interactions, changed }: Books,
-  now: number,
-): Promise<void> {
-  const saved = [...changed.values()];
-  await saveInteractions(db, agent, saved);
-  await countTraffic(
-    db,
-    agent,
-    saved.filter(({ id }) => !interactions.has(id)).map(({ model }) => model),
-    now,
-  );
-  const errors = saved.flatMap(({ id, errors }) => errors.slice(interactions.get(id)?.errors.length));
-  await noteClusters(
-    db,
-    agent,
-    errors.map(({ cluster }) => cluster),
-    now,
-  );
-  if (!open) return;
-  notePoint(open.ledger, open.rollout.policy, now);
-  await saveSubjects(db, open.ledger, open.subjects);
-  await saveLedger(db, open.ledger);
 }

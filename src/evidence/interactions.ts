@@ -1,6 +1,7 @@
 import { sql } from "kysely";
 import { meanScore } from "../gate/count-scores.ts";
 import { ANY_ERROR, FAILED } from "../gate/surge.ts";
+import { rowsByKey, upsert } from "../store/bulk.ts";
 import { type Page, type PageRequest, readCursor, toPage } from "../store/page.ts";
 import type { Db } from "../store/schema.ts";
 import type { Interaction } from "./interaction.ts";
@@ -12,22 +13,18 @@ function toInteraction({ content }: { content: string }): Interaction {
   return JSON.parse(content) as Interaction;
 }
 
-export async function loadInteractions(
-  db: Db,
-  agent: string,
-  ids: string[],
-): Promise<Map<string, Interaction>> {
-  const rows = await db
-    .selectFrom("interactions")
-    .select(["id", "content"])
-    .where("agent", "=", agent)
-    .where("id", "in", ids)
-    .execute();
-  return new Map(rows.map((row) => [row.id, toInteraction(row)]));
+export interface OfAgent {
+  agent: string;
+  interaction: Interaction;
 }
 
-export async function saveInteractions(db: Db, agent: string, interactions: Interaction[]): Promise<void> {
-  const rows = interactions.map((interaction) => ({
+export async function loadInteractions(db: Db, keys: { agent: string; id: string }[]): Promise<OfAgent[]> {
+  const rows = await rowsByKey(db, "interactions", keys, "content");
+  return rows.map((row) => ({ agent: row.agent, interaction: toInteraction(row) }));
+}
+
+export function saveInteractions(db: Db, changed: OfAgent[]): Promise<void> {
+  const rows = changed.map(({ agent, interaction }) => ({
     agent,
     id: interaction.id,
     served_at: interaction.servedAt,
@@ -37,20 +34,7 @@ export async function saveInteractions(db: Db, agent: string, interactions: Inte
     clusters: clusterList(interaction),
     content: JSON.stringify(interaction),
   }));
-  await db
-    .insertInto("interactions")
-    .values(rows)
-    .onConflict((conflict) =>
-      conflict.columns(["agent", "id"]).doUpdateSet(({ ref }) => ({
-        served_at: ref("excluded.served_at"),
-        rollout_id: ref("excluded.rollout_id"),
-        arm: ref("excluded.arm"),
-        rank: ref("excluded.rank"),
-        clusters: ref("excluded.clusters"),
-        content: ref("excluded.content"),
-      })),
-    )
-    .execute();
+  return upsert(db, "interactions", rows, { key: ["agent", "id"] });
 }
 
 function clusterList({ failed, errors }: Interaction): string | null {
@@ -66,22 +50,26 @@ export async function listCohort(
 ): Promise<Page<Interaction>> {
   let query = db
     .selectFrom("interactions")
-    .select(["id", "rank", "content"])
+    .select(["id", "rank", "served_at", "content"])
     .where("rollout_id", "=", rolloutId)
     // A literal, because a partial index is not used for a parameter.
     .where("arm", "=", sql.lit("canary" as const));
   if (page.cluster)
     query = query.where("clusters", "is not", null).where("clusters", "like", `% ${page.cluster} %`);
   if (page.cursor) {
-    const [rank, id] = readCursor(page.cursor, /^(-?\d[\d.]{0,30}(?:e-\d{1,3})?) (\P{Cc}+)$/u);
-    query = query.where(sql<boolean>`(rank, id) > (${Number(rank)}, ${id})`);
+    const [rank, servedAt, id] = readCursor(
+      page.cursor,
+      /^(-?\d[\d.]{0,30}(?:e-\d{1,3})?) (-?\d{1,15}) (\P{Cc}+)$/u,
+    );
+    query = query.where(sql<boolean>`(rank, served_at, id) > (${Number(rank)}, ${Number(servedAt)}, ${id})`);
   }
   const rows = await query
     .orderBy("rank")
+    .orderBy("served_at")
     .orderBy("id")
     .limit(page.limit + 1)
     .execute();
-  return toPage(rows, page, ({ rank, id }) => `${rank} ${id}`, toInteraction);
+  return toPage(rows, page, ({ rank, served_at, id }) => `${rank} ${served_at} ${id}`, toInteraction);
 }
 
 /** An agent's interactions in the order in which they were served, from just past `after` until before `to`. */

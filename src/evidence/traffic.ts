@@ -1,36 +1,24 @@
-import type { Db } from "../store/schema.ts";
+import { upsert } from "../store/bulk.ts";
+import type { Db, Tables } from "../store/schema.ts";
 import { DAY, HOUR, MINUTE } from "../time/duration.ts";
+import type { OfAgent } from "./interactions.ts";
 
 /** Fewer replies than this are no basis for a forecast. */
 const MIN_REPLIES = 20;
 
-/** Counts new replies, given as the model of each. */
-export async function countTraffic(
-  db: Db,
-  agent: string,
-  models: (string | null)[],
-  now: number,
-): Promise<void> {
-  const counts = new Map<string, number>();
-  for (const model of models) counts.set(model ?? "", (counts.get(model ?? "") ?? 0) + 1);
-  if (counts.size === 0) return;
-  await db
-    .insertInto("traffic")
-    .values(
-      [...counts].map(([model, replies]) => ({
-        agent,
-        hour: Math.floor(now / HOUR),
-        model,
-        replies,
-        first_at: now,
-      })),
-    )
-    .onConflict((conflict) =>
-      conflict
-        .columns(["agent", "hour", "model"])
-        .doUpdateSet((row) => ({ replies: row("traffic.replies", "+", row.ref("excluded.replies")) })),
-    )
-    .execute();
+export function countTraffic(db: Db, replies: OfAgent[], now: number): Promise<void> {
+  const rows = new Map<string, Tables["traffic"]>();
+  for (const { agent, interaction } of replies) {
+    const model = interaction.model ?? "";
+    const key = `${agent} ${model}`;
+    const row = rows.get(key) ?? { agent, hour: Math.floor(now / HOUR), model, replies: 0, first_at: now };
+    row.replies++;
+    rows.set(key, row);
+  }
+  return upsert(db, "traffic", [...rows.values()], {
+    key: ["agent", "hour", "model"],
+    set: "replies = traffic.replies + excluded.replies",
+  });
 }
 
 /** The model that served most of the agent's replies over the last day. */

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { loadLedger, saveLedger } from "../evidence/windows.ts";
-import { latestRollout } from "../store/agents.ts";
+import { loadLedger, saveLedgers } from "../evidence/windows.ts";
+import { getAgentState } from "../store/agents.ts";
 import { type Mark, mark } from "../store/marks.ts";
 import { agentsWithLiveRollouts } from "../store/rollouts.ts";
 import type { Store } from "../store/store.ts";
@@ -17,10 +17,10 @@ export async function forgetStaleFaults(store: Store, config: JudgeConfig | unde
   if (((await store.read(last.get)) ?? "") === digest) return;
   for (const agent of await store.read(agentsWithLiveRollouts)) {
     await store.write([agent], async ({ db, signal }) => {
-      const ledger = await loadLedger(db, await latestRollout(db, agent));
+      const ledger = await loadLedger(db, (await getAgentState(db, agent)).live);
       if (!ledger?.totals.panel.fault) return;
       ledger.totals.panel.fault = null;
-      await saveLedger(db, ledger);
+      await saveLedgers(db, [ledger]);
       signal({ topic: "evidence", agent });
     });
   }

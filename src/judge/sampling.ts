@@ -46,7 +46,7 @@ export async function judgingOf(
 
 /** Stores the sampled transcripts with their jobs, in the commit that takes in their interactions. */
 export function sampleTranscripts(config: JudgeConfig): KeepTranscripts {
-  return async (transaction, { agent, rollout, transcripts, now }) => {
+  return async (transaction, { agent, rollout, transcripts }, now) => {
     const judging = await judgingOf(transaction.db, config, agent, now);
     for (const { interaction, messages } of transcripts) {
       const { id, place, model, failed } = interaction;

@@ -1,9 +1,14 @@
+import { sql } from "kysely";
 import { Refusal } from "../input/refusal.ts";
 import type { Agent, AgentState } from "../rollout/agent.ts";
-import { isLive, LIVE_PHASES, type Rollout } from "../rollout/rollout.ts";
+import { isLive, type Rollout } from "../rollout/rollout.ts";
 import { trafficWarning } from "../rollout/withdrawal.ts";
+import { among } from "./bulk.ts";
 import { toRollout } from "./rollouts.ts";
 import type { Db } from "./schema.ts";
+
+// As the index rollouts_unfinished has it, since a partial index is not used for parameters.
+const IS_UNFINISHED = sql<boolean>`phase in ('queued', 'starting', 'testing', 'paused')`;
 
 export function unknownAgent(name: string): Refusal {
   return new Refusal("not-found", `No agent is named ${name}. Its first rollout creates it.`);
@@ -11,27 +16,33 @@ export function unknownAgent(name: string): Refusal {
 
 export async function findAgents(db: Db, names: string[]): Promise<Agent[]> {
   if (names.length === 0) return [];
-  const rows = await db.selectFrom("agents").select("state").where("name", "in", names).execute();
+  const rows = await db
+    .selectFrom("agents")
+    .select("state")
+    .where(among(db, "name", names))
+    .execute();
   return rows.map(({ state }) => JSON.parse(state) as Agent);
 }
 
-export async function findAgentState(db: Db, name: string): Promise<AgentState | null> {
-  // One statement, so that a reader outside a transaction sees the agent and its rollouts at one moment.
+export async function findAgentStates(db: Db, names: string[]): Promise<Map<string, AgentState>> {
+  // One statement, so that a reader outside a transaction sees an agent and its rollouts at one moment.
   const rows = await db
     .selectFrom("agents")
-    .leftJoin("rollouts", (join) =>
-      join.onRef("rollouts.agent", "=", "agents.name").on("rollouts.phase", "in", ["queued", ...LIVE_PHASES]),
-    )
-    .select(["agents.state as agent", "rollouts.state"])
-    .where("name", "=", name)
+    .leftJoin("rollouts", (join) => join.onRef("rollouts.agent", "=", "agents.name").on(IS_UNFINISHED))
+    .select(["name", "agents.state as agent", "rollouts.state"])
+    .where(among(db, "name", names))
     .execute();
-  if (!rows[0]) return null;
-  const rollouts = rows.flatMap(({ state }) => (state ? toRollout({ state }) : []));
-  return {
-    agent: JSON.parse(rows[0].agent) as Agent,
-    live: rollouts.find(isLive) ?? null,
-    queued: rollouts.find(({ phase }) => phase === "queued") ?? null,
-  };
+  const states = new Map<string, AgentState>();
+  for (const { name, agent, state } of rows) {
+    const known = states.get(name) ?? { agent: JSON.parse(agent) as Agent, live: null, queued: null };
+    const rollout = state === null ? null : toRollout({ state });
+    states.set(name, rollout ? { ...known, [isLive(rollout) ? "live" : "queued"]: rollout } : known);
+  }
+  return states;
+}
+
+export async function findAgentState(db: Db, name: string): Promise<AgentState | null> {
+  return (await findAgentStates(db, [name])).get(name) ?? null;
 }
 
 export async function getAgentState(db: Db, name: string): Promise<AgentState> {
@@ -54,15 +65,15 @@ export async function saveAgent(db: Db, agent: Agent): Promise<void> {
     .execute();
 }
 
-/** The agent's rollout that started last, live or not. */
-export async function latestRollout(db: Db, name: string): Promise<Rollout | null> {
-  const row = await db
+/** Each agent's rollout that started last, live or not. */
+export async function latestRollouts(db: Db, names: string[]): Promise<Rollout[]> {
+  const rows = await db
     .selectFrom("agents")
     .innerJoin("rollouts", "rollouts.id", "agents.rollout_id")
     .select("rollouts.state")
-    .where("name", "=", name)
-    .executeTakeFirst();
-  return row ? toRollout(row) : null;
+    .where(among(db, "name", names))
+    .execute();
+  return rows.map(toRollout);
 }
 
 export async function findTrafficWarning(db: Db, rollout: Rollout): Promise<string | null> {

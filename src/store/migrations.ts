@@ -6,6 +6,9 @@ type Table = CreateTableBuilder<string, string>;
 type ColumnType = "text" | "integer" | "bigint" | "double precision";
 type Columns = Record<string, ColumnType | `${ColumnType}?`>;
 
+/** Small rows that are updated all the time. SQLite keeps them in their key's index, and PostgreSQL leaves room beside them. */
+const COUNTER_TABLES = ["subjects", "traffic"];
+
 /** A released migration is never edited: a change is a new one after it. */
 function migrations(engine: Engine): Record<string, Migration> {
   const table = (db: Kysely<unknown>, name: string, key: string[] | "seq", columns: Columns): Table => {
@@ -17,10 +20,16 @@ function migrations(engine: Engine): Record<string, Migration> {
     }
     for (const [column, type] of Object.entries(columns)) {
       const nullable = type.endsWith("?");
-      builder = builder.addColumn(column, type.replace("?", "") as ColumnType, (it) =>
-        nullable ? it : it.notNull(),
+      const plain = type.replace("?", "") as ColumnType;
+      // Compared by bytes, as SQLite does: a language's collation is several times slower, and sorts differently.
+      builder = builder.addColumn(
+        column,
+        engine === "postgres" && plain === "text" ? sql`text collate "C"` : plain,
+        (it) => (nullable ? it : it.notNull()),
       );
     }
+    if (COUNTER_TABLES.includes(name))
+      builder = builder.modifyEnd(engine === "sqlite" ? sql`without rowid` : sql`with (fillfactor = 70)`);
     return key === "seq" ? builder : builder.addPrimaryKeyConstraint(`${name}_key`, key);
   };
 
@@ -148,12 +157,13 @@ function migrations(engine: Engine): Record<string, Migration> {
         const indexes = [
           "unique index rollouts_id on rollouts (id)",
           "unique index rollouts_live on rollouts (agent) where phase in ('starting', 'testing', 'paused')",
+          "index rollouts_unfinished on rollouts (agent) where phase in ('queued', 'starting', 'testing', 'paused')",
           "index rollouts_agent on rollouts (agent, seq)",
           "index rollouts_canary on rollouts (agent, canary, seq)",
           "index rollouts_phase on rollouts (phase, agent)",
           "index decisions_rollout on decisions (rollout_id, seq)",
-          "index interactions_cohort on interactions (rollout_id, rank, id) where arm = 'canary'",
-          "index interactions_errors on interactions (rollout_id, rank, id) where arm = 'canary' and clusters is not null",
+          "index interactions_cohort on interactions (rollout_id, rank, served_at, id) where arm = 'canary'",
+          "index interactions_errors on interactions (rollout_id, rank, served_at, id) where arm = 'canary' and clusters is not null",
           "index interactions_time on interactions (agent, served_at, id)",
           "index transcripts_expiry on transcripts (expires_at)",
           "index transcripts_review on transcripts (awaits_review, expires_at)",

@@ -23,6 +23,8 @@ export const PRAGMAS = [
   "journal_mode = wal",
   "synchronous = full",
   "secure_delete = fast",
+  "cache_size = -32000",
+  "wal_autocheckpoint = 4000",
 ]
   .map((pragma) => `pragma ${pragma}`)
   .join("; ");

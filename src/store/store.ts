@@ -1,7 +1,7 @@
 import type { Logger } from "pino";
 import { messageOf, Refusal } from "../input/refusal.ts";
 import type { Connection, Signal } from "./connection.ts";
-import { migrate } from "./migrations.ts";
+import { type Engine, migrate } from "./migrations.ts";
 import type { Db } from "./schema.ts";
 
 /** Work on the database failed, so nothing that it wrote may be acknowledged. */
@@ -14,6 +14,7 @@ export interface Transaction {
 }
 
 export interface Store {
+  engine: Engine;
   read<Result>(work: (db: Db) => Promise<Result>): Promise<Result>;
   /** One transaction, in which no one else changes these agents or their evidence. */
   write<Result>(agents: string[], work: (transaction: Transaction) => Promise<Result>): Promise<Result>;
@@ -31,6 +32,7 @@ export async function openStore(database: string, log: Logger): Promise<Store> {
   const connection = await connect(database, log, hear, ({ db, engine }) => migrate(db, engine));
 
   return {
+    engine: connection.engine,
     read: (work) => guarded(() => work(connection.db)),
     async write<Result>(
       agents: string[],

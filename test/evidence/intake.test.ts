@@ -84,8 +84,8 @@ it("an interaction belongs to the step in which it was served, and cannot be dat
     { reason: "unknown-variant", records: 1 },
   ]);
   expect((await server.get(`/v1/rollouts/${rollout.id}/cohort?limit=2`)).items).toMatchObject([
-    { id: "future", step: 1 },
     { id: "late", step: 1 },
+    { id: "future", step: 1 },
   ]);
 });
 
