@@ -31,6 +31,15 @@ export default defineConfig({
           expect: { poll: { timeout: 40_000, interval: 50 } },
         },
       },
+      {
+        test: {
+          name: "faults",
+          include: ["test/**/*.faults.ts"],
+          testTimeout: 1_200_000,
+          hookTimeout: 30_000,
+          expect: { poll: { timeout: 90_000, interval: 20 } },
+        },
+      },
       { test: { ...shared, name: "browser", include: ["test/**/*.browser.ts"], testTimeout: 60_000 } },
       { test: { ...shared, name: "slow", include: ["test/**/*.slow.ts"], testTimeout: 900_000 } },
     ],

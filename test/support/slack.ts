@@ -10,17 +10,23 @@ export function breaksSlackLimits({ text, blocks = [] }) {
   );
 }
 
-/** Stands in for an incoming webhook. Answers in `script` are given first, in order. */
+/**
+ * Stands in for an incoming webhook. Answers in `script` are given first, in order. One that is a
+ * function is passed the way to accept the message.
+ */
 export async function fakeSlack() {
   const slack = { messages: [], script: [], requests: 0 };
   const { url } = await localServer((request, body) => {
     slack.requests++;
-    if (slack.script.length > 0) return slack.script.shift();
-    if (request.url !== "/services/T0/B0/hook-secret") return { status: 404, body: "no_service" };
-    const message = JSON.parse(body);
-    if (breaksSlackLimits(message)) return { status: 400, body: "invalid_payload" };
-    slack.messages.push(message);
-    return { body: "ok" };
+    const accept = () => {
+      if (request.url !== "/services/T0/B0/hook-secret") return { status: 404, body: "no_service" };
+      const message = JSON.parse(body);
+      if (breaksSlackLimits(message)) return { status: 400, body: "invalid_payload" };
+      slack.messages.push(message);
+      return { body: "ok" };
+    };
+    const answer = slack.script.shift() ?? accept;
+    return typeof answer === "function" ? answer(accept) : answer;
   });
   return Object.assign(slack, {
     config: { kind: "slack", url: `${url}/services/T0/B0/hook-secret` },
