@@ -3,7 +3,7 @@ import { clusterOf } from "../../src/errors/cluster.ts";
 import { mask } from "../../src/errors/mask.ts";
 
 it.each([
-  ["Request req_8Hk2Lm9Qx timed out after 30000ms", "Request <id> timed out after <n>ms"],
+  ["Request req_8Hk2Lm9Qx timed out after 30000ms", "Request <id> timed out after <time>"],
   ["run 3f2b8c1e-9a4d-4e7f-b1c2-0d9e8f7a6b5c failed at 2026-03-01T10:15:00Z", "run <id> failed at <time>"],
   ["GET https://api.example.com/v1/items?id=7 returned 503", "GET <url> returned 503"],
   ["connect ECONNREFUSED 10.1.2.3:5432", "connect ECONNREFUSED <address>"],
@@ -13,7 +13,22 @@ it.each([
   ["the model didn't answer and can't retry", "the model didn't answer and can't retry"],
   ['tool "search_v2" failed with status 429', 'tool "search_v2" failed with status 429'],
   ["502 Bad Gateway", "502 Bad Gateway"],
-  ["timed out with 500 ms left and 404 rows", "timed out with <n> ms left and <n> rows"],
+  ["timed out with 500 ms left and 404 rows", "timed out with <time> left and <n> rows"],
+  ["waited 834ms, 1.5 s and 1m2s for 2.5 GiB or 512kB", "waited <time> and <time> for <size> or <size>"],
+  [
+    "Client error '429 Too Many Requests' for url 'https://a.example/b'",
+    "Client error '429 Too Many Requests' for url <text>",
+  ],
+  [
+    "no result for call_xKpLmNqRsTuVwYzAbCdEfGhJ in get_customerOrderHistoryById",
+    "no result for <id> in get_customerOrderHistoryById",
+  ],
+  ["'NoneType' object has no attribute 'strip'", "<text> object has no attribute 'strip'"],
+  [
+    '400 {"error":{"message":"no model \\"jo\\" at 7"}}',
+    '400 {"error":{"message":"no model <text> at <n>"}}',
+  ],
+  ['bad input {"message":"I am Jo"}', 'bad input {"message":<text>}'],
   ["missing rows 4, 8, 15", "missing rows <n>"],
   ["boom\n    at run (/app/agent.js:10:3)\n    at main (/app/main.js:2:1)", "boom"],
   [
