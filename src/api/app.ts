@@ -1,12 +1,14 @@
 import cookies from "@fastify/cookie";
 import swagger from "@fastify/swagger";
-import Fastify, { type FastifyBaseLogger, LogController } from "fastify";
+import Fastify, { type FastifyBaseLogger, type FastifyRequest, LogController } from "fastify";
 import { jsonSchemaTransform, serializerCompiler, type ZodTypeProvider } from "fastify-type-provider-zod";
 import { z } from "zod";
 import { describeIssues } from "../input/issues.ts";
 import { Refusal } from "../input/refusal.ts";
+import { countValues } from "../input/values.ts";
 import { SECOND } from "../time/duration.ts";
 import { agentRoutes } from "./agent-routes.ts";
+import { limitBodies } from "./body-room.ts";
 import type { App, Services } from "./context.ts";
 import { dashboardRoutes } from "./dashboard-routes.ts";
 import { evidenceRoutes } from "./evidence-routes.ts";
@@ -43,8 +45,14 @@ export async function createApp(services: Services, log: FastifyBaseLogger): Pro
       : { error: new Refusal("invalid", describeIssues(result.error)) };
   });
   app.removeAllContentTypeParsers();
-  app.addContentTypeParser("application/json", { parseAs: "buffer" }, async (_: unknown, body: Buffer) =>
-    parseJson(new TextDecoder().decode(body)),
+  limitBodies(app);
+  app.addContentTypeParser(
+    "application/json",
+    { parseAs: "buffer" },
+    async (request: FastifyRequest, body: Buffer) => {
+      request.admit({ bytes: body.length, values: countValues(body) });
+      return parseJson(new TextDecoder().decode(body));
+    },
   );
   app.setErrorHandler(sendProblem);
   app.setNotFoundHandler((request, reply) =>

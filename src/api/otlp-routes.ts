@@ -40,7 +40,9 @@ export function otlpRoutes(app: App, { intake, metrics, sources }: Services): vo
       const byAgent = new Map<string, Entry[]>();
       const faults: string[] = [];
       await inSlices(
-        eventsIn(await decodeLogs((request.body as Buffer) ?? Buffer.alloc(0), format)),
+        eventsIn(
+          decodeLogs((request.body as Buffer) ?? Buffer.alloc(0), format, (size) => request.admit(size)),
+        ),
         (event, index) => {
           const translated = translate(event, config, index);
           if (translated?.agent && request.principal.reaches?.(translated.agent) === false) {

@@ -1,13 +1,12 @@
-import { promisify } from "node:util";
-import { gunzip } from "node:zlib";
+import { gunzipSync } from "node:zlib";
 import protobuf from "protobufjs";
 import { z } from "zod";
 import { describeIssues } from "../input/issues.ts";
 import { messageOf, Refusal } from "../input/refusal.ts";
+import { type BodySize, countValues, MAX_VALUES } from "../input/values.ts";
 
 export const PROTOBUF = "application/x-protobuf";
 const UNZIPPED_LIMIT_MB = 16;
-const MAX_VALUES = 1_000_000;
 const MAX_ATTRIBUTES = 1000;
 
 // Only the fields that are read. With lists and maps left out, nothing here can nest.
@@ -58,20 +57,19 @@ export interface LogEvent extends Omit<z.output<typeof logRecord>, "attributes">
   attribute(key: string): string | number | boolean | undefined;
 }
 
-export async function decodeLogs(
+/** `admit` may refuse the body, by throwing, before it is parsed. */
+export function decodeLogs(
   body: Buffer,
   { isProtobuf, isGzip }: { isProtobuf: boolean; isGzip: boolean },
-): Promise<unknown> {
+  admit: (size: BodySize) => void,
+): unknown {
   try {
-    const bytes = isGzip
-      ? await promisify(gunzip)(body, { maxOutputLength: UNZIPPED_LIMIT_MB * 1024 * 1024 })
-      : body;
-    // A few bytes make an object, so their number is limited before any is made.
+    // Synchronous, so that only one body at a time is unzipped without having been admitted.
+    const bytes = isGzip ? gunzipSync(body, { maxOutputLength: UNZIPPED_LIMIT_MB * 1024 * 1024 }) : body;
     const values = isProtobuf
       ? countMessages(protobuf.Reader.create(bytes), bytes.length, NESTED)
       : countValues(bytes);
-    if (values > MAX_VALUES)
-      throw new Refusal("too-large", `The body holds over ${MAX_VALUES} values. Send smaller batches.`);
+    admit({ bytes: bytes.length, values });
     const type = root.lookupType("Request");
     return isProtobuf
       ? type.toObject(type.decode(bytes), { longs: String })
@@ -124,18 +122,6 @@ function countMessages(reader: protobuf.Reader, end: number, fields: Nested): nu
     const inner = fields[tag >>> 3];
     if (inner && tag % 8 === 2) count += 1 + countMessages(reader, reader.uint32() + reader.pos, inner);
     else reader.skipType(tag % 8);
-  }
-  return count;
-}
-
-/** At least as many as the JSON holds: its commas and opening brackets outside strings. */
-function countValues(json: Buffer): number {
-  let [count, inString] = [0, false];
-  for (let index = 0; index < json.length && count <= MAX_VALUES; index++) {
-    const char = String.fromCharCode(json[index] as number);
-    if (char === "\\") index++;
-    else if (char === '"') inString = !inString;
-    else if (!inString && (char === "," || char === "{" || char === "[")) count++;
   }
   return count;
 }

@@ -134,6 +134,10 @@ it("a batch or a body past its limit is refused whole", async () => {
     status: 413,
     detail: expect.stringContaining("4 MB"),
   });
+  expect(await send([{ padding: Array(1_000_000).fill(0) }])).toMatchObject({
+    status: 413,
+    detail: expect.stringContaining("1000000 values"),
+  });
   expect(await canary()).toMatchObject({ interactions: 0 });
 });
 

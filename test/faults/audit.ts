@@ -1,6 +1,8 @@
-import { mean } from "simple-statistics";
+import { sum } from "simple-statistics";
 import { expect } from "vitest";
-import { STEADY, STEPS } from "./load.ts";
+import { STEADY, WEIGHTS } from "./load.ts";
+
+const SUBJECT_CAP = 20;
 
 /** Ends the load, and compares what the server and the outside services hold with the load's own books. */
 export async function audit(load, { linear, slack }) {
@@ -33,11 +35,11 @@ async function auditRecords({ books: { replies, scores }, call }, id) {
     const own = replies.flatMap((reply, index) =>
       reply.variant === variant ? { ...reply, ...scores[index] } : [],
     );
-    return {
-      interactions: own.length,
-      subjects: new Set(own.map(({ subject }) => subject)).size,
-      mean: expect.closeTo(mean(own.map(({ score }) => score)), 9),
-    };
+    const sizes = new Map();
+    for (const { subject } of own) sizes.set(subject, (sizes.get(subject) ?? 0) + 1);
+    const weights = own.map(({ subject }) => Math.min(1, SUBJECT_CAP / sizes.get(subject)));
+    const mean = sum(own.map(({ score }, index) => score * weights[index])) / sum(weights);
+    return { interactions: own.length, subjects: sizes.size, mean: expect.closeTo(mean, 9) };
   };
   expect((await call(`/v1/rollouts/${id}`)).window).toMatchObject({
     baseline: armOf("v1"),
@@ -58,14 +60,14 @@ async function auditRecords({ books: { replies, scores }, call }, id) {
 
 async function auditSteps({ call }, { id, failsAt }) {
   const { items } = await call(`/v1/rollouts/${id}/decisions`);
-  const tested = STEPS.slice(0, failsAt ?? STEPS.length);
-  const expected = tested.map((_, index) => {
-    const isLast = index === tested.length - 1;
-    return {
-      kind: isLast ? (failsAt ? "aborted" : "promoted") : "advanced",
+  const tested = WEIGHTS.slice(0, failsAt ?? WEIGHTS.length);
+  const verdicts = items.filter(({ kind }) => kind === "advanced" || kind === "aborted");
+  expect(verdicts).toMatchObject(
+    tested.map((_, index) => ({
+      kind: index + 1 === failsAt ? "aborted" : "advanced",
       numbers: { step: index + 1, baseline: { interactions: 200 }, canary: { interactions: 200 } },
-    };
-  });
-  expect(items.filter(({ numbers }) => numbers)).toMatchObject(expected);
+    })),
+  );
+  expect(items.filter(({ kind }) => kind === "promoted").length).toBe(failsAt ? 0 : 1);
   expect(items.filter(({ kind }) => kind === "applied").map(({ weight }) => weight)).toEqual(tested);
 }

@@ -7,7 +7,9 @@ const PATIENCE_MS = 2000;
 const SENDERS = 3;
 const CLIMBERS = 2;
 const SUBJECTS = 300;
-export const STEPS = [10, 5, 20, 50, 100];
+const LEAST_REPLIES = 3000;
+/** Step 100 holds 5% back, to compare with. */
+export const WEIGHTS = [10, 5, 20, 50, 95];
 export const STEADY = "/v1/agents/steady";
 
 /**
@@ -57,7 +59,7 @@ export function startLoad(urls) {
 
   /** Replies and their scores, in either order, for a window that never closes. */
   async function send(sender) {
-    for (let batch = 0; state === "running"; batch++) {
+    for (let batch = 0; state === "running" || books.replies.length < LEAST_REPLIES; batch++) {
       const replies = Array.from({ length: 1 + below(40) }, (_, index) => {
         const user = below(SUBJECTS);
         return {
@@ -88,7 +90,7 @@ export function startLoad(urls) {
       const base = `/v1/agents/climber-${climber}-${round}`;
       const failsAt = [2, null, 1, 4, 3, 5][(climber + round) % 6];
       const { id, reach } = await start(base, QUICK);
-      for (let step = 1; step <= (failsAt ?? STEPS.length); step++) {
+      for (let step = 1; step <= (failsAt ?? WEIGHTS.length); step++) {
         await call(`${base}/scores`, scoresOf("v1", [3, 4]));
         await call(`${base}/scores`, scoresOf("v2", step === failsAt ? [1, 2] : [3, 4]));
         await reach(({ endedAt, window }) => endedAt || window.step > step);
