@@ -63,7 +63,7 @@ export async function timed(items, lanes, work) {
 }
 
 /** A kept-alive connection that sends prepared requests. `fetch` would take a core from the server. */
-export async function connection(url) {
+async function connection(url) {
   const socket = connect({ host: "127.0.0.1", port: Number(new URL(url).port), noDelay: true }).setEncoding(
     "latin1",
   );

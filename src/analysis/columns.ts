@@ -14,7 +14,7 @@ export interface Columns {
 }
 
 /** `Interaction ID`, `interaction_id` and `interactionId` are one name. */
-export function fold(name: string): string {
+function fold(name: string): string {
   return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 

@@ -5,9 +5,9 @@ import { messageOf, Refusal } from "../input/refusal.ts";
 import { policyFields } from "../policy/policy.ts";
 import { policyOrName, SHIPPED_POLICIES } from "../policy/shipped.ts";
 
-export const variantInput = section({ id: identifier, config: variantConfig.optional() });
+const variantInput = section({ id: identifier, config: variantConfig.optional() });
 
-export const sourceInput = section({
+const sourceInput = section({
   url: httpUrl,
   commit: line(100),
   title: line(500),

@@ -64,7 +64,7 @@ export function describeRollout(rollout: RolloutDetail): string[] {
   ];
 }
 
-export function describeJob({ kind, state, attempts, error }: JobView): string {
+function describeJob({ kind, state, attempts, error }: JobView): string {
   return `${kind} ${state} after ${attempts} ${attempts === 1 ? "attempt" : "attempts"}: ${error}`;
 }
 

@@ -5,7 +5,7 @@ import { createAlarm } from "../time/alarm.ts";
 import type { Clock } from "../time/clock.ts";
 import { SECOND } from "../time/duration.ts";
 
-export const LEASE_MS = 6 * SECOND;
+const LEASE_MS = 6 * SECOND;
 const RENEW_MS = 1.5 * SECOND;
 
 export interface Leadership {

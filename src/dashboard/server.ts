@@ -12,7 +12,7 @@ export class Failure extends Error {
   }
 }
 
-export async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
   const response = await fetch(`v1${path}`, {
     method,
     headers: { "x-scoregate-page": "1", ...(body && { "content-type": "application/json" }) },

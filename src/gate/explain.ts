@@ -77,7 +77,7 @@ export function formatScore(value: number, maxDrop: number): string {
   return value.toFixed(Math.min(8, Math.max(0, 1 - Math.floor(Math.log10(maxDrop)))));
 }
 
-export function formatP(p: number): string {
+function formatP(p: number): string {
   return p < 0.0001 ? "p < 0.0001" : `p = ${Number(p.toPrecision(2))}`;
 }
 

@@ -4,7 +4,7 @@ import { JobFailure, type Outcome } from "../jobs/outcome.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import type { GithubConfig } from "./config.ts";
 
-export const PAGE_SIZE = 100;
+const PAGE_SIZE = 100;
 
 /** Calls a route under one repository, such as `GET /pulls/{number}`. It throws a {@link JobFailure}. */
 export type Call = <Answer>(route: string, parameters?: Record<string, unknown>) => Promise<Answer>;

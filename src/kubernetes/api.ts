@@ -8,7 +8,7 @@ import { type Kind, type KubeObject, pathOf } from "./kinds.ts";
 
 const TIMEOUT_MS = 5 * SECOND;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   readonly status: number;
 
   constructor(status: number, message: string) {

@@ -11,7 +11,7 @@ export interface Capacity {
   ready(variant: string): number;
 }
 
-export function toRouting({ revision, baseline, canary, weight }: Split): Routing {
+function toRouting({ revision, baseline, canary, weight }: Split): Routing {
   return { revision, baseline: baseline.id, canary: canary?.id ?? null, weight };
 }
 

@@ -23,7 +23,7 @@ export function distributionOf(scores: number[]): Distribution {
   return [...counts].sort(([left], [right]) => left - right);
 }
 
-export function meanOf(distribution: Distribution): number {
+function meanOf(distribution: Distribution): number {
   const total = distribution.reduce((sum, [, weight]) => sum + weight, 0);
   return distribution.reduce((sum, [score, weight]) => sum + score * weight, 0) / total;
 }

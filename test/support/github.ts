@@ -1,7 +1,7 @@
 import { createHash, createHmac, randomUUID } from "node:crypto";
 import { localServer } from "./http.ts";
 
-export const REPOSITORY = "acme/agents";
+const REPOSITORY = "acme/agents";
 export const CONFIG_FILE = "agents/support.yaml";
 const TOKEN = "ghp_test";
 const SECRET = "webhook-secret";

@@ -1,6 +1,6 @@
 import { localServer } from "./http.ts";
 
-export function breaksSlackLimits({ text, blocks = [] }) {
+function breaksSlackLimits({ text, blocks = [] }) {
   const badSection = ({ type, text }) =>
     type === "section" && !(text.text.length >= 1 && text.text.length <= 3000);
   const badContext = ({ type, elements }) =>
