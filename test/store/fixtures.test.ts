@@ -1,0 +1,51 @@
+import { readdirSync } from "node:fs";
+import { sql } from "kysely";
+import { describe, expect, it, onTestFinished } from "vitest";
+import { openStore } from "../../src/store/store.ts";
+import { toIso } from "../../src/time/duration.ts";
+import { scoresOf } from "../support/api.ts";
+import { testClock } from "../support/clock.ts";
+import { silent } from "../support/database.ts";
+import { testServer } from "../support/server.ts";
+import { FIXTURES, recordedIn, restore, stoppedAt, writeFixture } from "./fixture.ts";
+
+const toWrite = process.env.SCOREGATE_TEST_WRITE_FIXTURE;
+if (toWrite) {
+  it("writes a fixture with rows in every table", async () => {
+    await writeFixture(toWrite);
+    const store = await openStore(await restore(toWrite), silent);
+    onTestFinished(() => store.close());
+    await store.read(async (db) => {
+      const tables = new Set((await db.introspection.getTables()).map((table) => table.name));
+      // A server gives its lease up when it stops.
+      tables.delete("leases");
+      for (const name of tables)
+        expect((await sql`select 1 from ${sql.table(name)}`.execute(db)).rows, name).not.toEqual([]);
+    });
+  });
+}
+
+describe.each(toWrite ? [toWrite] : readdirSync(FIXTURES))("a database of format %s", (name) => {
+  it("gives every answer that it gave when it was written", async () => {
+    const { time, answers } = recordedIn(name);
+    const server = await stoppedAt(time, await restore(name));
+    for (const [path, answer] of Object.entries(answers))
+      expect(await server.get(path), path).toMatchObject(answer);
+  });
+
+  it("goes on with its live rollout, on the evidence that it had", async () => {
+    const { time, live, records } = recordedIn(name);
+    const server = await testServer({ database: await restore(name) }, { clock: testClock(toIso(time)) });
+    expect(await server.scores(records)).toMatchObject({ accepted: 0, duplicates: records.length });
+    const more = [...scoresOf("v1", [3, 4], 50), ...scoresOf("v3", [1, 2], 50)];
+    await server.scores(more.map((score, index) => ({ ...score, interactionId: `new-${index}` })));
+    await server.until({ id: live }, { phase: "aborted" });
+    expect(
+      (await server.decisions({ id: live })).find(({ kind }) => kind === "aborted").numbers,
+    ).toMatchObject({
+      step: 2,
+      drop: 2,
+      canary: { interactions: 200 },
+    });
+  });
+});
