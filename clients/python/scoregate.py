@@ -139,7 +139,8 @@ class Client:
         flushed = self.flush(timeout)
         if not flushed and not self._closed.is_set():
             self._fault(RuntimeError("the client closed with records unsent"))
-        self._closed.set()
+        with self._changed:
+            self._closed.set()
         return flushed
 
     def _wants(self, id, variant, model):
@@ -187,10 +188,15 @@ class Client:
 
     def _fetch_split(self, query, timeout):
         try:
+            held = self._split
             split = self._call("/split" + query, None, timeout)
             if not {"revision", "baseline", "canary", "weight", "salt", "sampling"} <= split.keys():
                 raise ValueError("the answer is not a split")
-            self._split, self._confirmed_at = split, time.time()
+            with self._changed:
+                # ready() asks beside the background thread, and the older answer may come last.
+                is_overtaken = self._split is not held and self._split["revision"] > split["revision"]
+                if not is_overtaken and not self._closed.is_set():
+                    self._split, self._confirmed_at = split, time.time()
             return True
         except Exception as error:
             if not self._closed.is_set():

@@ -49,6 +49,21 @@ print(json.dumps([fresh, sorted({gate.assign(subject).variant for subject in sub
       expect(stale).toEqual(["v1"]);
     });
 
+    it("keeps the newer of two splits whose answers cross", async () => {
+      const { server } = await withRollout();
+      const script = `
+assert gate.ready()
+old, call = gate._split, gate._call
+def overtaken(path, *rest):
+    if path != "/split": return call(path, *rest)
+    gate._split = {**old, "revision": old["revision"] + 1, "canary": None}
+    return old
+gate._call = overtaken
+gate._fetch_split("", 1)
+print(json.dumps(sorted({gate.assign(subject).variant for subject in subjects})))`;
+      expect(await python(script, server.url).output()).toEqual(["v1"]);
+    });
+
     it("reports until a bad canary is aborted, and follows the abort", async () => {
       const { server, rollout } = await withRollout();
       const script = `
