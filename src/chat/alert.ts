@@ -53,8 +53,12 @@ export interface Alert {
   links: { label: string; url: string }[];
 }
 
-/** The alert for a decision, if it is one that people should hear of. */
-export function alertFor(decision: Decision, rollout: Rollout, rolloutUrl: string): Alert | null {
+/** The alert for a decision, if it is one that people should hear of. `baselineId` is the agent's, after it. */
+export function alertFor(
+  decision: Decision,
+  rollout: Rollout,
+  { rolloutUrl, baselineId }: { rolloutUrl: string; baselineId: string },
+): Alert | null {
   const event = EVENT_OF[decision.kind];
   if (!event || rollout.startedAt === null) return null;
   const { agent, source } = rollout;
@@ -66,14 +70,16 @@ export function alertFor(decision: Decision, rollout: Rollout, rolloutUrl: strin
     agent,
     rolloutId: rollout.id,
     headline: `${agent}: ${decision.reason.message}`,
-    details: [...nextSteps(event, rollout), ...(decision.note ? [`Note: ${decision.note}`] : [])],
+    details: [...nextSteps(event, rollout, baselineId), ...(decision.note ? [`Note: ${decision.note}`] : [])],
     links,
   };
 }
 
-function nextSteps(event: AlertEvent, { agent, baseline, source }: Rollout): string[] {
+function nextSteps(event: AlertEvent, { agent, baseline, source }: Rollout, baselineId: string): string[] {
   switch (event) {
     case "rolled-back": {
+      // A revert ended this rollout by taking its baseline away. That one's alert names the commit.
+      if (baseline.id !== baselineId) return [];
       const title = source?.title ? ` (${source.title})` : "";
       const revert = source?.commit ? [`Commit to revert: ${source.commit}${title}.`] : [];
       return [`Traffic is sent back to ${baseline.id}.`, ...revert];

@@ -40,7 +40,7 @@ export function describeRollout(rollout: RolloutDetail): string[] {
     ["Waiting for", describeWait(rollout)],
     ...rollout.uncounted.map(({ records, message }): [string, string] => [
       "Not counted",
-      `${records} records: ${message}`,
+      `${records} ${records === 1 ? "record" : "records"}: ${message}`,
     ]),
     ["Source", [source?.commit, source?.title, source?.url].filter(Boolean).join("  ")],
     [

@@ -185,7 +185,10 @@ export function createController({
 
 function firstState(name: string, { baseline, canary }: StartRequest): AgentState {
   if (!baseline) {
-    throw new Refusal("invalid", `baseline: ${name} is a new agent, so name the variant that it runs now.`);
+    throw new Refusal(
+      "invalid",
+      `baseline: ${name} is a new agent, so name the variant that it runs now (--baseline).`,
+    );
   }
   if (baseline.id === canary.id) throw new Refusal("invalid", "canary: must differ from the baseline.");
   return newAgent(name, baseline);

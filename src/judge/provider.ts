@@ -103,7 +103,8 @@ function describeFailure({ statusCode: status, responseBody = "" }: APICallError
   if (status === 401 || status === 403 || responseBody.includes("API_KEY_INVALID")) {
     return { kind: "refused", why: "its provider refused the API key", tokens: 0 };
   }
-  if (status === 404) return { kind: "refused", why: `its provider has no model ${id}`, tokens: 0 };
+  if (status === 404)
+    return { kind: "refused", why: `its provider has no model ${id}, or its baseUrl is wrong`, tokens: 0 };
   return {
     // These are about the request, which will be the same next time.
     kind: [400, 413, 422].includes(status ?? 0) ? "malformed" : "unavailable",

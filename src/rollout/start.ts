@@ -43,6 +43,12 @@ export function start(change: Change, request: NewRollout, earlier: Rollout | nu
     const why = `The baseline, ${baseline.id}, was started again by ${moment.actor}.`;
     return { change: endAll(change, moment, why), rolloutId };
   }
+  if (!known && canary.config === undefined && baseline.config !== undefined) {
+    throw new Refusal(
+      "invalid",
+      `${baseline.id} has a config, so ${canary.id} needs one too (--variant-config). Without it, its users would get none.`,
+    );
+  }
   if (!earlier) return launch(change, { ...request, canary: known ?? canary }, moment);
   // A repeated CI job or webhook must not retry a variant, or bring back an older one.
   const jumpsQueue = earlier.id === change.queued?.id && request.now;

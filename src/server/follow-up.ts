@@ -15,7 +15,7 @@ export function followUps(
   { linear, github, chat, shareErrorText }: Config,
   publicUrl: () => string,
 ): FollowUp {
-  return async (transaction, { decision, rollout, reading, agent: { resource } }) => {
+  return async (transaction, { decision, rollout, reading, agent: { resource, desired } }) => {
     const { id: rolloutId, agent } = rollout;
     const links = linksOf(publicUrl(), rolloutId);
     const key = String(decision.id);
@@ -30,7 +30,7 @@ export function followUps(
       resource && eventJob(decision, resource.uid),
     ];
     for (const job of jobs) if (job) await enqueue(transaction, job, decision.at);
-    const alert = alertFor(decision, rollout, links.rollout);
+    const alert = alertFor(decision, rollout, { rolloutUrl: links.rollout, baselineId: desired.baseline.id });
     if (alert) await enqueueAlert(transaction, chat, key, { alert, awaitsTicket });
   };
 }

@@ -22,7 +22,7 @@ export function renderBody(data: TicketData): string {
 
   return [
     `**${plain(data.agent)}**: ${plain(verdict.message)} Traffic is sent back to ${plain(baseline.variant)}.`,
-    `${link("The rollout", links.rollout)} · ${link("The whole cohort, worst first", links.cohort)}`,
+    `${link("The rollout", links.rollout)} · ${link("The whole cohort as JSON, worst first", links.cohort)}`,
     table(
       ["Arm", "Variant", "Average", "Judged", "Subjects", "Replies", "Failed"],
       ARMS.map((arm) => {

@@ -47,7 +47,8 @@ export async function runTriage(
   const now = clock.now();
   const { date } = cycleAt(triage, now);
   const after = (await store.read(lastReport))?.id;
-  const problems = linear ? [] : ["The config has no linear section, so no ticket is filed or followed."];
+  const problems =
+    linear || dryRun ? [] : ["The config has no linear section, so no ticket is filed or followed."];
   const onProblem = (problem: string): void => void (problems.includes(problem) || problems.push(problem));
   const run = {
     store,

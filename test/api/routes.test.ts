@@ -7,7 +7,14 @@ const nested = (depth) => (depth === 0 ? 1 : [nested(depth - 1)]);
 const first = { canary: { id: "v2" }, baseline: { id: "v1" } };
 
 it.each([
-  [{ canary: { id: "v2" } }, "baseline: support is a new agent, so name the variant that it runs now."],
+  [
+    { canary: { id: "v2" } },
+    "baseline: support is a new agent, so name the variant that it runs now (--baseline).",
+  ],
+  [
+    { baseline: { id: "v1", config: { model: "big" } }, canary: { id: "v2" } },
+    "v1 has a config, so v2 needs one too (--variant-config). Without it, its users would get none.",
+  ],
   [{ ...first, baseline: { id: "v2" } }, "canary: must differ from the baseline."],
   [{ baseline: { id: "v1" } }, "canary: is required"],
   [{ ...first, polcy: "try" }, 'unknown key "polcy". Did you mean "policy"?'],

@@ -27,6 +27,19 @@ it("an alert says what happened and which commit to revert, and links to the rol
   );
 });
 
+it("a revert names the promoted commit, and not that of the live rollout that it ends", async () => {
+  const slack = await fakeSlack();
+  const server = await testServer({ chat: [{ ...slack.config, events: ["rolled-back"] }] });
+  await server.pass(await server.start("v2", { source: { commit: "aaaaaaa" } }), 5);
+  await server.start("v3", { source: { commit: "bbbbbbb" } });
+  await server.post(`${server.base}/revert`, {});
+  await server.delivered();
+  expect(slack.texts()).toEqual([
+    "support: v3 rolled back at 10%. The baseline was reverted to v1 by local.",
+    expect.stringMatching(/^support: v2 .* Traffic is sent back to v1. Commit to revert: aaaaaaa.$/),
+  ]);
+});
+
 it("users' text stays text, and pings nobody", async () => {
   const slack = await fakeSlack();
   const hostile = "<!channel> <@U1> @here <https://evil.example|click>";

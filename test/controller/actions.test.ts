@@ -168,7 +168,10 @@ it("a retry can take another policy", async () => {
 it("the first baseline keeps its config when it comes back as a canary", async () => {
   const server = await testServer();
   await server.act(
-    await server.start("v2", { baseline: { id: "v1", config: { prompt: "old" } } }),
+    await server.start("v2", {
+      baseline: { id: "v1", config: { prompt: "old" } },
+      canary: { id: "v2", config: {} },
+    }),
     "promote",
     "why",
   );

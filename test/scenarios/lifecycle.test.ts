@@ -130,9 +130,12 @@ it("starting the baseline mid-rollout takes traffic back at once, with no ticket
 
 it("revert returns to the previous baseline, and a second revert cannot bring the fault back", async () => {
   const server = await testServer();
-  const v2 = await server.start("v2", { baseline: { id: "v1", config: { prompt: "old" } } });
+  const v2 = await server.start("v2", {
+    baseline: { id: "v1", config: { prompt: "old" } },
+    canary: { id: "v2", config: {} },
+  });
   await server.pass(v2, 5);
-  const v3 = await server.start("v3");
+  const v3 = await server.start("v3", { canary: { id: "v3", config: {} } });
 
   await server.post(`${server.base}/revert`, { note: "slow leak" });
 

@@ -84,12 +84,15 @@ async function liveALittle() {
     await sales.start("v2", { policy, canary: { id: "v2", config: { prompt: "Grüße 👋" } } }),
     2,
   );
-  const judged = await sales.start("v3", { policy: { sampling: { baseline: 1 } } });
+  const judged = await sales.start("v3", {
+    canary: { id: "v3", config: {} },
+    policy: { sampling: { baseline: 1 } },
+  });
   const replies = repliesOf("v3", 3, () => ({ transcript: transcriptOf("poor") }));
   await sales.interactions(replies);
   await server.delivered();
   await sales.act(judged, "pause", "Until Monday");
-  await sales.start("v4");
+  await sales.start("v4", { canary: { id: "v4", config: {} } });
 
   const live = await server.start("v3");
   await server.pass(live);

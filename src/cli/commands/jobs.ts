@@ -1,4 +1,5 @@
 import type { JobView } from "../../api/responses.ts";
+import { JUDGE_JOB } from "../../judge/sampling.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print } from "../output.ts";
 import { connect, type RemoteOptions } from "../remote.ts";
@@ -7,7 +8,10 @@ export async function jobs(options: RemoteOptions & { retry?: boolean }): Promis
   const remote = connect(options);
   const items = [
     ...(await remote.all<JobView>("/jobs?state=failed")),
-    ...(await remote.all<JobView>("/jobs?state=pending")),
+    // Transcripts that only wait their turn would bury the deliveries.
+    ...(await remote.all<JobView>("/jobs?state=pending")).filter(
+      ({ kind, error }) => kind !== JUDGE_JOB || error,
+    ),
   ];
   // Oldest first, so that retried alerts keep their order.
   items.sort((left, right) => left.id - right.id);

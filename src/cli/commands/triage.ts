@@ -40,7 +40,7 @@ function describe({ dryRun, findings, notable, actions, digest, problems }: Repo
   const done = actions.flatMap(({ kind, title, message }) => [`${kind}: ${title}`, indent(message)]);
   const paragraphs = [
     [
-      `Findings in the last 24 hours: ${findings}. ${notable.length > 0 ? "These stand out:" : "None stands out."}`,
+      `Findings in the last 24 hours: ${findings}. ${notable.length > 0 ? "These stand out:" : "None calls for a new ticket."}`,
     ],
     listed,
     [
