@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { knownClusters } from "../evidence/clusters.ts";
+import { loadPoints } from "../evidence/timeline.ts";
 import { loadLedger } from "../evidence/windows.ts";
 import { testedClusters } from "../gate/surge.ts";
 import { type Breakdown, HISTOGRAM_POINTS } from "../gate/totals.ts";
@@ -48,9 +49,10 @@ export async function stepEvidence(
   const ledger = await loadLedger(db, atStep);
   const reading = readRollout(atStep, ledger, now);
   if (!ledger || !reading) throw new Refusal("not-found", `Step ${step} has no window.`);
-  const { totals, timeline } = ledger;
+  const { totals } = ledger;
   const { test } = reading.comparison;
   const known = await knownClusters(db, rollout.agent, totals.clusters);
+  const points = await loadPoints(db, ledger);
   const { min, max } = rollout.policy.scale;
   const closedAt =
     rollout.windows.find((window) => window.step > step)?.openedAt ??
@@ -64,9 +66,9 @@ export async function stepEvidence(
     ...viewNumbers({ step, ...reading.comparison }),
     replies: byArm((arm) => totals.arms[arm].reported),
     timeline: [
-      ...timeline.points.filter(([at]) => at < lastScoreAt),
-      ...(test ? [[lastScoreAt, test.drop, test.se] as const] : []),
-    ].map(([at, drop, se]) => ({ at: toIso(at), drop, se })),
+      ...points.filter(({ at }) => at < lastScoreAt),
+      ...(test ? [{ ...test, at: lastScoreAt }] : []),
+    ].map(({ at, drop, se }) => ({ at: toIso(at), drop, se })),
     histogram: Array.from({ length: HISTOGRAM_POINTS }, (_, point) => ({
       score: min + ((max - min) * point) / (HISTOGRAM_POINTS - 1),
       ...byArm((arm) => totals.arms[arm].histogram[point] ?? 0),

@@ -5,7 +5,7 @@ import { type Books, type Entry, interactionIdOf } from "./absorb.ts";
 import { noteClusters } from "./clusters.ts";
 import { loadInteractions, saveInteractions } from "./interactions.ts";
 import type { OpenWindow } from "./ledger.ts";
-import { notePoint } from "./timeline.ts";
+import { notePoints } from "./timeline.ts";
 import { countTraffic } from "./traffic.ts";
 import { loadLedgers, loadSubjects, saveLedgers, saveSubjects } from "./windows.ts";
 
@@ -65,7 +65,7 @@ export async function saveBooks(db: Db, books: Books[], now: number): Promise<vo
   await noteClusters(db, clusters, now);
 
   const windows = books.flatMap(({ open }) => open ?? []);
-  for (const { ledger, rollout } of windows) notePoint(ledger, rollout.policy, now);
+  await notePoints(db, windows, now);
   await saveSubjects(db, windows);
   await saveLedgers(
     db,

@@ -7,7 +7,8 @@ import { isLive, type Rollout } from "../rollout/rollout.ts";
 import type { Counted } from "../rollout/settle.ts";
 import { ARMS } from "../split/split.ts";
 import type { Interaction, Place } from "./interaction.ts";
-import { emptyTimeline, type Timeline } from "./timeline.ts";
+
+const FIRST_POINT_AT = 10;
 
 export const UNCOUNTED = {
   "no-window": "the agent had no step under test",
@@ -22,7 +23,8 @@ export type Uncounted = Partial<Record<UncountedReason, number>>;
 /** A window's totals, with the rollout's count so far of the records that entered no window. */
 export interface Ledger extends Counted {
   uncounted: Uncounted;
-  timeline: Timeline;
+  /** The size of the smaller arm at which the timeline gets its next point. */
+  nextPointAt: number;
 }
 
 /** The open window of a live rollout, with the subjects that a batch touches. */
@@ -38,7 +40,7 @@ export function openLedger(rolloutId: string, step: number, before: Ledger | nul
     rolloutId,
     step,
     totals: emptyTotals(),
-    timeline: emptyTimeline(),
+    nextPointAt: FIRST_POINT_AT,
     lags: earlier.lags,
     uncounted: earlier.uncounted,
   };

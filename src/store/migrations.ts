@@ -58,6 +58,14 @@ function migrations(engine: Engine): Record<string, Migration> {
             step: "integer",
             content: "text",
           }),
+          table(db, "points", ["rollout_id", "step", "judged"], {
+            rollout_id: "text",
+            step: "integer",
+            judged: "bigint",
+            at: "bigint",
+            score_drop: "double precision",
+            se: "double precision",
+          }),
           table(db, "subjects", ["rollout_id", "step", "subject"], {
             rollout_id: "text",
             step: "integer",

@@ -26,6 +26,7 @@ export interface Tables {
     content: Json;
   };
   windows: { rollout_id: string; step: number; content: Json };
+  points: { rollout_id: string; step: number; judged: number; at: number; score_drop: number; se: number };
   subjects: { rollout_id: string; step: number; subject: string; totals: Json };
   interactions: {
     agent: string;

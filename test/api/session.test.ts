@@ -55,6 +55,23 @@ it("the cohort's export has every row, worst first, and no formula", async () =>
   expect(rows.at(-1).errors).toBe('Error: a, "b"\nc');
 });
 
+it("the drop over time has a point for each tenth that a window grows, and none of another step", async () => {
+  const server = await testServer();
+  const rollout = await server.start("v2");
+  await server.pass(rollout);
+  for (const [canary, count] of [
+    [4, 20],
+    [4, 1],
+    [3, 21],
+    [4, 42],
+  ]) {
+    await server.scores([...scoresOf("v1", [4], count), ...scoresOf("v2", [canary], count)]);
+    server.clock.skip("1m");
+  }
+  const { timeline } = await server.get(`/v1/rollouts/${rollout.id}/steps/2`);
+  expect(timeline.map(({ drop }) => drop)).toEqual([0, 0.5, 0.25]);
+});
+
 it("a step's evidence has the drop over time and both distributions", async () => {
   const server = await testServer();
   const rollout = await server.start("v2");
