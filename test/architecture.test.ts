@@ -10,6 +10,8 @@ const LAYERS = [
   ["engine"],
   ["integrations"],
   ["judge", "triage"],
+  ["local"],
+  ["testbox"],
   ["api", "server", "dashboard", "cli"],
 ];
 
@@ -71,6 +73,12 @@ it("SQL is only in the store", () => {
   expect(outside.filter(([, text]) => writesSql.test(text)).map(([file]) => file)).toEqual([]);
   const isDatabaseCode = ({ to }) => /^(kysely|pg|libsql)$|^store\/database\/statements/.test(to);
   expect(imports.filter(isDatabaseCode).filter(({ from }) => folderOf(from) !== "store")).toEqual([]);
+});
+
+it("the server runs nobody's code", () => {
+  const isOfCommands = (file) => ["local", "testbox", "cli"].includes(folderOf(file));
+  const runsCode = ({ to }) => isOfCommands(to) || /^node:(child_process|vm)$/.test(to);
+  expect(imports.filter(runsCode).filter(({ from }) => !isOfCommands(from))).toEqual([]);
 });
 
 it("one integration never imports another", () => {

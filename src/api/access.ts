@@ -7,7 +7,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import { GATE_ACTOR } from "../core/rollout/decision.ts";
 import type { OidcConfig } from "../integrations/oidc/config.ts";
 
-export const ROLES = ["viewer", "reporter", "deployer", "operator"] as const;
+export const ROLES = ["viewer", "reporter", "deployer", "tester", "operator"] as const;
 export type Role = (typeof ROLES)[number];
 
 const ROLES_THAT_MAY = {
@@ -17,6 +17,8 @@ const ROLES_THAT_MAY = {
   view: ["viewer", "operator"],
   report: ["reporter", "operator"],
   start: ["deployer", "operator"],
+  /** Read kept cases, which hold users' words. */
+  replay: ["tester", "operator"],
   operate: ["operator"],
 } satisfies Record<string, Role[]>;
 

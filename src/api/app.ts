@@ -28,6 +28,7 @@ import { oidcRoutes } from "./routes/oidc.ts";
 import { rolloutRoutes } from "./routes/rollouts.ts";
 import { serviceRoutes } from "./routes/service.ts";
 import { sessionRoutes } from "./routes/session.ts";
+import { ticketRoutes } from "./routes/tickets.ts";
 import { triageRoutes } from "./routes/triage.ts";
 
 export async function createApp(services: Services, log: FastifyBaseLogger): Promise<App> {
@@ -112,6 +113,7 @@ export async function createApp(services: Services, log: FastifyBaseLogger): Pro
     jobRoutes,
     judgeRoutes,
     triageRoutes,
+    ticketRoutes,
     ofrepRoutes,
     integrationRoutes,
     freezeRoutes,

@@ -5,6 +5,7 @@ import type { Rollout } from "../core/rollout/rollout.ts";
 import type { SteadyClock } from "../core/time/clock.ts";
 import type { SplitWatch } from "../engine/controller/split-watch.ts";
 import type { JobHandler } from "../engine/jobs/outcome.ts";
+import { getTicketRecord, type TicketRecord } from "../engine/ticket-records.ts";
 import type { Integration } from "../integrations/integration.ts";
 import type { OidcConfig } from "../integrations/oidc/config.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
@@ -14,6 +15,7 @@ import { getRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import type { TriageConfig } from "../triage/config.ts";
+import type { CasesConfig } from "../triage/keep-cases.ts";
 import type { Directory } from "./access.ts";
 import { type Permission, type Principal, requireAgent } from "./access.ts";
 import type { AuditLog } from "./audit-log.ts";
@@ -48,6 +50,7 @@ export interface Settings {
   jobHandlers: JobHandler[];
   judge: JudgeConfig | undefined;
   triage: TriageConfig;
+  cases: CasesConfig;
 }
 
 /** What the routes work with. */
@@ -73,4 +76,14 @@ export async function reachableRollout(
   const rollout = await store.read((db) => getRollout(db, params.id));
   requireAgent(principal, rollout.agent);
   return rollout;
+}
+
+/** The ticket that a request names, if the caller may reach its agent. */
+export async function reachableTicket(
+  parts: ServerParts,
+  { params, principal }: { params: { ticket: string }; principal: Principal },
+): Promise<TicketRecord> {
+  const record = await parts.store.read((db) => getTicketRecord(db, params.ticket, parts));
+  requireAgent(principal, record.agent);
+  return record;
 }

@@ -51,6 +51,10 @@ export const actionBody = section({
 export const agentParams = z.object({ agent: agentName });
 export const rolloutParams = z.object({ id: identifier });
 
+export const ticketParams = z.object({
+  ticket: identifier.describe("Its name in Linear, its id, or the id of its rollout or finding."),
+});
+
 export const pageQuery = z.object({
   limit: z.coerce.number().int().min(1).max(1000).default(100),
   cursor: z.string().max(2000).optional().describe("The `next` of the page before."),

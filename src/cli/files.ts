@@ -1,33 +1,10 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import type { z } from "zod";
+import { existsSync } from "node:fs";
 import { variantConfigFile } from "../core/input/fields.ts";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
-import { parseYaml, type YamlFile } from "../core/input/yaml.ts";
 import { type Policy, policySchema } from "../core/policy/policy.ts";
 import { SHIPPED_POLICIES, shippedPolicy } from "../core/policy/shipped.ts";
+import { readYamlFile } from "../local/read-file.ts";
 
 export const MAX_EXPORT_MB = 500;
-const MAX_YAML_MB = 1;
-
-export function readBytes(path: string, limitMb: number): Buffer {
-  try {
-    if (statSync(path).size > limitMb * 1024 * 1024) throw new Error(`it is over the limit of ${limitMb} MB`);
-    return readFileSync(path);
-  } catch (error) {
-    throw new Refusal(
-      "invalid",
-      `Cannot read ${path}: ${messageOf(error).replace(/^E[A-Z]+: ([^,]+),.*/, "$1")}.`,
-    );
-  }
-}
-
-export function readYamlFile<Schema extends z.ZodType>(
-  path: string,
-  schema: Schema,
-  env?: YamlFile["env"],
-): z.output<Schema> {
-  return parseYaml({ name: path, text: new TextDecoder().decode(readBytes(path, MAX_YAML_MB)), env }, schema);
-}
 
 /** A shipped policy by its name, or else a file. */
 export function loadPolicy(nameOrPath = "default"): Policy {

@@ -50,12 +50,21 @@ export function actionsSource(env: NodeJS.ProcessEnv): Source | undefined {
 }
 
 export function writeJobSummary(env: NodeJS.ProcessEnv, rollout: RolloutDetail, remarks: string[]): void {
-  if (!env.GITHUB_STEP_SUMMARY) return;
   const { agent, canary, baseline, phase, reason, url } = rollout;
   const lines = [
     `### Scoregate: ${plain(agent)} is ${phase}`,
     `Canary ${plain(canary.id)} against ${plain(baseline.id)}. ${[reason.message, ...remarks].map(plain).join(" ")}`,
     link("Follow the rollout", url),
   ];
-  appendFileSync(env.GITHUB_STEP_SUMMARY, `${lines.join("\n\n")}\n`);
+  addToJobSummary(env, lines.join("\n\n"));
+}
+
+export function addToJobSummary(env: NodeJS.ProcessEnv, markdown: string): void {
+  if (env.GITHUB_STEP_SUMMARY) appendFileSync(env.GITHUB_STEP_SUMMARY, `${markdown}\n`);
+}
+
+/** The page of the run that this is part of, which has its artifacts. */
+export function actionsRunUrl(env: NodeJS.ProcessEnv): string | null {
+  const { GITHUB_SERVER_URL: server, GITHUB_REPOSITORY: repository, GITHUB_RUN_ID: run } = env;
+  return server && repository && run ? `${server}/${repository}/actions/runs/${run}` : null;
 }

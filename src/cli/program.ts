@@ -1,7 +1,8 @@
-import { createRequire } from "node:module";
-import { Command, Option } from "commander";
+import { Command } from "commander";
 import type { Action } from "../core/rollout/actions.ts";
-import type { ExitCode } from "./exit.ts";
+import { lazily, localCommand, remoteCommand } from "./command-kinds.ts";
+import { addTestboxCommands } from "./testbox-program.ts";
+import { VERSION } from "./version.ts";
 
 const ACTIONS: Record<Action, string> = {
   pause: "keep the weight where it is; an abort still gets through",
@@ -17,37 +18,21 @@ const POLICY_HELP = "a file, or default, fixed-window, low-traffic, strict or tr
 const MISSING_HELP = "a score that marks a failed judgment, such as -1; repeatable";
 const WHERE_HELP = "use only the rows with this value, such as metric=correctness; repeatable";
 
-type Run<Args extends unknown[]> = (...args: Args) => Promise<ExitCode>;
-
-/** Loads a command only when it is run, so that help and small commands start quickly. */
-function lazily<Args extends unknown[]>(load: () => Promise<Run<Args>>): (...args: Args) => Promise<void> {
-  return async (...args) => {
-    process.exitCode = await (await load())(...args);
-  };
-}
-
 function collect(value: string, earlier: string[] = []): string[] {
   return [...earlier, value];
 }
 
 export function createProgram(): Command {
-  const { version } = createRequire(import.meta.url)("../../package.json") as { version: string };
   const program = new Command("scoregate")
     .description("A canary controller for AI agents: judge scores decide whether a new variant goes on.")
-    .version(version)
+    .version(VERSION)
     .exitOverride()
     .addHelpText(
       "after",
-      "\nExit codes: 0 done, advanced or promoted; 1 aborted; 2 bad input or no connection; 3 undecided or superseded.",
+      "\nExit codes: 0 done, promoted or proved; 1 aborted or failed; 2 bad input or no connection; 3 undecided or superseded.",
     );
-  const local = (usage: string, description: string): Command =>
-    program.command(usage).description(description).option("--json", "print JSON");
-  const remote = (usage: string, description: string): Command =>
-    local(usage, description)
-      .addOption(
-        new Option("--url <url>", "the server").env("SCOREGATE_URL").default("http://127.0.0.1:7420"),
-      )
-      .addOption(new Option("--token <token>", "a token from the server's config").env("SCOREGATE_TOKEN"));
+  const local = (usage: string, description: string): Command => localCommand(program, usage, description);
+  const remote = (usage: string, description: string): Command => remoteCommand(program, usage, description);
 
   local("demo", "run the real server against a simulated agent").action(
     lazily(async () => (await import("./commands/demo.ts")).demo),
@@ -122,6 +107,8 @@ export function createProgram(): Command {
   remote("triage", "run triage now: find and score faults, file the worst, verify fixes")
     .option("--dry-run", "only say what it would do")
     .action(lazily(async () => (await import("./commands/triage.ts")).triage));
+
+  addTestboxCommands(program);
 
   local("analyze <file>", "read the rule once on a CSV or JSON export")
     .requiredOption("--baseline <id>", "the baseline's variant in the file")

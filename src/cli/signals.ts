@@ -8,3 +8,10 @@ export function interrupted(): Promise<void> {
     process.on("SIGINT", stop).on("SIGTERM", stop);
   });
 }
+
+/** The same, as a signal for work that has to clean up. */
+export function abortOnInterrupt(): AbortSignal {
+  const controller = new AbortController();
+  void interrupted().then(() => controller.abort());
+  return controller.signal;
+}

@@ -3,10 +3,10 @@ import type { DecisionView, RolloutDetail, RolloutView } from "../api/views/sche
 import { Refusal } from "../core/input/refusal.ts";
 import { hasEnded } from "../core/rollout/rollout.ts";
 import { MINUTE } from "../core/time/duration.ts";
+import type { Remote } from "../local/remote.ts";
 import { describeDecision, describeProgress } from "./describe.ts";
 import { EXIT, type ExitCode } from "./exit.ts";
 import { isInteractive, redraw } from "./output.ts";
-import type { Remote } from "./remote.ts";
 
 const POLL_MS = 250;
 /** A rollout outlasts a restart of the server, so polling is retried for this long. */

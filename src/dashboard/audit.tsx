@@ -24,6 +24,8 @@ const TONES: Record<AuditEntryView["action"], Tone> = {
   erase: "warn",
   export: "plain",
   "read-transcript": "plain",
+  "keep-cases": "plain",
+  "read-cases": "plain",
   grade: "plain",
   "retry-job": "plain",
   "run-triage": "plain",

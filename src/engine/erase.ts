@@ -3,6 +3,7 @@ import type { Forgotten } from "../core/erasure/erase.ts";
 import { erasedInteraction, namesSubject } from "../core/erasure/erase.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { inBatches } from "../core/time/slices.ts";
+import { removeCasesOf } from "../store/cases.ts";
 import {
   agentsWithUserData,
   forgetTemplates,
@@ -44,7 +45,7 @@ export async function eraseSubject(parts: EraseParts, subject: string): Promise<
   const results: Erased[] = [];
   for (const agent of await store.read(agentsWithUserData)) {
     const erased = await eraseFromAgent(parts, { agent, subject, alias });
-    if (erased.interactions > 0) results.push(erased);
+    if (erased.interactions + erased.transcripts > 0) results.push(erased);
   }
   await store.purgeDeleted();
   return results;
@@ -73,6 +74,7 @@ async function eraseFromAgent(parts: EraseParts, erasure: Erasure): Promise<Eras
     const isComplete = await store.transaction([agent], async ({ db }) => {
       if ((await readSubjectRows(db, agent, subject)) !== rowsBefore) return false;
       await removeSubjectRows(db, agent, subject);
+      erased.transcripts += await removeCasesOf(db, erasure, [...ids]);
       return true;
     });
     if (isComplete) return erased;

@@ -1,16 +1,20 @@
+import { meanScore } from "../core/gate/count-scores.ts";
 import {
   type Category,
   classification,
   type Evaluation,
   evaluation,
+  type JudgeVerdict,
   type PanelResult,
 } from "../core/judging/evaluation.ts";
 import { classifierPrompt, judgePrompt, TEST_TRANSCRIPT } from "../core/judging/prompts.ts";
+import type { Scale } from "../core/policy/policy.ts";
+import { toNumber } from "../core/policy/scale.ts";
 import type { Message } from "../core/transcript/message.ts";
 import { whyUnreadable } from "../core/transcript/message.ts";
 import type { Question } from "../integrations/models/call-model.ts";
 import type { ModelAnswer } from "../integrations/models/provider.ts";
-import type { JudgeConfig } from "./config.ts";
+import type { Judge, JudgeConfig } from "./config.ts";
 import type { Questions } from "./judge-client.ts";
 import { createJudgeClient, type JudgeClient } from "./judge-client.ts";
 import { loadRubrics } from "./rubrics.ts";
@@ -31,6 +35,18 @@ export interface Panel {
   grade(messages: Message[], stop?: AbortSignal): Promise<Graded>;
   /** Tries one judge again, on a test transcript. Returns the tokens that took. */
   probe(client: JudgeClient, stop: AbortSignal): Promise<number>;
+}
+
+/** The mean of the verdicts by their judges' weights, or null if there are none. */
+export function weightedScore(verdicts: JudgeVerdict[], judges: Judge[], scale: Scale): number | null {
+  const weightOf = (name: string): number | undefined => judges.find((judge) => judge.name === name)?.weight;
+  return meanScore(
+    verdicts.map(({ judge, quality }) => ({
+      judge,
+      score: toNumber(quality, scale),
+      weight: weightOf(judge),
+    })),
+  );
 }
 
 function questionsAbout<Value>(

@@ -22,6 +22,7 @@ import { judgeConfig } from "../judge/config.ts";
 import { judgeIntegration } from "../judge/index.ts";
 import { triageConfig } from "../triage/config.ts";
 import { triageIntegration } from "../triage/index.ts";
+import { casesConfig, casesIntegration } from "../triage/keep-cases.ts";
 
 // The one place where an integration is wired in: its section of the config, and its line in the list.
 
@@ -35,6 +36,7 @@ export const integrationSections = {
     langfuse: z.array(langfuseConfig).default([]),
   }).prefault({}),
   triage: triageConfig.prefault({}),
+  cases: casesConfig.prefault({}),
   oidc: oidcConfig.optional(),
   kubernetes: kubernetesConfig.optional(),
 };
@@ -45,9 +47,11 @@ type Sections = z.output<z.ZodObject<typeof integrationSections>>;
 export function createIntegrations(config: Sections): Integration[] {
   const linear = linearIntegration(config.linear, config.triage);
   const chat = chatIntegration(config.chat, { filesTickets: linear.tracker !== null });
+  const cases = casesIntegration(config.cases);
   return [
     linear,
-    triageIntegration({ config: config.triage, tracker: linear.tracker, chat }),
+    triageIntegration({ config: config.triage, tracker: linear.tracker, chat, cases }),
+    cases,
     prometheusIntegration(config.triage.prometheus),
     judgeIntegration(config.judge),
     opentelemetryIntegration(config.sources.opentelemetry),

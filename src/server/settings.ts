@@ -21,6 +21,7 @@ const RELOADED_KEYS: string[] = [
   "judge",
   "sources",
   "triage",
+  "cases",
 ] satisfies (keyof Config)[];
 
 /** Loads a config's integrations, and throws if one cannot work. `kept` are those that outlast a reload. */
@@ -44,8 +45,8 @@ export async function prepareSettings(
   for (const integration of integrations) await integration.prepare?.(parts.store);
   for (const integration of integrations)
     jobHandlers.push(...((await integration.jobHandlers?.(parts)) ?? []));
-  const { tokens, oidc, judge, triage } = config;
-  return { directory: createDirectory(tokens, oidc), oidc, judge, triage, integrations, jobHandlers };
+  const { tokens, oidc, judge, triage, cases } = config;
+  return { directory: createDirectory(tokens, oidc), oidc, judge, triage, cases, integrations, jobHandlers };
 }
 
 /** Throws if `next` must not replace the running config. Returns the changed keys that wait for a restart. */

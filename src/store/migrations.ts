@@ -4,6 +4,7 @@ import { oneKindOfTicket } from "./migration-003.ts";
 import { guardrailsAndWatch } from "./migration-004.ts";
 import { subjectsBesideIndex } from "./migration-005.ts";
 import { dayTwo } from "./migration-006.ts";
+import { keptCases } from "./migration-007.ts";
 
 export type Engine = "sqlite" | "postgres";
 
@@ -202,6 +203,7 @@ function migrations(engine: Engine): Record<string, Migration> {
     "004-guardrails-and-watch": guardrailsAndWatch,
     "005-subjects-beside-index": subjectsBesideIndex(engine),
     "006-day-two": dayTwo(engine),
+    "007-kept-cases": keptCases(engine),
   };
 }
 

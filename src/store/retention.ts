@@ -34,6 +34,7 @@ export async function* deleteExpired(
   const examplesBefore = Math.min(before, now - EXAMPLES_KEPT_MS);
   const deletions = [
     () => deleteSome(db, "transcripts", ["agent", "id"], sql`expires_at <= ${now}`),
+    () => deleteSome(db, "cases", ["agent", "id"], sql`expires_at <= ${now}`),
     () => deleteSome(db, "jobs", ["seq"], sql`state = 'done' and due_at < ${before}`),
     () => deleteSome(db, "jobs", ["seq"], sql`state = 'failed' and due_at < ${examplesBefore}`),
     () => deleteSome(db, "sessions", ["id"], sql`expires_at <= ${now}`),

@@ -50,6 +50,8 @@ export interface Tables {
     last_seen_at: number;
   };
   transcripts: { agent: string; id: string; expires_at: number; awaits_review: Flag; content: Json };
+  /** `subject` is empty when the interaction had none. */
+  cases: { agent: string; id: string; subject: string; expires_at: number; content: Json };
   usage: { day: number; judge: string; tokens: number; answered: number; missed: number; thinned: number };
   agreement: {
     day: number;

@@ -33,7 +33,7 @@ export function commitRun(
   parts: ServerParts,
   changes: RunChanges,
 ): Promise<boolean> {
-  const { tracker } = settings;
+  const { tracker, cases } = settings;
   const { previousRunId, deletion, report, followed, filed } = changes;
   const presentation = { publicUrl: parts.publicUrl(), shareErrorText: parts.shareErrorText };
   return parts.store.transaction([TRIAGE_LOCK], async (transaction) => {
@@ -49,6 +49,7 @@ export function commitRun(
         text: wordFindingTicket(finding, presentation),
       });
       await tracker?.file(transaction, finding, report.at);
+      await cases.onTicket(transaction, { id: finding.tracking.ticketId, agent: finding.agent }, report.at);
     }
     for (const { finding, newEvents } of followed) {
       await saveTracking(db, finding);

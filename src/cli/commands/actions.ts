@@ -1,12 +1,13 @@
 import type { AgentView, RolloutDetail, RolloutView } from "../../api/views/schemas.ts";
 import type { Action } from "../../core/rollout/actions.ts";
 import { hasEnded } from "../../core/rollout/rollout.ts";
+import type { Remote } from "../../local/remote.ts";
+import { agentPath, connect, type RemoteOptions } from "../../local/remote.ts";
 import type { Page } from "../../store/page.ts";
 import { describeRollout } from "../describe.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
+import { findRollout } from "../find-rollout.ts";
 import { print } from "../output.ts";
-import type { Remote } from "../remote.ts";
-import { agentPath, connect, findRollout, type RemoteOptions } from "../remote.ts";
 
 interface ActionOptions extends RemoteOptions {
   note?: string;

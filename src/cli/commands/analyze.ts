@@ -1,13 +1,19 @@
 import { viewGuardrail } from "../../api/views/guardrails.ts";
 import { analyze } from "../../core/analysis/analyze.ts";
+import { analyzePairs } from "../../core/analysis/analyze-pairs.ts";
 import { columnsFrom } from "../../core/analysis/columns.ts";
+import type { Export } from "../../core/analysis/export.ts";
 import type { Skipped } from "../../core/analysis/interactions.ts";
 import { readRule } from "../../core/gate/compare.ts";
 import { describeComparison, describeMinimums } from "../../core/gate/describe-comparison.ts";
+import { counted } from "../../core/input/excerpts.ts";
+import type { Policy } from "../../core/policy/policy.ts";
+import { describePairedTest } from "../../core/replay/paired-test.ts";
 import { byArm } from "../../core/split/split.ts";
+import { readBytes } from "../../local/read-file.ts";
 import { describeGuardrailStates } from "../describe.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { loadPolicy, MAX_EXPORT_MB, readBytes } from "../files.ts";
+import { loadPolicy, MAX_EXPORT_MB } from "../files.ts";
 import { print } from "../output.ts";
 
 const SKIPPED: Record<keyof Skipped, string> = {
@@ -16,6 +22,7 @@ const SKIPPED: Record<keyof Skipped, string> = {
   otherVariant: "of other variants",
   duplicate: "that repeat a judge's score",
   filteredOut: "that --where does not match",
+  noPair: "that name no case",
 };
 
 interface AnalyzeOptions {
@@ -37,6 +44,7 @@ export async function analyzeCommand(name: string, options: AnalyzeOptions): Pro
     missing: options.missing,
     bytes: readBytes(name, MAX_EXPORT_MB),
   };
+  if (file.columns.required.includes("pair")) return analyzeInPairs(file, options, policy);
   const { verdict, comparison, guardrails: readings, skipped } = analyze(file, options, policy);
   const guardrails = readings.map(viewGuardrail);
 
@@ -47,9 +55,6 @@ export async function analyzeCommand(name: string, options: AnalyzeOptions): Pro
     pause: `Pause: ${canary} trips a guardrail, and a person would have to accept that.`,
     collect: `Undecided. ${readRule(comparison, policy) ? "A guardrail has too little data." : describeMinimums(comparison, policy)}`,
   }[verdict];
-  const leftOut = (Object.keys(SKIPPED) as (keyof Skipped)[])
-    .filter((key) => skipped[key] > 0)
-    .map((key) => `${skipped[key]} ${SKIPPED[key]}`);
   const arms = byArm((arm) => ({ variant: options[arm], ...comparison[arm] }));
   print(
     options,
@@ -66,8 +71,35 @@ export async function analyzeCommand(name: string, options: AnalyzeOptions): Pro
       describeComparison(comparison, policy),
       `Subjects: ${arms.canary.subjects} and ${arms.baseline.subjects}.`,
       ...describeGuardrailStates(guardrails).map((line) => `Guardrails, ${line}`),
-      ...(leftOut.length > 0 ? [`Rows left out: ${leftOut.join(", ")}.`] : []),
+      ...describeSkipped(skipped),
     ],
   );
   return { abort: EXIT.aborted, pause: EXIT.undecided, advance: EXIT.done, collect: EXIT.undecided }[verdict];
+}
+
+function analyzeInPairs(file: Export, options: AnalyzeOptions, { gate, scale }: Policy): ExitCode {
+  const rule = { maxDrop: gate.maxDrop, alpha: gate.alpha, scale };
+  const { test, unpaired, skipped } = analyzePairs(file, options, rule);
+  const { result, before, after, ...figures } = test;
+  const { baseline, canary } = options;
+  const headline = {
+    failed: `Failed: ${canary} is worse than ${baseline} on the same cases.`,
+    passed: `Passed: ${canary} is within the limit of ${baseline} on the same cases.`,
+    unclear: `Unclear: these cases neither pass nor fail ${canary} against ${baseline}.`,
+  }[result];
+  const arms = { baseline: { variant: baseline, mean: before }, canary: { variant: canary, mean: after } };
+  print(options, { verdict: result, ...arms, ...figures, unpaired, skipped }, [
+    headline,
+    describePairedTest(test, rule),
+    ...(unpaired > 0 ? [`Left out: ${counted(unpaired, "case")} with a score of one variant only.`] : []),
+    ...describeSkipped(skipped),
+  ]);
+  return { failed: EXIT.aborted, passed: EXIT.done, unclear: EXIT.undecided }[result];
+}
+
+function describeSkipped(skipped: Skipped): string[] {
+  const reasons = (Object.keys(SKIPPED) as (keyof Skipped)[])
+    .filter((key) => skipped[key])
+    .map((key) => `${skipped[key]} ${SKIPPED[key]}`);
+  return reasons.length > 0 ? [`Rows left out: ${reasons.join(", ")}.`] : [];
 }

@@ -1,9 +1,9 @@
 import type { AuditEntryView } from "../../api/routes/audit.ts";
 import { Refusal } from "../../core/input/refusal.ts";
+import type { RemoteOptions } from "../../local/remote.ts";
+import { connect } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print } from "../output.ts";
-import type { RemoteOptions } from "../remote.ts";
-import { connect } from "../remote.ts";
 
 interface AuditOptions extends RemoteOptions {
   actor?: string;

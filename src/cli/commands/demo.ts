@@ -4,6 +4,7 @@ import { join } from "node:path";
 import open from "open";
 import type { RolloutDetail } from "../../api/views/schemas.ts";
 import { shippedPolicy } from "../../core/policy/shipped.ts";
+import { agentPath, connect } from "../../local/remote.ts";
 import { configSchema } from "../../server/config.ts";
 import { startServer } from "../../server/server.ts";
 import { ACTS, BASELINE, DEMO_AGENT } from "../demo/acts.ts";
@@ -11,7 +12,6 @@ import { runAgent } from "../demo/agent.ts";
 import { openChannel } from "../demo/channel.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { isInteractive, paint } from "../output.ts";
-import { agentPath, connect } from "../remote.ts";
 import { interrupted } from "../signals.ts";
 import { followRollout } from "../watch-rollout.ts";
 

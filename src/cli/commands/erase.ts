@@ -1,9 +1,9 @@
 import type { ErasureView } from "../../api/routes/erase.ts";
 import { MINUTE } from "../../core/time/duration.ts";
+import type { RemoteOptions } from "../../local/remote.ts";
+import { agentPath, connect } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print } from "../output.ts";
-import type { RemoteOptions } from "../remote.ts";
-import { agentPath, connect } from "../remote.ts";
 
 /** Both read every record of an agent. */
 const TIMEOUT_MS = 5 * MINUTE;

@@ -4,11 +4,11 @@ import type { AttentionView } from "../../api/views/attention.ts";
 import type { AgentView } from "../../api/views/schemas.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { DURATION } from "../../core/time/duration.ts";
+import type { RemoteOptions } from "../../local/remote.ts";
+import { agentPath, connect } from "../../local/remote.ts";
 import { describeFreezeView } from "../describe.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { print } from "../output.ts";
-import type { RemoteOptions } from "../remote.ts";
-import { agentPath, connect } from "../remote.ts";
 
 interface FreezeOptions extends RemoteOptions {
   note?: string;

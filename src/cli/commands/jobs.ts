@@ -1,8 +1,8 @@
 import type { JobView } from "../../api/views/schemas.ts";
 import { judgeJob } from "../../judge/sampling.ts";
+import { connect, type RemoteOptions } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print } from "../output.ts";
-import { connect, type RemoteOptions } from "../remote.ts";
 
 export async function jobs(options: RemoteOptions & { retry?: boolean }): Promise<ExitCode> {
   const remote = connect(options);

@@ -4,11 +4,11 @@ import { messageOf, Refusal } from "../../core/input/refusal.ts";
 import type { PanelResult } from "../../core/judging/evaluation.ts";
 import { describeLostClassifier } from "../../core/judging/warnings.ts";
 import { defaultPolicy } from "../../core/policy/policy.ts";
-import { toNumber } from "../../core/policy/scale.ts";
 import { transcript } from "../../core/transcript/transcript.ts";
-import { createPanel, type Graded } from "../../judge/panel.ts";
+import type { Judge } from "../../judge/config.ts";
+import { createPanel, type Graded, weightedScore } from "../../judge/panel.ts";
+import { readBytes } from "../../local/read-file.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { readBytes } from "../files.ts";
 import { print, progressBar, redraw } from "../output.ts";
 import { type ConfigOptions, loadConfig } from "./serve.ts";
 
@@ -69,19 +69,12 @@ interface GradedTranscript extends PanelResult {
 function summarize(
   id: string,
   { category, verdicts, missing, tokens }: Graded,
-  weights: Map<string, number>,
+  judges: Judge[],
 ): GradedTranscript {
-  const weightOf = ({ judge }: { judge: string }): number => weights.get(judge) ?? 1;
-  const total = verdicts.reduce((sum, verdict) => sum + weightOf(verdict), 0);
-  const score =
-    verdicts.reduce(
-      (sum, verdict) => sum + weightOf(verdict) * toNumber(verdict.quality, defaultPolicy.scale),
-      0,
-    ) / total;
   return {
     id,
     category,
-    score: total > 0 ? score : null,
+    score: weightedScore(verdicts, judges, defaultPolicy.scale),
     verdicts,
     missing,
     tokens: [...tokens.values()].reduce((sum, one) => sum + one, 0),
@@ -100,7 +93,6 @@ export async function judge(
     );
   const entries = readTranscripts(file);
   const panel = createPanel({ ...config, rubrics: options.rubrics ?? config.rubrics });
-  const weights = new Map(config.panel.map(({ name, weight }) => [name, weight]));
 
   const results: GradedTranscript[] = [];
   for (let start = 0; start < entries.length; start += config.concurrency) {
@@ -111,14 +103,14 @@ export async function judge(
     const some = entries.slice(start, start + config.concurrency);
     results.push(
       ...(await Promise.all(
-        some.map(async ({ id, transcript }) => summarize(id, await panel.grade(transcript), weights)),
+        some.map(async ({ id, transcript }) => summarize(id, await panel.grade(transcript), config.panel)),
       )),
     );
   }
   redraw(process.stderr, "");
 
   const lines = results.flatMap(({ id, category, score, verdicts, missing, tokens }) => [
-    `${id}: ${score?.toFixed(2) ?? "no score"} (${category ?? "unclassified"}, ${verdicts.length} of ${weights.size} judges, ${tokens} tokens)`,
+    `${id}: ${score?.toFixed(2) ?? "no score"} (${category ?? "unclassified"}, ${verdicts.length} of ${config.panel.length} judges, ${tokens} tokens)`,
     ...verdicts.map(
       ({ judge, quality, issues, reasoning }) =>
         `  ${judge}: ${[quality, ...issues].join(", ")}. ${reasoning}`,

@@ -1,7 +1,7 @@
 import type { AgentView, RolloutView } from "../../api/views/schemas.ts";
+import { agentPath, connect, type RemoteOptions } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print } from "../output.ts";
-import { agentPath, connect, type RemoteOptions } from "../remote.ts";
 
 const ROLLOUT_HEADINGS = ["CANARY", "PHASE", "WEIGHT", "REASON"];
 

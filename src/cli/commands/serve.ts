@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
 import { parseOrRefuse } from "../../core/input/issues.ts";
+import { readYamlFile } from "../../local/read-file.ts";
 import { type Config, configSchema, port } from "../../server/config.ts";
 import { startServer } from "../../server/server.ts";
 import { claimDatabase } from "../../store/store.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { readYamlFile } from "../files.ts";
 import { interrupted } from "../signals.ts";
 
 const DEFAULT_CONFIG = "scoregate.yaml";

@@ -16,8 +16,9 @@ import {
   simulateGuardrails,
 } from "../../core/simulation/simulate.ts";
 import { SECOND, spellDuration } from "../../core/time/duration.ts";
+import { readBytes } from "../../local/read-file.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
-import { loadPolicy, MAX_EXPORT_MB, readBytes } from "../files.ts";
+import { loadPolicy, MAX_EXPORT_MB } from "../files.ts";
 import { columns, print, progressBar, redraw } from "../output.ts";
 
 interface SimulateOptions {

@@ -6,12 +6,12 @@ import type { JudgingCost } from "../../core/judging/cost.ts";
 import { SHIPPED_POLICIES, shippedPolicy } from "../../core/policy/shipped.ts";
 import { hasEnded } from "../../core/rollout/rollout.ts";
 import { SECOND, spellDuration } from "../../core/time/duration.ts";
+import { agentPath, connect, type RemoteOptions } from "../../local/remote.ts";
 import { describeRollout } from "../describe.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { loadPolicy, loadVariantConfig } from "../files.ts";
 import { actionsSource, writeJobSummary } from "../github-actions.ts";
 import { print } from "../output.ts";
-import { agentPath, connect, type RemoteOptions } from "../remote.ts";
 import { waitFor } from "./wait.ts";
 
 interface StartOptions extends RemoteOptions {

@@ -1,8 +1,9 @@
 import type { AgentView, RolloutView } from "../../api/views/schemas.ts";
+import { connect, type RemoteOptions } from "../../local/remote.ts";
 import { describeFreezeView, describeRollout } from "../describe.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
+import { findRollout } from "../find-rollout.ts";
 import { print } from "../output.ts";
-import { connect, findRollout, type RemoteOptions } from "../remote.ts";
 
 export async function status(
   agent: string,

@@ -2,9 +2,9 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { ReportView, RunView } from "../../api/views/triage.ts";
 import { digestHeadline } from "../../core/findings/render-digest.ts";
 import { Refusal } from "../../core/input/refusal.ts";
+import { connect, type RemoteOptions } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print, redraw } from "../output.ts";
-import { connect, type RemoteOptions } from "../remote.ts";
 
 const POLL_MS = 250;
 const EXPLAINED = 3;

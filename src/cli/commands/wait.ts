@@ -1,10 +1,11 @@
 import type { RolloutDetail } from "../../api/views/schemas.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { DURATION, toMs } from "../../core/time/duration.ts";
+import { connect, type Remote, type RemoteOptions } from "../../local/remote.ts";
 import { describeRollout } from "../describe.ts";
 import type { ExitCode } from "../exit.ts";
+import { findRollout } from "../find-rollout.ts";
 import { print } from "../output.ts";
-import { connect, findRollout, type Remote, type RemoteOptions } from "../remote.ts";
 import { exitCodeOf, followRollout } from "../watch-rollout.ts";
 
 interface WaitOptions extends RemoteOptions {

@@ -5,7 +5,6 @@ import { noEarlierSteps } from "../gate/earlier-steps.ts";
 import { countSeries } from "../gate/guardrails/count-series.ts";
 import { type GuardrailReading, readGuardrails } from "../gate/guardrails/read-guardrails.ts";
 import { emptySubject, emptyTotals, type SubjectTotals } from "../gate/totals.ts";
-import { Refusal } from "../input/refusal.ts";
 import { namedGuardrails } from "../policy/guardrails.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ARMS, type ByArm } from "../split/split.ts";
@@ -21,8 +20,6 @@ export interface Analysis {
 
 /** Reads the rule and the guardrails once on an export, in which both arms count as fully sampled. */
 export function analyze(file: Export, variants: ByArm<string>, policy: Policy): Analysis {
-  if (variants.baseline === variants.canary)
-    throw new Refusal("invalid", "--baseline and --canary must differ.");
   const { scale } = policy;
   const metricNames = [...namedGuardrails(policy.guardrails, "metrics").keys()];
   const { byVariant, skipped } = readInteractions(

@@ -3,7 +3,7 @@ import { Refusal } from "../input/refusal.ts";
 
 /** The fields that guardrails read. */
 export const DETAIL_FIELDS = ["category", "issues", "latencyMs", "tokens", "cost"] as const;
-const FIELDS = ["variant", "score", "subject", "interactionId", "judge", ...DETAIL_FIELDS] as const;
+const FIELDS = ["variant", "score", "subject", "interactionId", "judge", "pair", ...DETAIL_FIELDS] as const;
 export type Field = (typeof FIELDS)[number];
 
 /** One record of an export. A blank or missing cell is an empty text. */
@@ -51,8 +51,10 @@ export function missingFields(header: string[], { names, required }: Columns): F
 }
 
 /** Where each field is in a header, or -1. */
-export function locate(header: string[], { names }: Columns, where: string): Record<Field, number> {
+export function locate(header: string[], { names, required }: Columns, where: string): Record<Field, number> {
   const positionOf = (field: Field): number => {
+    // Pairing changes the test, so a column that only happens to be called "pair" does not switch it on.
+    if (field === "pair" && !required.includes(field)) return -1;
     const matches = header.filter((name) => fold(name) === fold(names[field]));
     // A column that the user spelled out exactly wins over its near namesakes.
     const exact = matches.filter((name) => name === names[field] && name !== field);
@@ -81,6 +83,7 @@ export function toRow(header: string[], cells: string[], at: Record<Field, numbe
     subject: cell("subject"),
     interactionId: cell("interactionId"),
     judge: cell("judge"),
+    pair: cell("pair"),
     category: cell("category"),
     issues: at.issues < 0 ? null : cell("issues"),
     latencyMs: cell("latencyMs"),

@@ -12,6 +12,8 @@ const VARIANTS_TO_NAME = 100;
 
 export interface ExportedInteraction {
   subject: string | null;
+  /** The case that it answers, in lower case. Empty unless the file is read in pairs. */
+  pair: string;
   scores: JudgeScore[];
   metrics: MetricValue[];
 }
@@ -23,6 +25,7 @@ export interface Skipped {
   otherVariant: number;
   duplicate: number;
   filteredOut: number;
+  noPair?: number;
 }
 
 /** The judged interactions of each variant in `variants`. A lone null stands for every row of the file. */
@@ -32,8 +35,10 @@ export function readInteractions(
   scale: Scale,
   metricNames: string[] = [],
 ): { byVariant: ExportedInteraction[][]; skipped: Skipped } {
+  if (variants.length > 1 && variants[0] === variants[1])
+    throw new Refusal("invalid", "--baseline and --canary must differ.");
   const groups = variants.map(() => new Map<string | number, ExportedInteraction>());
-  const skipped = { noScore: 0, noVariant: 0, otherVariant: 0, duplicate: 0, filteredOut: 0 };
+  const skipped: Skipped = { noScore: 0, noVariant: 0, otherVariant: 0, duplicate: 0, filteredOut: 0 };
   const others = new Set<string>();
   const folded = variants.map((variant) => variant?.trim().toLowerCase());
   const groupOf = (variant: string): Map<string | number, ExportedInteraction> | undefined =>
@@ -41,6 +46,7 @@ export function readInteractions(
       ? groups[0]
       : (groups[variants.indexOf(variant)] ?? groups[folded.indexOf(variant.toLowerCase())]);
 
+  const isPaired = file.columns.required.includes("pair");
   const filter = rowFilter(file.where ?? []);
   const metrics = checkMetrics(file.columns, [...filter.columns, ...metricNames]);
 
@@ -60,11 +66,15 @@ export function readInteractions(
       skipped.noScore++;
       return;
     }
-    // A row with no id is an interaction of its own, so it gets a number that no other has.
-    const key = isMissing(row.interactionId)
-      ? group.size
-      : `${row.variant.toLowerCase()}\n${row.interactionId}`;
-    const interaction = group.get(key) ?? { subject: null, scores: [], metrics: [] };
+    if (isPaired && !row.pair) {
+      skipped.noPair = (skipped.noPair ?? 0) + 1;
+      return;
+    }
+    const pair = row.pair.toLowerCase();
+    // A row with no id and no case is an interaction of its own, so it gets a number that no other has.
+    const isOnItsOwn = isMissing(row.interactionId) && !isPaired;
+    const key = isOnItsOwn ? group.size : `${row.variant.toLowerCase()}\n${pair}\n${row.interactionId}`;
+    const interaction = group.get(key) ?? { subject: null, pair, scores: [], metrics: [] };
     group.set(key, interaction);
     interaction.subject ??= isMissing(row.subject) ? null : row.subject;
     // As on the server, a judge's first score wins. Rows that name no judge are taken as different judges.

@@ -32,6 +32,7 @@ export function checkMetrics({ names, required }: Columns, filtered: string[]): 
   const used = new Set([...Object.values(names), ...filtered].map(fold));
   // A column that only happens to be called "category" may well name the metrics.
   if (!required.includes("category")) used.delete(fold(names.category));
+  if (!required.includes("pair")) used.delete(fold(names.pair));
   const columns = new Map<string, UnusedColumn>();
   const firstRows = new Map<string, (string | undefined)[]>();
   let rows = 0;

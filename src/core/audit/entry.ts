@@ -14,6 +14,8 @@ export const AUDIT_ACTIONS = [
   "export",
   "read-transcript",
   "grade",
+  "keep-cases",
+  "read-cases",
   "retry-job",
   "run-triage",
   "sign-in",

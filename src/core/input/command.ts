@@ -1,7 +1,10 @@
+/** A text that a shell reads as one word, whatever is in it. */
+export function shellWord(text: string): string {
+  return /^[\w@%+=:,./-]+$/.test(text) ? text : `'${text.replaceAll("'", `'\\''`)}'`;
+}
+
 /** A command for a person to paste. It names the variant, so that it cannot hit a later one. */
 export function commandFor(action: string, agent: string, variant: string): string {
-  const isPlain = /^[\w@%+=:,./-]+$/.test(variant);
-  const quoted = isPlain ? variant : `'${variant.replaceAll("'", `'\\''`)}'`;
   const endOfOptions = variant.startsWith("-") ? "-- " : "";
-  return `scoregate ${action} ${agent} ${endOfOptions}${quoted}`;
+  return `scoregate ${action} ${agent} ${endOfOptions}${shellWord(variant)}`;
 }

@@ -26,3 +26,10 @@ export function jsonBlock(value: unknown): string {
   );
   return `\`\`\`json\n${json}\n\`\`\``;
 }
+
+/** A fenced block whose fence is longer than any run of backticks in the text, so that nothing in it can end it. */
+export function textBlock(text: string): string {
+  const longestRun = (text.match(/`+/g) ?? []).reduce((longest, run) => Math.max(longest, run.length), 2);
+  const fence = "`".repeat(longestRun + 1);
+  return `${fence}text\n${text}\n${fence}`;
+}

@@ -7,7 +7,7 @@ import type { GithubConfig } from "./config.ts";
 
 const PAGE_SIZE = 100;
 
-/** Calls a route under one repository, such as `GET /pulls/{number}`. It throws a {@link JobFailure}. */
+/** Calls a route under one repository, such as `GET /pulls/{number}`, or `GET /user`. It throws a {@link JobFailure}. */
 export type GithubCall = <Answer>(route: string, parameters?: Record<string, unknown>) => Promise<Answer>;
 
 interface Failure {
@@ -17,7 +17,7 @@ interface Failure {
 }
 
 export function connectGithub(
-  config: GithubConfig,
+  config: Pick<GithubConfig, "apiUrl" | "token" | "app">,
   repository: string,
   signal: AbortSignal,
   now: () => number,
@@ -43,7 +43,7 @@ export function connectGithub(
 
   const { app, token = "" } = config;
   return async <Answer>(route: string, parameters?: Record<string, unknown>): Promise<Answer> => {
-    const full = route.replace(" ", ` /repos/${repository}`);
+    const full = route === "GET /user" ? route : route.replace(" ", ` /repos/${repository}`);
     if (!app) return sendAs<Answer>(token, full, parameters);
     const signIn = (): Promise<string> =>
       installationToken(app, repository, sendAs, now()).catch(explainNotInstalled);
@@ -85,6 +85,12 @@ function classify({ message, cause, response }: Failure, route: string, now: num
 /** Null in place of a 404. */
 export function unlessMissing(error: unknown): null {
   if (hasStatus(error, 404)) return null;
+  throw error;
+}
+
+/** Null in place of a 403. */
+export function unlessForbidden(error: unknown): null {
+  if (hasStatus(error, 403)) return null;
   throw error;
 }
 

@@ -1,0 +1,52 @@
+/** A shorter value is found by chance in too much text to be a secret. */
+const MIN_LENGTH = 4;
+const MIN_LINE_LENGTH = 16;
+
+export interface Secret {
+  value: string;
+  /** What is shown in its place. */
+  label: string;
+}
+
+export type Redact = (text: string) => string;
+
+export function secretsOfVariables(variables: Record<string, string>): Secret[] {
+  return Object.entries(variables).map(([name, value]) => ({ value, label: `\${${name}}` }));
+}
+
+/** The password in a URL, as it is written there and as it is meant. */
+export function passwordsIn(url: string): string[] {
+  const written =
+    /^[a-z][\w+.-]*:\/\/[^/:@]*:([^/]+)@/i.exec(url)?.[1] ?? /[?&]password=([^&]+)/.exec(url)?.[1];
+  if (!written) return [];
+  return [
+    written,
+    new URLSearchParams(`p=${written.replace(/[+&]/g, encodeURIComponent)}`).get("p") ?? written,
+  ];
+}
+
+/** The ways in which a value turns up in a program's output. */
+function spellingsOf(value: string): string[] {
+  if (value.length < MIN_LENGTH || /^(true|false)$/i.test(value)) return [];
+  const lines = value.split("\n").map((line) => line.trim());
+  const whole = [value, ...passwordsIn(value), ...lines.filter((line) => line.length >= MIN_LINE_LENGTH)];
+  return whole
+    .filter((text) => text.length >= MIN_LENGTH)
+    .flatMap((text) => [
+      text,
+      JSON.stringify(text).slice(1, -1),
+      encodeURIComponent(Buffer.from(text).toString()),
+      Buffer.from(text).toString("base64").replace(/=+$/, ""),
+    ]);
+}
+
+/** Puts each secret's label in its place. Redact a text before cutting it, or half a secret could stay. */
+export function createRedactor(secrets: Secret[]): Redact {
+  const labels = new Map<string, string>();
+  for (const { value, label } of secrets.toReversed()) {
+    for (const spelling of spellingsOf(value)) labels.set(spelling, label);
+  }
+  // The longest first, since one can hold another.
+  const ordered = [...labels].sort(([left], [right]) => right.length - left.length);
+  return (text) => ordered.reduce((rest, [spelling, label]) => rest.replaceAll(spelling, () => label), text);
+}

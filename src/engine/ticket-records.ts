@@ -1,0 +1,105 @@
+import type { Interaction } from "../core/evidence/interaction.ts";
+import type { Finding } from "../core/findings/finding.ts";
+import { findingKeysOf } from "../core/findings/finding-key.ts";
+import { wordFindingTicket } from "../core/findings/finding-ticket.ts";
+import { meanScore } from "../core/gate/count-scores.ts";
+import { Refusal } from "../core/input/refusal.ts";
+import { defaultPolicy } from "../core/policy/policy.ts";
+import { directionOf } from "../core/policy/scale.ts";
+import type { Rollout } from "../core/rollout/rollout.ts";
+import type { TicketData } from "../core/ticket/rollback-schema.ts";
+import type { WordedTicket } from "../core/ticket/ticket.ts";
+import { DAY } from "../core/time/duration.ts";
+import { listCohort } from "../store/cohort.ts";
+import { findFinding } from "../store/findings.ts";
+import { listWorstRecent, loadInteractions } from "../store/interactions.ts";
+import { getRollout, newestRollout } from "../store/rollouts.ts";
+import type { Db } from "../store/schema.ts";
+import { findTicketOrigin, type TicketOrigin } from "../store/ticket-origins.ts";
+import { findSurgedCluster, loadRollbackTicket, type TicketOptions } from "./tickets.ts";
+
+const REPLIES_SEARCHED = 500;
+
+/** A ticket with what it is about. */
+export type TicketRecord = { agent: string } & (
+  | { kind: "rollback"; ticket: WordedTicket<TicketData>; rollout: Rollout; finding: Finding | null }
+  | { kind: "finding"; ticket: WordedTicket; rollout: null; finding: Finding }
+);
+
+export async function getTicketRecord(db: Db, name: string, options: TicketOptions): Promise<TicketRecord> {
+  const origin = await findTicketOrigin(db, name);
+  const record = origin && (await loadTicketRecord(db, origin, options));
+  if (record) return record;
+  throw new Refusal(
+    "not-found",
+    `There is no ticket ${name}. Give its name in Linear, or the id of its rollout or finding.`,
+  );
+}
+
+export async function loadTicketRecord(
+  db: Db,
+  { id, agent, rolloutId, findingId }: TicketOrigin,
+  options: TicketOptions,
+): Promise<TicketRecord | null> {
+  const finding = findingId ? await findFinding(db, findingId) : null;
+  if (rolloutId) {
+    const rollout = await getRollout(db, rolloutId);
+    const ticket = await loadRollbackTicket(db, rollout, options);
+    return ticket && { kind: "rollback", agent, ticket, rollout, finding };
+  }
+  if (!finding) return null;
+  const text = wordFindingTicket(finding, { ...options, publicUrl: options.publicUrl() });
+  return {
+    kind: "finding",
+    agent,
+    ticket: { id, rolloutId, text, link: finding.ticket },
+    rollout: null,
+    finding,
+  };
+}
+
+/** The replies that show a ticket's fault: its own examples, and then more of the kind, worst first. */
+export async function faultyReplies(db: Db, record: TicketRecord): Promise<Interaction[]> {
+  const exampleIds =
+    record.kind === "rollback"
+      ? record.ticket.text.data.worstInteractions.map(({ id }) => id)
+      : record.finding.observation.examples;
+  const found = await loadInteractions(
+    db,
+    exampleIds.map((id) => ({ agent: record.agent, id })),
+  );
+  const examples = exampleIds.flatMap(
+    (id) => found.find((one) => one.interaction.id === id)?.interaction ?? [],
+  );
+  const more =
+    record.kind === "rollback"
+      ? await faultyInCohort(db, record.rollout, record.ticket.text.data)
+      : await faultyInTraffic(db, record.finding);
+  return [...examples, ...more.filter(({ id }) => !exampleIds.includes(id))].filter(
+    ({ isErased }) => !isErased,
+  );
+}
+
+async function faultyInCohort(db: Db, rollout: Rollout, { baseline }: TicketData): Promise<Interaction[]> {
+  const surged = await findSurgedCluster(db, rollout);
+  const { items } = await listCohort(
+    db,
+    { rolloutId: rollout.id, surged },
+    { limit: REPLIES_SEARCHED, cluster: surged },
+  );
+  if (surged) return items;
+  return items.filter(({ scores, failed }) => {
+    const score = meanScore(scores);
+    if (score === null || baseline.mean === null) return failed;
+    return directionOf(rollout.policy.scale) * (baseline.mean - score) > 0;
+  });
+}
+
+async function faultyInTraffic(db: Db, { agent, findingKey, observation }: Finding): Promise<Interaction[]> {
+  const { scale } = (await newestRollout(db, { agent }))?.policy ?? defaultPolicy;
+  const worst = await listWorstRecent(db, agent, {
+    since: observation.lastSeenAt - DAY,
+    limit: REPLIES_SEARCHED,
+  });
+  return worst.filter((interaction) => findingKeysOf(interaction, scale).has(findingKey));
+}

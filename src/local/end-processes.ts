@@ -1,0 +1,64 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { waitUntil } from "./wait-until.ts";
+
+/** Every program that is started gets this variable, by which a child that has left its process group is still found. */
+export const MARK_VARIABLE = "STARTED_BY_SCOREGATE";
+
+const GRACE_MS = 2000;
+
+/** The processes that came from some programs that we started. */
+export interface ProcessFamily {
+  groups: number[];
+  /** How the value of their mark begins. */
+  mark: string;
+}
+
+/** Asks a family to end, and kills what is left after a moment. Returns whether any of it was running. */
+export async function endProcesses(
+  family: ProcessFamily,
+  signal: NodeJS.Signals = "SIGTERM",
+): Promise<boolean> {
+  const running = findProcesses(family);
+  if (running.length === 0) return false;
+  for (const id of running) sendSignal(id, signal);
+  const isEmpty = (ids: number[]): boolean => ids.length === 0;
+  await waitUntil(() => findProcesses(family), isEmpty, { timeoutMs: GRACE_MS });
+  const killRest = (): number[] => findProcesses(family).filter((id) => sendSignal(id, "SIGKILL"));
+  await waitUntil(killRest, isEmpty, { timeoutMs: GRACE_MS });
+  return true;
+}
+
+/** Process ids. Without Linux's /proc only whole groups can be reached, and their ids are negative. */
+function findProcesses({ groups, mark }: ProcessFamily): number[] {
+  if (!existsSync("/proc/self/stat")) return groups.map((group) => -group).filter((id) => sendSignal(id, 0));
+  const isMember = (id: string): boolean => {
+    const status = readProcessFile(id, "stat");
+    // The fields follow the program's name, which is in brackets and can hold spaces.
+    const [state, , group] = status.slice(status.lastIndexOf(")") + 2).split(" ");
+    if (state === "Z") return false;
+    return (
+      groups.includes(Number(group)) || readProcessFile(id, "environ").includes(`${MARK_VARIABLE}=${mark}`)
+    );
+  };
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name) && isMember(name))
+    .map(Number);
+}
+
+/** Empty for a process that has just ended, or that is another user's. */
+function readProcessFile(id: string, name: string): string {
+  try {
+    return readFileSync(`/proc/${id}/${name}`, "latin1");
+  } catch {
+    return "";
+  }
+}
+
+/** Returns whether the process was there. */
+function sendSignal(id: number, signal: NodeJS.Signals | 0): boolean {
+  try {
+    return process.kill(id, signal);
+  } catch {
+    return false;
+  }
+}

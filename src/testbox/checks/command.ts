@@ -1,0 +1,52 @@
+import { printable } from "../../core/input/excerpts.ts";
+import { type Finished, inShell } from "../../local/program.ts";
+import type { EnvFields } from "../manifest/fields.ts";
+import type { CheckOf } from "../manifest/manifest.ts";
+import { environmentOf, everyAlias } from "../running/aliases.ts";
+import type { Testbox } from "../running/testbox.ts";
+import { couldNotRun, failed, type Observation, passed } from "./observation.ts";
+
+/** The shell's own codes for a command that is not there, or not executable. */
+const NOT_STARTED = [126, 127];
+
+export interface CommandOptions {
+  env?: EnvFields;
+  input?: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/** Runs a shell command in a testbox's copy, with its aliases. */
+export function runWithAliases(
+  testbox: Testbox,
+  command: string,
+  options: CommandOptions,
+): Promise<Finished> {
+  const { manifest, aliases, scratch, folder } = testbox;
+  const env = environmentOf(command, { ...everyAlias(manifest, aliases), ...options.env }, manifest, aliases);
+  return scratch.run({ ...options, argv: inShell(command), cwd: folder, env });
+}
+
+export async function checkCommand(
+  check: CheckOf<"command">,
+  testbox: Testbox,
+  signal: AbortSignal,
+): Promise<Observation> {
+  const { action: command, expect, env, timeoutMs } = check;
+  const { code, description, output, isCut } = await runWithAliases(testbox, command, {
+    env,
+    timeoutMs,
+    signal,
+  });
+  const detail = { title: "Output", text: output, keep: "end" as const };
+  if (NOT_STARTED.includes(Number(code)))
+    return couldNotRun(`The shell could not start it: it ${description}.`, detail);
+  if (code !== 0) return failed(`It ${description}.`, detail);
+  if (expect.text === undefined) return passed("It exited with 0.", detail);
+  if (printable(output).includes(expect.text))
+    return passed("It exited with 0, and printed the text.", detail);
+  return failed(
+    `It exited with 0, but ${isCut ? "the end of its output" : "its output"} does not have the text.`,
+    detail,
+  );
+}

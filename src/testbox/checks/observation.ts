@@ -1,0 +1,36 @@
+import type { ReplayedCase } from "../../core/replay/decide-replay.ts";
+import type { PairedTest } from "../../core/replay/paired-test.ts";
+
+export type Outcome = "passed" | "failed" | "unclear" | "could-not-run" | "manual";
+
+/** A longer piece of evidence, such as a response. */
+export interface Detail {
+  title: string;
+  text: string;
+  /** Which end matters, if it has to be cut. The default is the start. */
+  keep?: "end";
+}
+
+/** What one check saw in one testbox. Its texts are a service's own, and can hold secrets. */
+export interface Observation {
+  outcome: Outcome;
+  /** In a sentence or two. */
+  seen: string;
+  details: Detail[];
+  /** A PNG, in base64. */
+  screenshot?: string;
+  /** The worst cases come first. */
+  replay?: { test: PairedTest | null; cases: ReplayedCase[] };
+}
+
+export function passed(seen: string, ...details: Detail[]): Observation {
+  return { outcome: "passed", seen, details };
+}
+
+export function failed(seen: string, ...details: Detail[]): Observation {
+  return { outcome: "failed", seen, details };
+}
+
+export function couldNotRun(seen: string, ...details: Detail[]): Observation {
+  return { outcome: "could-not-run", seen, details };
+}

@@ -1,0 +1,31 @@
+import { counted } from "../../core/input/excerpts.ts";
+import { messageOf } from "../../core/input/refusal.ts";
+import type { CheckOf } from "../manifest/manifest.ts";
+import type { Testbox } from "../running/testbox.ts";
+import { findMismatch } from "./match-json.ts";
+import { failed, type Observation, passed } from "./observation.ts";
+
+const MAX_ROWS = 10_000;
+
+export async function checkQuery(
+  { action, expect, timeoutMs }: CheckOf<"sql">,
+  { aliases }: Testbox,
+): Promise<Observation> {
+  const { queryReadOnly } = await import("../../store/read-only-query.ts");
+  const url = `${aliases[action.store]}?sslmode=disable`;
+  const found = await queryReadOnly(url, action.query, { maxRows: MAX_ROWS, timeoutMs }).catch(messageOf);
+  if (typeof found === "string") return failed(`The query failed: ${found}.`);
+
+  const { rows, isCut } = found;
+  const detail = { title: "Rows", text: rows.map((row) => JSON.stringify(row)).join("\n") };
+  if (isCut)
+    return failed(
+      `It gave over ${counted(MAX_ROWS, "row")}, which is the limit. Count them in the query.`,
+      detail,
+    );
+  const count = `It gave ${counted(rows.length, "row")}`;
+  const expectedCount = typeof expect.rows === "number" ? expect.rows : expect.rows?.length;
+  if (rows.length !== expectedCount) return failed(`${count}, and should give ${expectedCount}.`, detail);
+  const mismatch = Array.isArray(expect.rows) ? findMismatch(expect.rows, rows, "rows") : null;
+  return mismatch ? failed(`${mismatch}.`, detail) : passed(`${count}, as expected.`, detail);
+}

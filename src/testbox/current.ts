@@ -1,0 +1,82 @@
+import { mkdirSync, readFileSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { Refusal } from "../core/input/refusal.ts";
+import { askGit, findCommit } from "../local/git.ts";
+import type { Scratch } from "../local/scratch.ts";
+import { createAuditor } from "./audit/auditor.ts";
+import type { Audit } from "./audit/classify.ts";
+import { whyUntraceable } from "./audit/trace.ts";
+import type { Problem, Revision } from "./evidence.ts";
+import type { Manifest } from "./manifest/manifest.ts";
+import { findCrashes, problemOfStart } from "./problems.ts";
+import { type Checkout, followCheckout, lendInstalledPackages } from "./running/checkout.ts";
+import { prepareTestbox, type Testbox } from "./running/testbox.ts";
+
+/** The testbox of the checkout as it is, uncommitted edits included. */
+export interface Current {
+  testbox: Testbox;
+  revision: Revision | null;
+  /** Why it is not running, if it is not. */
+  problem: Problem | null;
+  audit(): Promise<Audit>;
+  /** Copies what has been edited. If anything has, or a service has ended, the services are built and started again. */
+  refresh(manifest: Manifest): Promise<void>;
+}
+
+export async function startCurrent(scratch: Scratch, checkout: Checkout, first: Manifest): Promise<Current> {
+  const copy = join(scratch.folder, "checkout");
+  const folder = dirname(join(copy, checkout.manifest));
+  const ownFolder = dirname(join(checkout.root, checkout.manifest));
+  const copyEdits = followCheckout(checkout, copy);
+  mkdirSync(folder, { recursive: true });
+  lendInstalledPackages(first, checkout, copy);
+  const fixedAtStart = fixedParts(first, ownFolder);
+
+  const whyUntraced = await whyUntraceable(scratch);
+  const plan = { manifest: first, folder, seedFolders: [ownFolder], isTraced: whyUntraced === null };
+  const testbox = await prepareTestbox(scratch, plan);
+  const copied = Promise.all([readRevision(checkout), copyEdits()]);
+  const [[revision], storeProblem] = await Promise.all([copied, problemOfStart(testbox.startStores(copied))]);
+  let services = first.services;
+
+  const current: Current = {
+    testbox,
+    revision,
+    audit: createAuditor(testbox, whyUntraced),
+    problem: storeProblem ?? (await problemOfStart(testbox.startServices())),
+    async refresh(manifest: Manifest): Promise<void> {
+      if (!isDeepStrictEqual(fixedParts(manifest, ownFolder), fixedAtStart)) {
+        throw new Refusal(
+          "conflict",
+          "The base, a store, a seed or the list of services has changed since the testbox came up. Take it down, and up again.",
+        );
+      }
+      current.revision = await readRevision(checkout);
+      const edited = (await copyEdits()).filter((file) => file !== checkout.manifest);
+      const isAsItWas = edited.length === 0 && isDeepStrictEqual(manifest.services, services);
+      testbox.manifest.variables = { ...testbox.manifest.variables, ...manifest.variables };
+      if (isAsItWas && !current.problem && findCrashes(testbox).length === 0) return;
+      services = manifest.services;
+      current.problem = await problemOfStart(testbox.startServices(manifest));
+    },
+  };
+  return current;
+}
+
+/** What a testbox that is up cannot follow. */
+function fixedParts({ base, stores, services }: Manifest, folder: string): unknown {
+  const seeds = Object.values(stores).map(
+    (store) => store.engine === "postgres" && store.seed && readFileSync(resolve(folder, store.seed)),
+  );
+  return { base, stores, seeds, services: Object.keys(services) };
+}
+
+export async function readRevision({ root, isGit }: Checkout): Promise<Revision | null> {
+  if (!isGit) return null;
+  const [commit, edits] = await Promise.all([
+    findCommit(root, "HEAD"),
+    askGit(root, ["status", "--porcelain", "--untracked-files=normal"]),
+  ]);
+  return commit ? { commit, hasEdits: edits !== "" } : null;
+}

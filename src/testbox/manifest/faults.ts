@@ -1,0 +1,101 @@
+import { suggest } from "../../core/input/issues.ts";
+import type { PairedRule } from "../../core/replay/paired-test.ts";
+import { replayRule } from "../replay/rule.ts";
+import type { CheckFields, EnvFields, Expectation, ManifestFields, StoreFields } from "./fields.ts";
+import { CHECK_KINDS, CHECK_RULES, kindsIn } from "./manifest.ts";
+
+// What is wrong with a manifest whose fields are each valid.
+
+export interface ManifestFault {
+  path: (string | number)[];
+  message: string;
+}
+
+type Report = (message: string, ...path: (string | number)[]) => void;
+
+export function findFaults(manifest: ManifestFields): ManifestFault[] {
+  const faults: ManifestFault[] = [];
+  const under = (...parent: (string | number)[]): Report => {
+    return (message, ...path) => faults.push({ path: [...parent, ...path], message });
+  };
+
+  const aliases: string[] = [];
+  for (const section of ["base", "stores", "services"] as const) {
+    for (const name of Object.keys(manifest[section])) {
+      if (aliases.includes(name))
+        under(section)("is also the name of another part, and an alias could mean either", name);
+      aliases.push(name);
+    }
+  }
+  for (const [name, store] of Object.entries(manifest.stores)) checkStore(store, under("stores", name));
+  for (const [name, { env }] of Object.entries(manifest.services))
+    checkEnv(env, aliases, under("services", name));
+  for (const [index, check] of manifest.checks.entries()) {
+    checkEnv(check.env, aliases, under("checks", index));
+    checkKind(check, under("checks", index));
+    checkTarget(check, manifest, under("checks", index));
+  }
+  return faults;
+}
+
+function checkStore(store: StoreFields, report: Report): void {
+  if (!store.engine && !(store.run && store.url)) {
+    report("needs engine: postgres, or a command under run with its url");
+    return;
+  }
+  const foreign = store.engine ? (["run", "url", "ready"] as const) : (["from", "copy", "seed"] as const);
+  const message = store.engine ? "is not for engine: postgres" : "is only for engine: postgres";
+  for (const key of foreign) if (store[key] !== undefined) report(message, key);
+  if (store.engine && store.copy && !store.from) report("needs from, the database to copy", "copy");
+}
+
+function checkEnv(env: EnvFields, aliases: string[], report: Report): void {
+  for (const [name, value] of Object.entries(env)) {
+    if (name === "PORT") report("is set by the testbox", "env", name);
+    if (typeof value !== "string" && !aliases.includes(value.alias))
+      report(`nothing is named "${value.alias}". ${suggest(value.alias, aliases)}`, "env", name);
+  }
+}
+
+function checkKind(check: CheckFields, report: Report): void {
+  const [kind, second] = kindsIn(check);
+  if (!kind || second) {
+    report(`needs exactly one of ${CHECK_KINDS.join(", ")}`);
+    return;
+  }
+  const { expects, needsOne } = CHECK_RULES[kind];
+  const given = Object.keys(check.expect) as (keyof Expectation)[];
+  const takes = expects.length > 0 ? `takes ${expects.join(", ")}` : "takes no expect";
+  for (const key of given)
+    if (!expects.includes(key)) report(`a check of kind ${kind} ${takes}`, "expect", key);
+  if (needsOne && given.length === 0) report(`asserts nothing. Give it an expect, which ${takes}`);
+  if (isEmptyObject(check.expect.json)) report("matches anything, and so asserts nothing", "expect", "json");
+  if (Object.keys(check.env).length > 0 && kind !== "command" && kind !== "replay")
+    report("is only for a command or a replay's judge", "env");
+  if (check.replay) checkRule(replayRule(check.replay), report);
+}
+
+function isEmptyObject(value: unknown): boolean {
+  return JSON.stringify(value) === "{}";
+}
+
+function checkRule({ maxDrop, scale }: PairedRule, report: Report): void {
+  if (scale.max <= scale.min) report("max must be above min", "replay", "scale");
+  else if (maxDrop >= scale.max - scale.min)
+    report("must be smaller than the scale's range", "replay", "maxDrop");
+}
+
+function checkTarget(check: CheckFields, { services, stores }: ManifestFields, report: Report): void {
+  for (const kind of kindsIn(check)) {
+    const action = check[kind];
+    if (typeof action !== "object") continue;
+    if ("service" in action && !Object.hasOwn(services, action.service))
+      report(
+        `no service is named "${action.service}". ${suggest(action.service, Object.keys(services))}`,
+        kind,
+        "service",
+      );
+    if ("store" in action && !stores[action.store]?.engine)
+      report(`no store with engine: postgres is named "${action.store}"`, kind, "store");
+  }
+}

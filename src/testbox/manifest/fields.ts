@@ -1,0 +1,133 @@
+import { z } from "zod";
+import { agentName, duration } from "../../core/input/fields.ts";
+import { section } from "../../core/input/issues.ts";
+import { policyFields } from "../../core/policy/policy.ts";
+import { HOUR, toMs } from "../../core/time/duration.ts";
+
+// The manifest as people write it. docs/testbox.schema.json is made from this.
+
+const MAX_CHECKS = 200;
+const MAX_PARTS = 50;
+
+const name = z.string().regex(/^[A-Za-z][\w-]{0,39}$/, "must be a letter and then letters, digits, - or _");
+const text = z.string().regex(/\S/, "must not be empty");
+const path = z.string().regex(/^\//, "must begin with /");
+const timeLimit = duration.refine(
+  (given) => toMs(given) > 0 && toMs(given) <= 2 * HOUR,
+  "must be over 0s, and at most 2h",
+);
+const scalar = z.union(
+  [z.string(), z.number().transform(String), z.boolean().transform(String)],
+  "must be a text",
+);
+
+function named<Part extends z.ZodType>(part: Part): z.ZodDefault<z.ZodRecord<z.ZodString, Part>> {
+  return z
+    .record(name, part, {
+      error: ({ code }) =>
+        code === "invalid_key" ? "a name is a letter and then letters, digits, - or _" : undefined,
+    })
+    .refine((parts) => Object.keys(parts).length <= MAX_PARTS, `must have at most ${MAX_PARTS} entries`)
+    .default({});
+}
+
+const env = z
+  .record(
+    z.string().regex(/^[A-Za-z_]\w*$/),
+    z.union([scalar, section({ alias: name })], "must be a text, or { alias: NAME }"),
+  )
+  .default({})
+  .describe("Variables. { alias: NAME } is the address of a service, a store or a part of the base.");
+
+const ready = z
+  .union([path, section({ log: text })], "must be a path such as /ready, or { log: TEXT }")
+  .describe("A path that answers 2xx, or a text in the log. By default, PORT takes a connection.");
+
+const store = section({
+  engine: z.literal("postgres"),
+  from: text.describe("The URL of a database to copy. It is only read."),
+  copy: z.enum(["schema", "all"]).describe("What to copy. The default is schema."),
+  seed: text.describe("A SQL file to run after the copy."),
+  run: text.describe("For any other store, a shell command that is given PORT."),
+  url: text.describe("The address of that store, with $PORT in it."),
+  ready,
+  readyWithin: timeLimit,
+}).partial();
+
+const service = section({
+  build: text.optional().describe("A shell command that runs first."),
+  run: text.describe("A shell command, given PORT."),
+  ready: ready.optional(),
+  readyWithin: timeLimit.default("60s"),
+  env,
+});
+
+export const actionFields = {
+  command: text.describe("A shell command, which runs with the aliases."),
+  http: section({
+    service: name,
+    path,
+    method: z
+      .string()
+      .regex(/^[A-Za-z]+$/, "must be a method such as GET")
+      .toUpperCase()
+      .optional(),
+    headers: z.record(z.string(), scalar).default({}),
+    body: z.unknown().optional().describe("A text is sent as it is, and anything else as JSON."),
+  }),
+  sql: section({ store: name, query: text }),
+  log: section({ service: name }),
+  metric: section({
+    service: name,
+    path: path.default("/metrics"),
+    name: z.string().regex(/^[A-Za-z_:][\w:]*$/, "must be a metric's name. Its labels go under labels"),
+    labels: z.record(z.string(), scalar).default({}),
+  }),
+  page: section({ service: name, path: path.default("/") }),
+  replay: section({
+    service: name,
+    path,
+    headers: z.record(z.string(), scalar).default({}),
+    cases: z.union([text, section({ agent: agentName })], "must be a file, or { agent: NAME }"),
+    judge: text.optional().describe("A shell command. Without one, the panel in scoregate.yaml judges."),
+    answerWithin: timeLimit.default("2m"),
+    maxDrop: z.number().positive().optional(),
+    alpha: z.number().positive().max(0.5).optional(),
+    scale: policyFields.shape.scale,
+  }),
+  manual: section({ why: text.describe("Why no command can check it.") }),
+};
+
+const expectation = section({
+  status: z.int().min(100).max(599),
+  text: z.union([text, z.number().transform(String)], "must be a text that is not empty"),
+  json: z.unknown().describe("A part of the response. A list must have as many items."),
+  rows: z.union(
+    [z.int().min(0), z.array(z.record(z.string(), z.unknown()))],
+    "must be a count, or a list of rows",
+  ),
+  rises: z.union([z.literal(true), z.number().positive()], "must be true, or the least that it rises by"),
+}).partial();
+
+const check = section({
+  claim: text.max(500).describe("What the check shows, for the reviewer."),
+  ...z.object(actionFields).partial().shape,
+  expect: expectation.default({}),
+  env: env.describe("More variables, for a command or a replay's judge."),
+  timeout: timeLimit.optional(),
+});
+
+export const manifestFields = section({
+  base: named(text).describe("Addresses of what is borrowed. It is never started or changed."),
+  stores: named(store).describe("Private to this testbox."),
+  services: named(service),
+  checks: z.array(check).max(MAX_CHECKS).default([]),
+}).meta({ title: "Scoregate testbox" });
+
+export type ManifestFields = z.output<typeof manifestFields>;
+export type StoreFields = z.output<typeof store>;
+export type Service = z.output<typeof service>;
+export type CheckFields = z.output<typeof check>;
+export type Expectation = z.output<typeof expectation>;
+export type EnvFields = z.output<typeof env>;
+export type Ready = z.output<typeof ready>;

@@ -1,0 +1,38 @@
+import { mapTexts, type ValuePath, type VariableReader } from "../../core/input/variables.ts";
+import { BASIC_VARIABLES } from "../../local/environment.ts";
+import type { ManifestFields } from "./fields.ts";
+import { aliasVariable, type Check, type Manifest } from "./manifest.ts";
+
+const SHELL_COMMAND = /^((services|stores)\.[^.]+\.(build|run)|checks\.\d+\.(command|replay\.judge))$/;
+const STORE_URL = /^stores\.[^.]+\.url$/;
+const SET_BY_SHELL = ["PWD"];
+
+/** The variables that a shell command names as `${NAME}`. One in lower case is the command's own. */
+export function variablesNamedIn(command: string): string[] {
+  return [...command.matchAll(/\$\{([A-Z_][A-Z\d_]*)\}/g)].map(([, name]) => String(name));
+}
+
+/**
+ * Fills in the caller's variables. A shell command is left as it is and gets them in its environment, so that
+ * a value is never read as shell syntax or shown by `ps`.
+ */
+export function withVariables(manifest: ManifestFields, reader: VariableReader): ManifestFields {
+  const provided = providedVariables(manifest);
+  return mapTexts(manifest, (text: string, path: ValuePath) => {
+    const where = path.join(".");
+    if (!SHELL_COMMAND.test(where))
+      return reader.fillIn(STORE_URL.test(where) ? text.replace(/\$\{PORT\}/g, () => "$PORT") : text, path);
+    for (const name of variablesNamedIn(text)) if (!provided.includes(name)) reader.read(name, path);
+    return text;
+  });
+}
+
+function providedVariables({ base, stores, services, checks }: ManifestFields): string[] {
+  const aliases = Object.keys({ ...base, ...stores, ...services }).map(aliasVariable);
+  const listed = [...Object.values(services), ...checks].flatMap(({ env }) => Object.keys(env));
+  return ["PORT", ...SET_BY_SHELL, ...BASIC_VARIABLES, ...aliases, ...listed];
+}
+
+export function withTestboxId<Part extends Manifest | Check>(part: Part, id: string): Part {
+  return mapTexts(part, (text) => text.replace(/\$\{testbox\.id\}/g, id));
+}

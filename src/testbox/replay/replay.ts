@@ -1,0 +1,84 @@
+import { counted } from "../../core/input/excerpts.ts";
+import type { Redact } from "../../core/input/secrets.ts";
+import { type CaseResult, decideReplay, type ReplayedCase } from "../../core/replay/decide-replay.ts";
+import { spellDuration } from "../../core/time/duration.ts";
+import type { RemoteOptions } from "../../local/remote.ts";
+import { couldNotRun, type Observation } from "../checks/observation.ts";
+import { asCouldNotRun } from "../checks/prepare-check.ts";
+import type { CheckOf } from "../manifest/manifest.ts";
+import type { Testbox } from "../running/testbox.ts";
+import { type Answer, askCases } from "./answers.ts";
+import { judgeBlind } from "./blind.ts";
+import { fetchKeptCases, readCaseFile } from "./cases.ts";
+import { commandJudge } from "./command-judge.ts";
+import { examplesOf, worstFirst } from "./examples.ts";
+import { replayRule } from "./rule.ts";
+import { openScoreCache } from "./score-cache.ts";
+
+export interface ReplayParts {
+  after: Testbox;
+  /** `key` is all that its answers depend on. */
+  before: { testbox: Testbox; key: unknown } | null;
+  /** The manifest's folder in the checkout. */
+  folder: string;
+  server: RemoteOptions;
+  configFile: string;
+  redact: Redact;
+  signal: AbortSignal;
+}
+
+export async function checkReplay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Observation> {
+  const timeout = AbortSignal.timeout(Math.ceil(check.timeoutMs));
+  try {
+    return await replay(check, { ...parts, signal: AbortSignal.any([parts.signal, timeout]) });
+  } catch (error) {
+    if (timeout.aborted) return couldNotRun(`It did not finish within ${spellDuration(check.timeoutMs)}.`);
+    return asCouldNotRun(error);
+  }
+}
+
+async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Observation> {
+  const { action } = check;
+  const { after, before, signal, redact } = parts;
+  const rule = replayRule(action);
+  const { scale } = rule;
+  const judge = action.judge
+    ? commandJudge(action.judge, check, { testbox: after, scale, redact })
+    : (await import("./panel-judge.ts")).panelJudge(parts.configFile, scale);
+  const cases =
+    typeof action.cases === "string"
+      ? readCaseFile(parts.folder, action.cases, scale)
+      : await fetchKeptCases(parts.server, action.cases.agent);
+
+  const { service, path, headers } = action;
+  const cache = before && (await openScoreCache([before.key, service, path, headers, judge.identity, scale]));
+  const uncached = cases.filter((one) => cache?.get(one) === undefined);
+  const [newAnswers, oldAnswers] = await Promise.all([
+    askCases(cases, action, after, signal),
+    before ? askCases(uncached, action, before.testbox, signal) : new Map<string, Answer>(),
+  ]);
+  const sides = oldAnswers.size > 0 ? [newAnswers, oldAnswers] : [newAnswers];
+  const [newResults, oldResults] = await judgeBlind(sides, judge, signal);
+  signal.throwIfAborted();
+
+  const replayed = cases.map((one): ReplayedCase => {
+    const { id, category, atLeast } = one;
+    const cached = cache?.get(one);
+    const earlier =
+      cached === undefined ? (oldResults?.get(id) ?? null) : { kind: "scored" as const, score: cached };
+    if (cached === undefined && earlier?.kind === "scored") cache?.set(one, earlier.score);
+    return { id, category, atLeast, before: earlier, after: newResults?.get(id) as CaseResult };
+  });
+  await cache?.save();
+
+  const { result, message, test } = decideReplay(replayed, rule);
+  const ordered = worstFirst(replayed, rule);
+  const fromCache = cases.length - uncached.length;
+  // Kept cases are users' words, so only their ids and scores are shown.
+  const details =
+    typeof action.cases === "string"
+      ? examplesOf(ordered, rule, { cases, before: oldAnswers, after: newAnswers })
+      : [];
+  const cacheNote = fromCache > 0 ? ` The cache had ${counted(fromCache, "earlier score")}.` : "";
+  return { outcome: result, seen: message + cacheNote, details, replay: { test, cases: ordered } };
+}

@@ -1,0 +1,82 @@
+import type { Before } from "./before.ts";
+import { describeCheck } from "./checks/describe-check.ts";
+import type { Observation } from "./checks/observation.ts";
+import { type CheckParts, lackingPart, prepareCheck } from "./checks/prepare-check.ts";
+import { type CheckEvidence, publicObservation, publicPlan } from "./evidence.ts";
+import type { Check, CheckOf } from "./manifest/manifest.ts";
+import { withTestboxId } from "./manifest/variables.ts";
+import type { ReplayParts } from "./replay/replay.ts";
+import type { Testbox } from "./running/testbox.ts";
+
+export interface RunParts extends CheckParts, Omit<ReplayParts, "before"> {
+  before: Before | null;
+  onCheck(check: Check): void;
+}
+
+type Run = () => Promise<Observation | null>;
+
+/** Runs checks one at a time, each in the change's testbox and then in the old commit's. */
+export async function runChecks(checks: Check[], parts: RunParts): Promise<CheckEvidence[]> {
+  const { after, before, redact, signal } = parts;
+  const prepared = [];
+  for (const check of checks) {
+    const runAfter = await prepare(check, after, parts);
+    const hasBefore = before && !before.problem && check.kind !== "replay" && check.kind !== "manual";
+    const runBefore: Run = hasBefore ? await prepare(check, before.testbox, parts) : async () => null;
+    prepared.push({ check, runAfter, runBefore });
+  }
+  after.hasBeenUsed = true;
+  if (before) before.testbox.hasBeenUsed = true;
+
+  // Kept cases go last, so that no other check can show what a service did with users' words.
+  const inOrder = prepared.toSorted(
+    (left, right) => Number(usesKeptCases(left.check)) - Number(usesKeptCases(right.check)),
+  );
+  const results: CheckEvidence[] = [];
+  for (const { check, runAfter, runBefore } of inOrder) {
+    signal.throwIfAborted();
+    parts.onCheck(check);
+    if (usesKeptCases(check)) after.hasSeenKeptCases = true;
+    const startedAt = performance.now();
+    const observation = await runAfter();
+    const ms = performance.now() - startedAt;
+    const earlier = await runBefore();
+    results.push({
+      ...publicPlan(describeCheck(check), redact),
+      ...publicObservation(observation, redact),
+      ms,
+      before: earlier && publicObservation(earlier, redact),
+    });
+  }
+  return results.sort((left, right) => left.number - right.number);
+}
+
+function usesKeptCases(check: Check): boolean {
+  return check.kind === "replay" && typeof check.action.cases !== "string";
+}
+
+async function prepare(
+  written: Check,
+  testbox: Testbox,
+  parts: RunParts,
+): Promise<() => Promise<Observation>> {
+  const check = withTestboxId(written, testbox.scratch.id);
+  if (check.kind === "manual")
+    return async () => ({ outcome: "manual", seen: check.action.why, details: [] });
+  if (check.kind === "replay") return () => runReplay(check, parts);
+  return prepareCheck(check, testbox, parts);
+}
+
+async function runReplay(check: CheckOf<"replay">, parts: RunParts): Promise<Observation> {
+  const { checkReplay } = await import("./replay/replay.ts");
+  const { before } = parts;
+  if (!before || (!before.problem && !lackingPart(check, before.testbox))) return checkReplay(check, parts);
+  // The cases' own limits can still fail it, but nothing can pass a comparison that was not made.
+  const alone = await checkReplay(check, { ...parts, before: null });
+  if (alone.outcome === "failed" || alone.outcome === "could-not-run") return alone;
+  return {
+    ...alone,
+    outcome: "unclear",
+    seen: `${check.action.service} does not run at ${before.ref}, so there is nothing to compare with.`,
+  };
+}

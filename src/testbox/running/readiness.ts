@@ -1,0 +1,42 @@
+import { SECOND, spellDuration, toMs } from "../../core/time/duration.ts";
+import type { Program } from "../../local/program.ts";
+import { waitUntil } from "../../local/wait-until.ts";
+import type { Ready } from "../manifest/fields.ts";
+import { isSuccess, send } from "./http.ts";
+import { LOOPBACK, takesConnections } from "./ports.ts";
+import { StartFailure } from "./start-failure.ts";
+
+const PROBE_TIMEOUT_MS = 5 * SECOND;
+
+export interface Starting {
+  name: string;
+  program: Program;
+  port: number;
+  ready?: Ready;
+  readyWithin: string;
+}
+
+/** Waits until a program is ready. If it ends or takes too long, the failure has its log. */
+export async function awaitReady(starting: Starting, signal: AbortSignal): Promise<void> {
+  const { name, program } = starting;
+  const timeoutMs = toMs(starting.readyWithin);
+  const isOver = (lack: string | null): boolean => lack === null || program.ending() !== null;
+  const lack = await waitUntil(() => whatIsLacking(starting), isOver, { timeoutMs, signal });
+  const ending = program.ending();
+  if (lack === null && !ending) return;
+  await program.stop();
+  const message = ending
+    ? `${name} ${ending.description} before it was ready.`
+    : `${name} was not ready within ${spellDuration(timeoutMs)}: ${lack}.`;
+  throw new StartFailure(message, program.output.since(0));
+}
+
+async function whatIsLacking({ program, port, ready }: Starting): Promise<string | null> {
+  if (typeof ready === "object")
+    return program.output.since(0).includes(ready.log) ? null : `its log does not have "${ready.log}"`;
+  if (!(await takesConnections(port))) return `nothing listens on ${LOOPBACK} at its PORT`;
+  if (ready === undefined) return null;
+  const answer = await send({ url: `http://${LOOPBACK}:${port}${ready}`, timeoutMs: PROBE_TIMEOUT_MS });
+  if (answer.kind === "none") return `${ready} does not answer (${answer.why})`;
+  return isSuccess(answer.status) ? null : `${ready} answers ${answer.status}`;
+}

@@ -1,0 +1,29 @@
+import {
+  createRedactor,
+  passwordsIn,
+  type Redact,
+  type Secret,
+  secretsOfVariables,
+} from "../core/input/secrets.ts";
+import { pickVariables } from "../local/environment.ts";
+import type { Testbox } from "./running/testbox.ts";
+
+/** No process in a testbox is given these, but one could still come by them. */
+const OWN_TOKENS = ["GITHUB_TOKEN", "GH_TOKEN", "SCOREGATE_TOKEN", "LINEAR_API_KEY"];
+
+/** Hides every variable that the manifests read, and every password in an address. */
+export function redactorOf(testboxes: Testbox[]): Redact {
+  const secrets: Secret[] = secretsOfVariables(pickVariables(process.env, OWN_TOKENS));
+  for (const { manifest, aliases } of testboxes) {
+    const sources = Object.values(manifest.stores).map(
+      (store) => (store.engine === "postgres" && store.from) || "",
+    );
+    const values = Object.values(manifest.services).flatMap(({ env }) => Object.values(env).map(String));
+    const passwords = [...Object.values(aliases), ...sources, ...values].flatMap(passwordsIn);
+    secrets.push(
+      ...secretsOfVariables(manifest.variables),
+      ...passwords.map((value) => ({ value, label: "***" })),
+    );
+  }
+  return createRedactor(secrets);
+}
