@@ -43,6 +43,7 @@ export default defineConfig({
       },
       { test: { ...shared, name: "data", include: ["test/**/*.data.ts"] } },
       { test: { ...shared, name: "browser", include: ["test/**/*.browser.ts"], testTimeout: 60_000 } },
+      { test: { ...shared, name: "testbox", include: ["test/**/*.testbox.ts"], testTimeout: 240_000 } },
       {
         test: {
           ...shared,

@@ -4,6 +4,8 @@ import { expect, it } from "vitest";
 import { parseYaml } from "../src/core/input/yaml.ts";
 import { policySchema } from "../src/core/policy/policy.ts";
 import { configSchema } from "../src/server/config.ts";
+import { readManifest } from "../src/testbox/manifest/read-manifest.ts";
+import { scratchFile } from "./support/files.ts";
 import { launch, serveProcess } from "./support/cli.ts";
 
 const pages = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))]
@@ -44,6 +46,11 @@ it("the examples of config and policy parse", () => {
   expect(blocks("yaml config").map((block) => parseYaml({ ...block, env }, configSchema))).not.toEqual([]);
   expect(blocks("yaml policy").map((block) => parseYaml(block, policySchema))).not.toEqual([]);
   expect(blocks("yaml")).toEqual([]);
+});
+
+it("the example of a testbox's manifest parses", () => {
+  const [{ text }] = blocks("yaml testbox");
+  expect(readManifest(scratchFile("testbox.yaml", text), null).checks).toHaveLength(2);
 });
 
 it("links between pages lead to files and headings that exist", () => {
