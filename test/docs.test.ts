@@ -5,8 +5,8 @@ import { parseYaml } from "../src/core/input/yaml.ts";
 import { policySchema } from "../src/core/policy/policy.ts";
 import { configSchema } from "../src/server/config.ts";
 import { readManifest } from "../src/testbox/manifest/read-manifest.ts";
-import { scratchFile } from "./support/files.ts";
 import { launch, serveProcess } from "./support/cli.ts";
+import { scratchFile } from "./support/files.ts";
 
 const pages = ["README.md", ...readdirSync("docs").map((name) => join("docs", name))]
   .filter((name) => name.endsWith(".md"))

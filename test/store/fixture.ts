@@ -74,7 +74,11 @@ async function liveALittle() {
   const serve = (share) => world.serve(300, (random) => ({ ...healthy(random), ...erring(share)(random) }));
   await world.day(async () => {
     await serve(0);
-    await server.fail(await server.start("v2", { source: { title: "Shorter prompt", commit: "0a1b2c3" } }));
+    const rollout = await server.start("v2", { source: { title: "Shorter prompt", commit: "0a1b2c3" } });
+    await server.interactions(repliesOf("v2", 1, () => ({ transcript: transcriptOf("poor") })));
+    await server.delivered();
+    await server.fail(rollout);
+    await server.post(`/v1/tickets/${rollout.id}/cases`, {});
   });
   for (const share of [0, 0, 0.3]) await world.day(() => serve(share));
 
@@ -116,6 +120,7 @@ async function liveALittle() {
       "agents",
       "rollouts",
       "findings",
+      "tickets",
       "jobs",
       "judges",
       "audit",
@@ -125,6 +130,7 @@ async function liveALittle() {
     ].map((list) => `/v1/${list}`),
     ...[server.base, sales.base].flatMap((base) => [base, `${base}/split`, `${base}/health`]),
     `${sales.base}/transcripts/${replies[0].id}`,
+    `${server.base}/cases`,
     ...rollouts,
     ...findings,
   ];

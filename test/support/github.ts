@@ -39,6 +39,11 @@ export async function fakeGithub(firstConfig = "prompt: one") {
     statuses: [],
     comments: [],
     appTokens: [],
+    /** Whose token it is. That of Actions is a bot's, and may not ask. */
+    user: { login: "github-actions[bot]", type: "Bot" },
+    /** By number, the commit that an open pull request is at. */
+    heads: {},
+    hasCommit: (sha) => indexOf(sha) >= 0,
     intercept: (_route, run) => run(),
   };
   const commit = (files) => {
@@ -51,6 +56,12 @@ export async function fakeGithub(firstConfig = "prompt: one") {
 
   const routes = {
     "GET /branches/main": () => ({ body: { name: "main" } }),
+    "GET /user": () =>
+      github.user.type === "Bot"
+        ? { status: 403, body: { message: "Resource not accessible by integration" } }
+        : { body: github.user },
+    "GET /pulls/(\\d+)": ([number]) =>
+      github.heads[number] && { body: { head: { sha: github.heads[number] } } },
     // The list has no `merged`, only `merged_at`.
     "GET /pulls": (_, query) => {
       const asked = ["state", "sort", "direction"].map((name) => query.get(name)).join(" ");
@@ -81,7 +92,7 @@ export async function fakeGithub(firstConfig = "prompt: one") {
     "POST /statuses/(\\w+)": ([sha], _, status) => {
       const isValid =
         ["pending", "success", "failure", "error"].includes(status.state) && status.description.length <= 140;
-      if (!isValid || indexOf(sha) < 0) return { status: 422, body: { message: "Validation Failed" } };
+      if (!isValid || !github.hasCommit(sha)) return { status: 422, body: { message: "Validation Failed" } };
       github.statuses.push({ sha, ...status });
       return { status: 201, body: status };
     },
@@ -91,7 +102,9 @@ export async function fakeGithub(firstConfig = "prompt: one") {
         query,
       ),
     "POST /issues/(\\d+)/comments": ([number], _, { body }) => {
-      github.comments.push({ id: Date.now() + github.comments.length, number: Number(number), body });
+      if (body.length > 65_536) return { status: 422, body: { message: "Body is too long" } };
+      const id = Date.now() + github.comments.length;
+      github.comments.push({ id, number: Number(number), body, user: github.user });
       return { status: 201, body: github.comments.at(-1) };
     },
     "PATCH /issues/comments/(\\d+)": ([id], _, { body }) => {
@@ -122,6 +135,8 @@ export async function fakeGithub(firstConfig = "prompt: one") {
   });
 
   return Object.assign(github, {
+    /** The variables with which a command finds it. */
+    env: { GITHUB_TOKEN: TOKEN, GITHUB_REPOSITORY: REPOSITORY, GITHUB_API_URL: url },
     configFor: (agent) => ({
       token: TOKEN,
       webhookSecret: SECRET,

@@ -1,0 +1,110 @@
+import { join } from "node:path";
+import { expect, it } from "vitest";
+import { z } from "zod";
+import { manifestFields } from "../../src/testbox/manifest/fields.ts";
+import { readManifest } from "../../src/testbox/manifest/read-manifest.ts";
+import { readCaseFile } from "../../src/testbox/replay/cases.ts";
+import { chooseInstall } from "../../src/testbox/running/postgres-install.ts";
+import { connectionOf } from "../../src/testbox/running/postgres-source.ts";
+import { startOrder } from "../../src/testbox/running/start-order.ts";
+import { scratchFile } from "../support/files.ts";
+
+const SERVICE = "services:\n  app:\n    run: node app.js\n";
+const variable = (name) => `\${${name}}`;
+const withCheck = (...lines) =>
+  `${SERVICE}checks:\n  - claim: It works\n${lines.map((line) => `    ${line}\n`).join("")}`;
+const read = (text, env = {}) => readManifest(scratchFile("testbox.yaml", text), env);
+
+it.each([
+  [`${SERVICE}    redy: /ready`, ':4: unknown key "redy" in services.app. Did you mean "ready"?'],
+  [
+    `${SERVICE}    env:\n      DB: { alias: ap }`,
+    ':5: services.app.env.DB: nothing is named "ap". Did you mean "app"?',
+  ],
+  [
+    `${SERVICE}    env:\n      KEY: "${variable("KEY")}"`,
+    ":5: services.app.env.KEY: the environment variable KEY is unset",
+  ],
+  [`${SERVICE}base:\n  app: http://base`, ":2: services.app: is also the name of another part"],
+  ["stores:\n  db: { seed: seed.sql }", ":2: stores.db: needs engine: postgres"],
+  ["stores:\n  db:\n    engine: postgres\n    seed: no.sql", ":4: stores.db.seed: there is no such file"],
+  [
+    "stores:\n  db:\n    engine: postgres\n    from: mysql://db",
+    ":4: stores.db.from: must be a postgres:// URL",
+  ],
+  [withCheck(), ":5: checks[0]: needs exactly one of command, http"],
+  [withCheck("http: { service: app, path: / }"), ":5: checks[0]: asserts nothing"],
+  [
+    withCheck("http: { service: app, path: / }", "expect: { json: {} }"),
+    ":7: checks[0].expect.json: matches anything",
+  ],
+  [withCheck("log: { service: app }", 'expect: { text: "" }'), ":7: checks[0].expect.text: must"],
+  [
+    withCheck("log: { service: api }", "expect: { text: up }"),
+    ':6: checks[0].log.service: no service is named "api"',
+  ],
+  [
+    withCheck("command: npm test", "expect: { status: 200 }"),
+    ":7: checks[0].expect.status: a check of kind command takes text",
+  ],
+  [
+    withCheck("sql: { store: app, query: select 1 }", "expect: { rows: 1 }"),
+    ":6: checks[0].sql.store: no store",
+  ],
+  [withCheck("manual: {}"), ":6: checks[0].manual.why: is required"],
+])("a bad manifest names its line: %#", (text, message) => {
+  expect(() => read(text)).toThrow(`testbox.yaml${message}`);
+});
+
+it("a variable is filled into a value, and passed beside a shell command", () => {
+  const text = `${SERVICE}    build: echo ${variable("NAME")} ${variable("PORT")}\n    env: { KEY: "a ${variable("KEY")}" }`;
+  expect(read(text, { NAME: "; rm x", KEY: "secret", OTHER: "unread" })).toMatchObject({
+    services: { app: { build: `echo ${variable("NAME")} ${variable("PORT")}`, env: { KEY: "a secret" } } },
+    variables: { NAME: "; rm x", KEY: "secret" },
+  });
+});
+
+it("the published schema is the manifest's", async () => {
+  const schema = z.toJSONSchema(manifestFields, { io: "input" });
+  await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot("../../docs/testbox.schema.json");
+});
+
+it("a service starts after those that it names, and a cycle starts together", () => {
+  const needs = (alias) => ({ env: { URL: { alias } } });
+  expect(
+    startOrder({ web: needs("api"), api: needs("db"), left: needs("right"), right: needs("left") }),
+  ).toEqual([["api"], ["web"], ["left", "right"]]);
+});
+
+it("PostgreSQL has the source's version, or the nearest newer one, and a missing one says how to install it", () => {
+  const installs = [17, 14, 15].map((major) => ({ major }));
+  expect([15, 16, null].map((source) => chooseInstall(installs, source).major)).toEqual([15, 17, 17]);
+  expect(() => chooseInstall(installs, 18)).toThrow("apt-get install postgresql-18");
+  expect(() => chooseInstall([], null)).toThrow("`apt-get install postgresql`");
+});
+
+it("a database's password is kept off the command line", () => {
+  expect(connectionOf("postgres://app:p%40ss@db/app?sslmode=require")).toEqual({
+    argument: "--dbname=postgres://app@db/app?sslmode=require",
+    env: { PGPASSWORD: "p@ss" },
+  });
+});
+
+const CASE = '{"id":1,"messages":[{"role":"user","content":"Hi"}]}';
+const readCases = (text) =>
+  readCaseFile(join(scratchFile("cases.jsonl", text), ".."), "cases.jsonl", { min: 1, max: 4 });
+
+it.each([`\ufeff${CASE}\r\n\r\n`, `[\n${CASE}\n]`])("cases read the same as people save them: %#", (text) => {
+  expect(readCases(text)).toEqual([{ id: "1", messages: [{ role: "user", content: "Hi" }] }]);
+});
+
+it.each([
+  [`${CASE}\n${CASE}`, 'cases.jsonl:2: the id "1" is used twice'],
+  [`${CASE}\n{"id":`, "cases.jsonl:2: not JSON"],
+  [CASE.replace("{", '{"at_least":3,'), 'cases.jsonl:1: unknown key "at_least". Did you mean "atLeast"?'],
+  [CASE.replace("{", '{"atLeast":7,'), "cases.jsonl:1: atLeast: 7 is off"],
+  ['{"id":1,"messages":[]}', "cases.jsonl:1: messages: must have a message"],
+  ["\n", "has no cases"],
+])("a bad case names its line: %#", (text, message) => {
+  expect(() => readCases(text)).toThrow(message);
+});
