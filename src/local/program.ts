@@ -49,8 +49,9 @@ export interface Finished extends Ending {
   hasLeftProcesses: boolean;
 }
 
+/** With -e, a command of several lines fails when any of them does. */
 export function inShell(command: string): string[] {
-  return ["/bin/sh", "-c", command];
+  return ["/bin/sh", "-ec", command];
 }
 
 /** Starts a program in a process group of its own, with `mark` in its environment. */

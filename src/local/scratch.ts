@@ -87,6 +87,7 @@ export async function openScratch(stop: AbortSignal): Promise<Scratch> {
     start,
     close,
     async run({ timeoutMs, signal, ...options }): Promise<Finished> {
+      signal?.throwIfAborted();
       const program = start(options);
       signal?.addEventListener("abort", program.stop);
       const finished = await finishProgram(program, timeoutMs);

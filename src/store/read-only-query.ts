@@ -47,7 +47,9 @@ export async function queryReadOnly(
     await client.query(`begin read only; set local statement_timeout = ${Math.ceil(timeoutMs)}`);
     // The extended protocol takes one statement only, so the query cannot end the transaction.
     const declaration = { text: `declare found no scroll cursor for ${query}`, queryMode: "extended" };
-    await client.query(declaration);
+    await client.query(declaration).catch((error: Error) => {
+      throw new Error(error.message.replace("DECLARE CURSOR", "a query"));
+    });
     const { rows } = await client.query(`fetch ${maxRows + 1} from found`);
     return { rows: rows.slice(0, maxRows), isCut: rows.length > maxRows };
   } finally {

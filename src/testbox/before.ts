@@ -7,7 +7,9 @@ import type { Problem } from "./evidence.ts";
 import type { Manifest } from "./manifest/manifest.ts";
 import { readManifest } from "./manifest/read-manifest.ts";
 import { problemOfStart } from "./problems.ts";
-import { type Checkout, copyCommit, lendInstalledPackages } from "./running/checkout.ts";
+import { type Checkout, copyCommit } from "./running/checkout.ts";
+import { copyInstalledPackages } from "./running/installed-packages.ts";
+import { startServices, startStores } from "./running/start-parts.ts";
 import { prepareTestbox, type Testbox } from "./running/testbox.ts";
 
 export interface Against {
@@ -20,6 +22,8 @@ export interface Before extends Against {
   testbox: Testbox;
   /** Why it is not running, if it is not. */
   problem: Problem | null;
+  /** Why its own manifest could not be used, so that it runs as today's says. */
+  refusal: string | null;
   /** All that its answers depend on. */
   key: unknown;
 }
@@ -45,29 +49,35 @@ export async function startBefore(
   const file = join(copy, checkout.manifest);
   const folder = dirname(file);
   mkdirSync(folder, { recursive: true });
-  const own = ownManifest(file) ?? current;
+  const { own, refusal } = readOwnManifest(file, current);
   // The checks are today's, and so are the variables that they name.
   const manifest = { ...own, checks: [], variables: { ...current.variables, ...own.variables } };
-  lendInstalledPackages(manifest, checkout, copy);
 
   const seedFolders = [folder, dirname(join(checkout.root, checkout.manifest))];
   const testbox = await prepareTestbox(scratch, { manifest, folder, seedFolders, isTraced: false });
-  const problem = await problemOfStart(testbox.startStores().then(() => testbox.startServices()));
+  const start = async (): Promise<void> => {
+    await copyInstalledPackages(testbox, checkout);
+    await startStores(testbox);
+    await startServices(testbox);
+  };
+  const problem = await problemOfStart(start());
   const { base, stores, services, variables } = own;
   return {
     ...against,
     testbox,
     problem,
+    refusal,
     key: [against.commit, checkout.manifest, base, stores, services, variables],
   };
 }
 
 /** A change can be to how the services are started, so the old commit runs as its own manifest says. */
-function ownManifest(file: string): Manifest | null {
+function readOwnManifest(file: string, current: Manifest): { own: Manifest; refusal: string | null } {
   try {
-    return existsSync(file) ? readManifest(file, process.env) : null;
+    return { own: existsSync(file) ? readManifest(file, process.env) : current, refusal: null };
   } catch (error) {
-    if (error instanceof Refusal) return null;
+    if (error instanceof Refusal)
+      return { own: current, refusal: error.message.replaceAll(`${dirname(file)}/`, "") };
     throw error;
   }
 }

@@ -9,8 +9,11 @@ import type { Audit } from "./audit/classify.ts";
 import { whyUntraceable } from "./audit/trace.ts";
 import type { Problem, Revision } from "./evidence.ts";
 import type { Manifest } from "./manifest/manifest.ts";
+import { withTestboxId } from "./manifest/variables.ts";
 import { findCrashes, problemOfStart } from "./problems.ts";
-import { type Checkout, followCheckout, lendInstalledPackages } from "./running/checkout.ts";
+import { type Checkout, followCheckout } from "./running/checkout.ts";
+import { copyInstalledPackages } from "./running/installed-packages.ts";
+import { forgetConnections, startServices, startStores, stopServices } from "./running/start-parts.ts";
 import { prepareTestbox, type Testbox } from "./running/testbox.ts";
 
 /** The testbox of the checkout as it is, uncommitted edits included. */
@@ -28,23 +31,28 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
   const copy = join(scratch.folder, "checkout");
   const folder = dirname(join(copy, checkout.manifest));
   const ownFolder = dirname(join(checkout.root, checkout.manifest));
-  const copyEdits = followCheckout(checkout, copy);
+  const files = followCheckout(checkout, copy);
   mkdirSync(folder, { recursive: true });
-  lendInstalledPackages(first, checkout, copy);
   const fixedAtStart = fixedParts(first, ownFolder);
 
   const whyUntraced = await whyUntraceable(scratch);
   const plan = { manifest: first, folder, seedFolders: [ownFolder], isTraced: whyUntraced === null };
   const testbox = await prepareTestbox(scratch, plan);
-  const copied = Promise.all([readRevision(checkout), copyEdits()]);
-  const [[revision], storeProblem] = await Promise.all([copied, problemOfStart(testbox.startStores(copied))]);
-  let services = first.services;
+  const copied = Promise.all([readRevision(checkout), files.update()]);
+  const [[revision], storeProblem] = await Promise.all([
+    copied,
+    problemOfStart(startStores(testbox, copied)),
+  ]);
+  const buildAndStart = async (): Promise<void> => {
+    await copyInstalledPackages(testbox, checkout);
+    await startServices(testbox).finally(files.accept);
+  };
 
   const current: Current = {
     testbox,
     revision,
     audit: createAuditor(testbox, whyUntraced),
-    problem: storeProblem ?? (await problemOfStart(testbox.startServices())),
+    problem: storeProblem ?? (await problemOfStart(buildAndStart())),
     async refresh(manifest: Manifest): Promise<void> {
       if (!isDeepStrictEqual(fixedParts(manifest, ownFolder), fixedAtStart)) {
         throw new Refusal(
@@ -53,12 +61,14 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
         );
       }
       current.revision = await readRevision(checkout);
-      const edited = (await copyEdits()).filter((file) => file !== checkout.manifest);
-      const isAsItWas = edited.length === 0 && isDeepStrictEqual(manifest.services, services);
-      testbox.manifest.variables = { ...testbox.manifest.variables, ...manifest.variables };
+      const edited = (await files.update()).filter((file) => file !== checkout.manifest);
+      const servicesBefore = testbox.manifest.services;
+      testbox.manifest = withTestboxId(manifest, scratch.id);
+      const isAsItWas = edited.length === 0 && isDeepStrictEqual(testbox.manifest.services, servicesBefore);
       if (isAsItWas && !current.problem && findCrashes(testbox).length === 0) return;
-      services = manifest.services;
-      current.problem = await problemOfStart(testbox.startServices(manifest));
+      await stopServices(testbox);
+      forgetConnections(testbox);
+      current.problem = await problemOfStart(buildAndStart());
     },
   };
   return current;
@@ -66,9 +76,10 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
 
 /** What a testbox that is up cannot follow. */
 function fixedParts({ base, stores, services }: Manifest, folder: string): unknown {
-  const seeds = Object.values(stores).map(
-    (store) => store.engine === "postgres" && store.seed && readFileSync(resolve(folder, store.seed)),
-  );
+  const seeds: Buffer[] = [];
+  for (const store of Object.values(stores)) {
+    if (store.engine === "postgres" && store.seed) seeds.push(readFileSync(resolve(folder, store.seed)));
+  }
   return { base, stores, seeds, services: Object.keys(services) };
 }
 

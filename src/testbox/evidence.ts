@@ -45,7 +45,7 @@ export interface Evidence {
   manifest: string;
   /** Null outside git. */
   revision: Revision | null;
-  against: { ref: string; commit: string; problem: Problem | null } | null;
+  against: { ref: string; commit: string; refusal: string | null; problem: Problem | null } | null;
   problems: Problem[];
   checks: CheckEvidence[];
   audit: Audit;
@@ -53,10 +53,15 @@ export interface Evidence {
   ms: number;
 }
 
+export function hasStarted({ problems }: Evidence): boolean {
+  return !problems.some(({ outcome }) => outcome === "could-not-run");
+}
+
 /** A failure comes first, then what could not run, then what is unclear. Manual checks alone prove nothing. */
 export function decideVerdict(
   checks: { outcome: Outcome }[],
   problems: Problem[],
+  leftOut: number,
 ): Pick<Evidence, "verdict" | "summary"> {
   const count = (outcome: Outcome): number => checks.filter((check) => check.outcome === outcome).length;
   const ofAll = `of ${counted(checks.length - count("manual"), "check")}`;
@@ -72,8 +77,9 @@ export function decideVerdict(
   if (count("unclear") > 0)
     return { verdict: "unclear", summary: `${count("unclear")} ${ofAll} gave no clear answer` };
   if (count("passed") === 0) return { verdict: "unclear", summary: "no check was run" };
+  const notRun = leftOut > 0 ? `, and ${leftOut} more not run` : "";
   const byHand = count("manual") > 0 ? `, and ${count("manual")} left for a person` : "";
-  return { verdict: "proved", summary: `${counted(count("passed"), "check")} passed${byHand}` };
+  return { verdict: "proved", summary: `${counted(count("passed"), "check")} passed${byHand}${notRun}` };
 }
 
 // Each of these takes secrets out of a service's texts, and then cuts them to size.

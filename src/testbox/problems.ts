@@ -16,7 +16,7 @@ export async function problemOfStart(starting: Promise<unknown>): Promise<Proble
 }
 
 /** The services and stores that have ended since they were ready. */
-export function findCrashes({ parts, hasSeenKeptCases }: Testbox): Problem[] {
+export function findCrashes({ parts }: Testbox, hasSeenKeptCases = false): Problem[] {
   return [...parts.values()].flatMap(({ name, program }) => {
     const ending = program.ending();
     if (!ending) return [];

@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Redact } from "../core/input/secrets.ts";
 import type { RemoteOptions } from "../local/remote.ts";
@@ -21,9 +22,13 @@ import type { Check, Manifest } from "./manifest/manifest.ts";
 import { readManifest } from "./manifest/read-manifest.ts";
 import { findCrashes, findSourceConnections } from "./problems.ts";
 import { replayRule } from "./replay/rule.ts";
-import { runChecks } from "./run-checks.ts";
+import { runChecks, usesKeptCases } from "./run-checks.ts";
 import { findCheckout } from "./running/checkout.ts";
+import { stopServices } from "./running/start-parts.ts";
 import { redactorOf } from "./secrets.ts";
+
+/** A service may crash, or write somewhere, just after it has answered the last check. */
+const SETTLE_MS = 200;
 
 export interface ProofOptions {
   file: string;
@@ -38,6 +43,10 @@ export interface CheckRequest {
   checks: Check[];
   /** When the work began, by `performance.now()`. */
   since: number;
+  /** How many of the manifest's checks were not asked for. */
+  leftOut: number;
+  /** The testbox goes down after these checks. */
+  isLast: boolean;
   signal: AbortSignal;
   onCheck?(check: Check): void;
 }
@@ -109,25 +118,39 @@ export async function openProof(
   const started = (): Started[] =>
     [...testbox.parts.values()].map(({ name, how, ms }) => ({ name, how: publicLine(how, redactor()), ms }));
 
-  const check = async ({ checks, since, signal, onCheck = () => {} }: CheckRequest): Promise<Evidence> => {
+  const check = async (request: CheckRequest): Promise<Evidence> => {
+    const { checks, since, leftOut, isLast, signal, onCheck = () => {} } = request;
     const redact = redactor();
     const sources = { folder: dirname(options.file), server: options.server, configFile: options.config };
     const results = current.problem
       ? checks.map((one) => notRun(one, redact))
-      : await runChecks(checks, { after: testbox, before, browser, redact, signal, onCheck, ...sources });
+      : await runChecks(checks, {
+          after: testbox,
+          before,
+          browser,
+          redact,
+          signal,
+          onCheck,
+          isLast,
+          ...sources,
+        });
+    await sleep(SETTLE_MS, null, { signal });
+    const crashes = current.problem
+      ? [current.problem]
+      : findCrashes(testbox, isLast && checks.some(usesKeptCases));
+    // What a service does as it shuts down is audited too.
+    if (isLast) await stopServices(testbox);
     const audit = await current.audit();
-    const found = [
-      ...(current.problem ? [current.problem] : findCrashes(testbox)),
-      ...findSourceConnections(audit),
-    ];
+    const found = [...crashes, ...findSourceConnections(audit)];
     const problems = found.map((problem) => publicProblem(problem, redact));
     signal.throwIfAborted();
     return {
-      ...decideVerdict(results, problems),
+      ...decideVerdict(results, problems, leftOut),
       manifest: checkout.manifest,
       revision: current.revision,
       against: against && {
         ...against,
+        refusal: before?.refusal ? publicLine(before.refusal, redact) : null,
         problem: before?.problem ? publicProblem(before.problem, redact) : null,
       },
       problems,

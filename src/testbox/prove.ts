@@ -12,7 +12,7 @@ export async function prove(
   const checks = selectChecks(manifest);
   const proof = await openProof(manifest, options, signal);
   try {
-    return await proof.check({ checks, since, signal, onCheck });
+    return await proof.check({ checks, since, leftOut: 0, isLast: true, signal, onCheck });
   } finally {
     await proof.close();
   }

@@ -52,8 +52,14 @@ export async function postEvidence(target: PullRequestTarget, evidence: Evidence
   await postComment(target, evidenceMarkdown(evidence, target.url));
 }
 
+/** A plan adds nothing to what the comment already says of the same commit. */
+export async function postPlan(target: PullRequestTarget, text: string): Promise<void> {
+  const found = await findComment(target);
+  if (!found || readComment(found).commit !== target.revision.commit) await postComment(target, text);
+}
+
 /** Edits the one comment, or makes it. A slow run of an older commit does not replace what is known of the newest. */
-export async function postComment(target: PullRequestTarget, text: string): Promise<void> {
+async function postComment(target: PullRequestTarget, text: string): Promise<void> {
   const commit = target.revision.hasEdits ? NO_COMMIT : target.revision.commit;
   const head = await readHead(target);
   const found = await findComment(target);

@@ -1,6 +1,6 @@
 import type { Before } from "./before.ts";
 import { describeCheck } from "./checks/describe-check.ts";
-import type { Observation } from "./checks/observation.ts";
+import { couldNotRun, type Observation } from "./checks/observation.ts";
 import { type CheckParts, lackingPart, prepareCheck } from "./checks/prepare-check.ts";
 import { type CheckEvidence, publicObservation, publicPlan } from "./evidence.ts";
 import type { Check, CheckOf } from "./manifest/manifest.ts";
@@ -10,6 +10,7 @@ import type { Testbox } from "./running/testbox.ts";
 
 export interface RunParts extends CheckParts, Omit<ReplayParts, "before"> {
   before: Before | null;
+  isLast: boolean;
   onCheck(check: Check): void;
 }
 
@@ -25,8 +26,8 @@ export async function runChecks(checks: Check[], parts: RunParts): Promise<Check
     const runBefore: Run = hasBefore ? await prepare(check, before.testbox, parts) : async () => null;
     prepared.push({ check, runAfter, runBefore });
   }
-  after.hasBeenUsed = true;
-  if (before) before.testbox.hasBeenUsed = true;
+  for (const part of [...after.parts.values(), ...(before?.testbox.parts.values() ?? [])])
+    part.hasBeenChecked = true;
 
   // Kept cases go last, so that no other check can show what a service did with users' words.
   const inOrder = prepared.toSorted(
@@ -36,7 +37,6 @@ export async function runChecks(checks: Check[], parts: RunParts): Promise<Check
   for (const { check, runAfter, runBefore } of inOrder) {
     signal.throwIfAborted();
     parts.onCheck(check);
-    if (usesKeptCases(check)) after.hasSeenKeptCases = true;
     const startedAt = performance.now();
     const observation = await runAfter();
     const ms = performance.now() - startedAt;
@@ -51,7 +51,7 @@ export async function runChecks(checks: Check[], parts: RunParts): Promise<Check
   return results.sort((left, right) => left.number - right.number);
 }
 
-function usesKeptCases(check: Check): boolean {
+export function usesKeptCases(check: Check): boolean {
   return check.kind === "replay" && typeof check.action.cases !== "string";
 }
 
@@ -68,6 +68,10 @@ async function prepare(
 }
 
 async function runReplay(check: CheckOf<"replay">, parts: RunParts): Promise<Observation> {
+  if (usesKeptCases(check) && !parts.isLast)
+    return couldNotRun(
+      "Only `prove` replays kept cases. A testbox that stays up could show users' words in its logs and data.",
+    );
   const { checkReplay } = await import("./replay/replay.ts");
   const { before } = parts;
   if (!before || (!before.problem && !lackingPart(check, before.testbox))) return checkReplay(check, parts);

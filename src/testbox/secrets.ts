@@ -6,6 +6,7 @@ import {
   secretsOfVariables,
 } from "../core/input/secrets.ts";
 import { pickVariables } from "../local/environment.ts";
+import { sourcesOf } from "./manifest/manifest.ts";
 import type { Testbox } from "./running/testbox.ts";
 
 /** No process in a testbox is given these, but one could still come by them. */
@@ -15,9 +16,7 @@ const OWN_TOKENS = ["GITHUB_TOKEN", "GH_TOKEN", "SCOREGATE_TOKEN", "LINEAR_API_K
 export function redactorOf(testboxes: Testbox[]): Redact {
   const secrets: Secret[] = secretsOfVariables(pickVariables(process.env, OWN_TOKENS));
   for (const { manifest, aliases } of testboxes) {
-    const sources = Object.values(manifest.stores).map(
-      (store) => (store.engine === "postgres" && store.from) || "",
-    );
+    const sources = sourcesOf(manifest).map(({ url }) => url);
     const values = Object.values(manifest.services).flatMap(({ env }) => Object.values(env).map(String));
     const passwords = [...Object.values(aliases), ...sources, ...values].flatMap(passwordsIn);
     secrets.push(

@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { expect, it } from "vitest";
+import { expect, it, onTestFinished } from "vitest";
 import { upToLastRequest } from "../../src/core/cases/kept-case.ts";
 import { transcript } from "../../src/core/transcript/transcript.ts";
 import { apiAt, QUICK, repliesOf } from "../support/api.ts";
@@ -96,6 +96,11 @@ it("an operator keeps a ticket's misses, and a replay of them shows ids and scor
     [0, 1, 2].map((index) => ({ id: `a-${index}`, after: { score: 2 } })),
   );
   expect(JSON.stringify(proof) + readFileSync(proof.report, "utf8")).not.toContain("private words");
+  onTestFinished(() => repository.run(["testbox", "down"]));
+  await repository.run(["testbox", "up"]);
+  expect((await repository.json(["testbox", "check", "1"])).checks[0].seen).toContain(
+    "Only `prove` replays kept cases",
+  );
   const { items } = await server.get("/v1/audit");
   expect(items.map(({ actor, action }) => `${actor} ${action}`)).toEqual(
     expect.arrayContaining(["on-call keep-cases", "ci read-cases"]),

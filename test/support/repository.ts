@@ -88,9 +88,8 @@ export function testRepository(files, env = {}) {
 /** A zombie counts as ended, since not every first process reaps them. */
 export function isRunning(pid) {
   try {
-    return !execFileSync("ps", ["-o", "stat=", "-p", String(pid)])
-      .toString()
-      .startsWith("Z");
+    process.kill(Number(pid), 0);
+    return process.platform !== "linux" || !/\) Z /.test(readFileSync(`/proc/${pid}/stat`, "utf8"));
   } catch {
     return false;
   }

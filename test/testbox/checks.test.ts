@@ -54,7 +54,7 @@ it("each kind of check passes on what is so, and says why it does not", async ()
       "printed the text",
     ],
     [{ command: "echo one", expect: { text: "two" } }, "failed", "does not have the text"],
-    [{ command: "exit 4" }, "failed", "exited with 4"],
+    [{ command: "(exit 4)\necho done" }, "failed", "exited with 4"],
     [{ command: "yes", ...quick }, "failed", "did not finish within"],
     [{ command: "no-such-program" }, "could-not-run", "could not start it"],
     [{ manual: { why: "It needs an eye" } }, "manual", "It needs an eye"],
@@ -128,6 +128,28 @@ it("before stands beside after, and the old commit runs as its own manifest says
   );
 });
 
+it("without a build, each commit runs its own workspace packages, and the installed ones stay as they are", async () => {
+  const source = serviceWith("return word;", 'import word from "prompt";');
+  const prompt = (word) => ({ "packages/prompt/index.js": `module.exports = "${word}";` });
+  const checks = [get("/", { text: "new" }), { command: "touch node_modules/written" }];
+  const repository = serviceRepository(
+    source,
+    checks,
+    {},
+    { ".gitignore": "node_modules", ...prompt("old") },
+  );
+  mkdirSync(join(repository.folder, "node_modules"));
+  symlinkSync("../packages/prompt", join(repository.folder, "node_modules/prompt"));
+  repository.write(prompt("new"));
+  const before = repository.snapshot();
+  const proof = await repository.json(["prove", "--against", "main"]);
+  expect(proof.checks[0]).toMatchObject({
+    outcome: "passed",
+    before: { details: [{}, { text: "200\nold" }] },
+  });
+  expect(repository.snapshot()).toEqual(before);
+});
+
 it("the README's command proves the example with only Node on the PATH, and says that connections were not audited", async () => {
   const path = join(scratchFolder(), "bin");
   mkdirSync(path);
@@ -142,12 +164,13 @@ it("the README's command proves the example with only Node on the PATH, and says
 });
 
 it.each([
-  ["nothing", { text: "", hasPictures: false, otherColours: 0 }, "the page is blank"],
-  ["text that cannot be seen", { text: "Orders", hasPictures: false, otherColours: 0 }, "the page is blank"],
-  ["a coloured bar alone", { text: " ", hasPictures: false, otherColours: 0.1 }, "the page is blank"],
-  ["a spinner", { text: "", hasPictures: true, otherColours: 0.002 }, "the page is blank"],
-  ["a chart", { text: "", hasPictures: true, otherColours: 0.2 }, null],
-  ["one word", { text: "Hi", hasPictures: false, otherColours: 0.0001 }, null],
+  ["nothing", {}, "the page is blank"],
+  ["text that cannot be seen", { text: "Orders", otherColours: 0.5 }, "the page is blank"],
+  ["a coloured bar alone", { otherColours: 0.1 }, "the page is blank"],
+  ["a spinner", { hasPictures: true, otherColours: 0.002 }, "the page is blank"],
+  ["a chart", { hasPictures: true, otherColours: 0.2 }, null],
+  ["one word", { text: "Hi", otherColours: 0.0001, textPixels: 0.0001 }, null],
 ])("a page that shows %s", (_, rendering, fault) => {
-  expect(findPageFault(rendering, undefined)).toBe(fault);
+  const empty = { text: "", hasPictures: false, otherColours: 0, textPixels: 0 };
+  expect(findPageFault({ ...empty, ...rendering }, undefined)).toBe(fault);
 });

@@ -106,6 +106,22 @@ describe("on the full example", () => {
     expect(proof).toMatchObject({ code: 1, summary: "support connected to the shared source of db" });
   });
 
+  it("a build's connection to the source fails, as does one made at shutdown", async () => {
+    const touchSource = `psql ${shared.url} -c 'select 1'`;
+    const source = serviceWith(
+      "return 'up';",
+      `import { execSync } from "node:child_process";
+      process.on("SIGTERM", () => { execSync("${touchSource}"); process.exit(); });`,
+    );
+    const stores = { db: { engine: "postgres", from: shared.url } };
+    const manifest = manifestWith([get("/", { status: 200 })], { build: touchSource }, { stores });
+    const proof = await testRepository({ "app.mjs": source, "testbox.yaml": manifest }).json(["prove"]);
+    expect(proof.problems.map(({ message }) => message.split(" connected to the shared source")[0])).toEqual([
+      "The build of app",
+      "app",
+    ]);
+  });
+
   it("a worse prompt fails", async () => {
     const repository = await fullExample();
     repository.replace("prompt.txt", GOOD_PROMPT_LINE, "Be brief.\n");
@@ -229,18 +245,31 @@ it("a page is awaited, invisible text is blank, and a screenshot of a secret is 
   const source = serviceWith(`response.setHeader("content-type", "text/html");
     if (url === "/late") return "<body><script>setTimeout(() => document.body.append('Orders'), 500)</script>";
     if (url === "/white") return "<p style='color: white'>Orders</p>";
-    return "<p>Key</p><input value='" + process.env.KEY + "'>";`);
+    if (url === "/faded") return "<body style='background: linear-gradient(red, blue)'><p style='opacity: 0'>Orders</p>";
+    if (url === "/partly") return "<h1>Menu</h1><p style='opacity: 0'>Orders</p>";
+    if (url === "/shadow") return "<div><template shadowrootmode='open'><b>Or</b>ders <slot></slot></template>today</div>";
+    if (url === "/secret") return "<p>Key</p><iframe src='/frame'></iframe>";
+    return "<input value='" + process.env.KEY + "'>";`);
   const page = (path, text, timeout) => ({ page: { service: "app", path }, expect: { text }, timeout });
   const checks = [
     page("/late", "Orders"),
     page("/white", "Orders", "300ms"),
     page("/secret", "Key"),
-    get("/", { status: 200 }),
+    page("/faded", undefined, "300ms"),
+    page("/partly", "Orders", "300ms"),
+    page("/shadow", "Orders today"),
   ];
   const proof = await serviceRepository(source, checks, { env: { KEY: `\${KEY}` } }).json(["prove"], {
     KEY: "sk-live-1",
   });
-  expect(proof.checks.map(({ outcome }) => outcome)).toEqual(["passed", "failed", "passed", "passed"]);
+  expect(proof.checks.map(({ outcome }) => outcome)).toEqual([
+    "passed",
+    "failed",
+    "passed",
+    "failed",
+    "failed",
+    "passed",
+  ]);
   expect(proof.checks[2].seen).toContain("The screenshot is withheld");
-  expect(readFileSync(proof.report, "utf8").match(/<img/g)).toHaveLength(2);
+  expect(readFileSync(proof.report, "utf8").match(/<img/g)).toHaveLength(5);
 });

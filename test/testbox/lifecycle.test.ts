@@ -19,7 +19,7 @@ function stubbornRepository(checks) {
   const pidFile = join(repository.home, "pids");
   repository.write({ "testbox.yaml": manifestWith(checks, { env: { PIDS: pidFile } }) });
   const running = () =>
-    existsSync(pidFile) ? readFileSync(pidFile, "utf8").split(" ").filter(isRunning) : [];
+    existsSync(pidFile) ? readFileSync(pidFile, "utf8").split(" ").filter(Boolean).filter(isRunning) : [];
   return { ...repository, running, leftovers: () => [...running(), ...repository.scratches()] };
 }
 
@@ -119,7 +119,8 @@ describe("a testbox that stays up", () => {
     });
     repository.write({ "app.mjs": source("two") });
     expect(await check()).toMatchObject({ code: 0, verdict: "proved" });
-    expect((await repository.run(["testbox", "logs", "app"])).stdout).toBe("worked\n");
+    expect((await check("1")).summary).toBe("1 check passed, and 1 more not run");
+    expect((await repository.run(["testbox", "logs", "app"])).stdout).toBe("worked\nworked\n");
     expect(
       await repository.run(["testbox", "exec", "--", "sh", "-c", 'echo "$APP_URL"; exit 5']),
     ).toMatchObject({
@@ -135,6 +136,16 @@ describe("a testbox that stays up", () => {
     expect(repository.scratches()).toEqual([]);
     expect((await check()).error).toContain("No testbox is up");
   }, 60_000);
+
+  it("does not take an edit that a command made to the copy for the checkout's", async () => {
+    const repository = testRepository({
+      "check.sh": "exit 1",
+      "testbox.yaml": { checks: [{ claim: "It passes", command: "sh check.sh" }] },
+    });
+    await bringUp(repository);
+    expect((await repository.run(["testbox", "exec", "echo 'exit 0' > check.sh"])).code).toBe(0);
+    expect((await repository.json(["testbox", "check"])).verdict).toBe("failed");
+  });
 
   it("stops by itself when it is forgotten", async () => {
     const repository = stubbornRepository(OK);

@@ -25,6 +25,18 @@ it.each([
     `${SERVICE}    env:\n      KEY: "${variable("KEY")}"`,
     ":5: services.app.env.KEY: the environment variable KEY is unset",
   ],
+  [
+    `${SERVICE}    env: { KEY: ${variable("KEY")} }`,
+    ":4: Unexpected flow-map-start at node end. Put the variable in quotes",
+  ],
+  [
+    `${SERVICE}    env: { KEY: "${variable("KEY:-none")}" }`,
+    ":4: services.app.env.KEY: a variable cannot have a default",
+  ],
+  [
+    `${SERVICE}    build: app --at ${variable("APP_URL")}`,
+    ":4: services.app.build: the environment variable APP_URL is unset",
+  ],
   [`${SERVICE}base:\n  app: http://base`, ":2: services.app: is also the name of another part"],
   ["stores:\n  db: { seed: seed.sql }", ":2: stores.db: needs engine: postgres"],
   ["stores:\n  db:\n    engine: postgres\n    seed: no.sql", ":4: stores.db.seed: there is no such file"],

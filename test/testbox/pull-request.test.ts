@@ -44,6 +44,9 @@ it("one comment and a status follow the pull request, from its plan to its proof
   expect(bodies.at(-1)).toContain(`**Outdated.** This is about ${first.slice(0, 7)}`);
   expect(github.comments).toMatchObject([{ body: expect.stringMatching(/-->\n### ✅ Testbox · Proved/) }]);
 
+  await prove("--plan");
+  expect(github.comments[0].body).toContain("Proved");
+
   // A slow run of the older commit ends last.
   repository.git("checkout", "--quiet", first);
   await prove();

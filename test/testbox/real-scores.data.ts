@@ -62,7 +62,7 @@ describe.skipIf(lacksData(JUDGE_SCORES))("on real judge scores", () => {
   });
 
   it.each([10, 30, 40, 60, 100, 320, 1000])(
-    "equal variants fail at most 5%% of replays of %i cases",
+    "equal variants fail at most one in twenty replays of %i cases",
     (count) => {
       // Each side takes either model's real score for an item, by a coin, so neither is better.
       const [one, other] = [meansOf(BASELINE), meansOf("gpt-4o-mini")];
@@ -80,7 +80,6 @@ describe.skipIf(lacksData(JUDGE_SCORES))("on real judge scores", () => {
       const fails = () =>
         decideReplay(Array.from({ length: count }, drawCase), replayRule({})).result === "failed";
       const share = Array.from({ length: 2000 }, fails).filter(Boolean).length / 2000;
-      if (process.env.SHOW) console.log(count, share);
       expect(share).toBeLessThanOrEqual(0.05);
     },
   );

@@ -58,6 +58,20 @@ it("the judge cannot tell the sides, and the old scores are cached until the cas
   expect(await oldAnswersJudged()).toBe(81);
 });
 
+it("the cache does not make a flaky old commit look reliable", async () => {
+  const source = serviceWith(
+    `if (existsSync(process.env.FLAKY) && /question 1/.test(body)) response.statusCode = 503; return { content: "4" };`,
+    'import { existsSync } from "node:fs";',
+  );
+  const repository = serviceRepository(source, [], {}, files);
+  repository.commit({
+    "testbox.yaml": manifestWith([replayOf()], { env: { FLAKY: join(repository.home, "flaky") } }),
+  });
+  expect((await repository.json(PROVE)).verdict).toBe("proved");
+  repository.write({ "../flaky": "" });
+  expect((await repository.json(PROVE)).verdict).toBe("unclear");
+});
+
 it("a replay that cannot be judged or compared is no pass", async () => {
   const checks = [
     replayOf({ judge: "echo no key; exit 3" }),

@@ -79,8 +79,8 @@ export async function analyzeCommand(name: string, options: AnalyzeOptions): Pro
 
 function analyzeInPairs(file: Export, options: AnalyzeOptions, { gate, scale }: Policy): ExitCode {
   const rule = { maxDrop: gate.maxDrop, alpha: gate.alpha, scale };
-  const { test, unpaired, skipped } = analyzePairs(file, options, rule);
-  const { result, before, after, ...figures } = test;
+  const { result, test, unpaired, skipped } = analyzePairs(file, options, rule);
+  const { result: _result, before, after, ...figures } = test;
   const { baseline, canary } = options;
   const headline = {
     failed: `Failed: ${canary} is worse than ${baseline} on the same cases.`,
@@ -91,7 +91,9 @@ function analyzeInPairs(file: Export, options: AnalyzeOptions, { gate, scale }: 
   print(options, { verdict: result, ...arms, ...figures, unpaired, skipped }, [
     headline,
     describePairedTest(test, rule),
-    ...(unpaired > 0 ? [`Left out: ${counted(unpaired, "case")} with a score of one variant only.`] : []),
+    ...(unpaired > 0
+      ? [`Left out: ${counted(unpaired, "case")} with a score of one variant only. A pass allows a tenth.`]
+      : []),
     ...describeSkipped(skipped),
   ]);
   return { failed: EXIT.aborted, passed: EXIT.done, unclear: EXIT.undecided }[result];

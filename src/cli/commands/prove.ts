@@ -1,6 +1,6 @@
 import { printable } from "../../core/input/excerpts.ts";
 import { messageOf, Refusal } from "../../core/input/refusal.ts";
-import { askGit } from "../../local/git.ts";
+import { findCommit } from "../../local/git.ts";
 import { findGithubRepository, refuseGithubFailure } from "../../local/github-repository.ts";
 import { describeCheck } from "../../testbox/checks/describe-check.ts";
 import { readRevision } from "../../testbox/current.ts";
@@ -12,8 +12,8 @@ import { prove } from "../../testbox/prove.ts";
 import {
   announceRun,
   type PullRequestTarget,
-  postComment,
   postEvidence,
+  postPlan,
   postStatus,
   readHead,
 } from "../../testbox/pull-request.ts";
@@ -48,6 +48,8 @@ export async function proveCommand(flags: ProveFlags): Promise<ExitCode> {
   const code = printEvidence(flags, { ...evidence, report: writeReport(evidence, flags.out) });
   addToJobSummary(process.env, evidenceMarkdown(evidence, null));
   if (!target) return code;
+  if (target.revision.hasEdits)
+    console.error("The commit gets no status, since `git status` shows changes that are not in it.");
   try {
     await postEvidence(target, evidence).catch(refuseGithubFailure);
     return code;
@@ -81,7 +83,7 @@ async function showPlan(
   const checks = selectChecks(readManifest(file, null)).map((check) =>
     publicPlan(describeCheck(check), printable),
   );
-  if (target) await postComment(target, planMarkdown(checks, target.revision)).catch(refuseGithubFailure);
+  if (target) await postPlan(target, planMarkdown(checks, target.revision)).catch(refuseGithubFailure);
   print(flags, { checks }, planLines(checks));
   return EXIT.done;
 }
@@ -96,9 +98,8 @@ async function findTarget(file: string, given: string): Promise<PullRequestTarge
   const pull = { github: await findGithubRepository(checkout.root), number: Number(given) };
   // By default, Actions checks out a trial merge, whose second parent is the pull request's head.
   const head = await readHead(pull);
-  const isTrialMerge =
-    head === (await askGit(checkout.root, ["cat-file", "commit", "HEAD"]))?.match(/(?<=^parent )\w+/gm)?.[1];
-  const commit = isTrialMerge ? head : revision.commit;
+  const secondParent = await findCommit(checkout.root, "HEAD^2");
+  const commit = secondParent === head ? head : revision.commit;
   return {
     ...pull,
     manifest: checkout.manifest,

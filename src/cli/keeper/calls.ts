@@ -3,7 +3,7 @@ import { suggest } from "../../core/input/issues.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { MINUTE } from "../../core/time/duration.ts";
 import { runWithAliases } from "../../testbox/checks/command.ts";
-import { publicLog, publicProblem } from "../../testbox/evidence.ts";
+import { publicLine, publicLog, publicProblem } from "../../testbox/evidence.ts";
 import { type Proof, readInputs, selectChecks } from "../../testbox/proof.ts";
 import { problemLines } from "../../testbox/report/text.ts";
 import { writeReport } from "../../testbox/report/write-report.ts";
@@ -18,7 +18,7 @@ export function describeStartProblem({ current: { problem }, redact }: Proof): s
 }
 
 export function statusOf(
-  { current: { testbox }, before, started }: Proof,
+  { current: { testbox, problem }, before, started, redact }: Proof,
   { file, idle }: KeeperOptions,
 ): TestboxStatus {
   const parts = started().map((part) => ({
@@ -26,7 +26,14 @@ export function statusOf(
     address: String(testbox.aliases[part.name]),
     ending: testbox.parts.get(part.name)?.program.ending()?.description ?? null,
   }));
-  return { id: testbox.scratch.id, file, against: before?.ref ?? null, idle, parts };
+  return {
+    id: testbox.scratch.id,
+    file,
+    against: before?.ref ?? null,
+    idle,
+    parts,
+    problem: problem && publicLine(problem.message, redact),
+  };
 }
 
 export function logsOf(
@@ -76,7 +83,8 @@ export async function checkIn(
   const manifest = await readInputs(file);
   const checks = selectChecks(manifest, only);
   await proof.current.refresh(manifest);
-  const evidence = await proof.check({ checks, since, signal });
+  const leftOut = manifest.checks.length - checks.length;
+  const evidence = await proof.check({ checks, since, leftOut, isLast: false, signal });
   return {
     ...evidence,
     report: writeReport(evidence, out ?? join(proof.current.testbox.scratch.folder, "report")),

@@ -20,6 +20,8 @@ export interface TestboxStatus {
   file: string;
   against: string | null;
   idle: string;
+  /** Why the services did not start again after an edit. */
+  problem: string | null;
   /** `ending` is null while it runs. */
   parts: (Started & { address: string; ending: string | null })[];
 }

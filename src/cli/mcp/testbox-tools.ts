@@ -22,12 +22,11 @@ const which = z.object({ id: z.string().optional().describe("Needed only when se
 
 /** A check that fails is a result, and no error of the tool. */
 function evidenceResult(evidence: Evidence & { report: string }): CallToolResult {
-  const failedPages = evidence.checks.flatMap(
-    ({ outcome, screenshot }) => (outcome === "failed" && screenshot) || [],
-  );
-  const pictures = failedPages
-    .slice(0, SCREENSHOTS)
-    .map((data) => ({ type: "image" as const, data, mimeType: "image/png" }));
+  const pictures: CallToolResult["content"] = [];
+  for (const { outcome, screenshot } of evidence.checks) {
+    if (outcome === "failed" && screenshot && pictures.length < SCREENSHOTS)
+      pictures.push({ type: "image", data: screenshot, mimeType: "image/png" });
+  }
   return { content: [...textResult(reportLines(evidence)).content, ...pictures] };
 }
 

@@ -1,11 +1,19 @@
 import { meanScore } from "../gate/count-scores.ts";
 import { Refusal } from "../input/refusal.ts";
-import { type Pair, type PairedRule, type PairedTest, testPairs } from "../replay/paired-test.ts";
+import {
+  MAX_LOST_SHARE,
+  type Pair,
+  type PairedRule,
+  type PairedTest,
+  testPairs,
+} from "../replay/paired-test.ts";
 import type { ByArm } from "../split/split.ts";
 import type { Export } from "./export.ts";
 import { type ExportedInteraction, readInteractions, type Skipped } from "./interactions.ts";
 
 export interface PairedAnalysis {
+  /** The test's, unless too many cases are unpaired for it to pass. */
+  result: PairedTest["result"];
   test: PairedTest;
   /** Cases that have a score of one variant only. */
   unpaired: number;
@@ -26,7 +34,15 @@ export function analyzePairs(file: Export, variants: ByArm<string>, rule: Paired
     const column = JSON.stringify(file.columns.names.pair);
     throw new Refusal("invalid", `${file.name}: no value of ${column} has a score of both variants.`);
   }
-  return { test: testPairs(pairs, rule), unpaired: before.size + after.size - 2 * pairs.length, skipped };
+  const test = testPairs(pairs, rule);
+  const unpaired = before.size + after.size - 2 * pairs.length;
+  const isTooMuchLost = unpaired > MAX_LOST_SHARE * (unpaired + pairs.length);
+  return {
+    result: test.result === "passed" && isTooMuchLost ? "unclear" : test.result,
+    test,
+    unpaired,
+    skipped,
+  };
 }
 
 /** A case that was answered several times has the mean of its answers. */

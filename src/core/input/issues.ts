@@ -10,9 +10,14 @@ export function section<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
 }
 
 export function suggest(word: string, known: string[]): string {
-  const fold = (text: string): string => text.slice(0, 64).toLowerCase().replace(/[_-]/g, "");
-  const meant = known.find((key) => withinOneEdit(fold(key), fold(word)));
+  const meant = findMeant(word, known);
   return meant ? `Did you mean "${meant}"?` : `Known: ${known.join(", ")}.`;
+}
+
+/** The known word that this one is, or is a slip for. */
+export function findMeant(word: string, known: string[]): string | undefined {
+  const fold = (text: string): string => text.slice(0, 64).toLowerCase().replace(/[_-]/g, "");
+  return known.find((key) => withinOneEdit(fold(key), fold(word)));
 }
 
 /** True when one insertion, deletion, change or swap of neighbours turns one word into the other. */

@@ -25,6 +25,16 @@ export function passwordsIn(url: string): string[] {
   ];
 }
 
+/** Alone, and inside a longer text such as `user:key`, where it can begin at any byte of a group of three. */
+function base64Spellings(text: string): string[] {
+  const inside = [0, 1, 2].map((offset) => {
+    const bytes = Buffer.from(" ".repeat(offset) + text);
+    // The characters at either end also hold bits of its neighbours.
+    return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
+  });
+  return [Buffer.from(text).toString("base64").replace(/=+$/, ""), ...inside];
+}
+
 /** The ways in which a value turns up in a program's output. */
 function spellingsOf(value: string): string[] {
   if (value.length < MIN_LENGTH || /^(true|false)$/i.test(value)) return [];
@@ -36,7 +46,7 @@ function spellingsOf(value: string): string[] {
       text,
       JSON.stringify(text).slice(1, -1),
       encodeURIComponent(Buffer.from(text).toString()),
-      Buffer.from(text).toString("base64").replace(/=+$/, ""),
+      ...base64Spellings(text),
     ]);
 }
 

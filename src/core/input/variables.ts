@@ -33,9 +33,9 @@ export function createVariableReader(
     else report({ path, message: `the environment variable ${name} is unset or empty` });
     return value;
   };
-  return {
-    used,
-    read,
-    fillIn: (text, path) => text.replace(/\$\{(\w+)\}/g, (_, name: string) => read(name, path)),
+  const fillIn = (text: string, path: ValuePath): string => {
+    if (/\$\{\w+:?[-=?+]/.test(text)) report({ path, message: "a variable cannot have a default here" });
+    return text.replace(/\$\{(\w+)\}/g, (_, name: string) => read(name, path));
   };
+  return { used, read, fillIn };
 }

@@ -28,7 +28,11 @@ export function parseYaml<Schema extends z.ZodType>(file: YamlFile, schema: Sche
   };
 
   const [syntax] = document.errors;
-  if (syntax) throw refuse([{ offset: syntax.pos[0], message: syntax.message.replace(/: .*/s, "") }]);
+  if (syntax) {
+    const [offset] = syntax.pos;
+    const hint = file.text[offset - 1] === "$" ? ". Put the variable in quotes" : "";
+    throw refuse([{ offset, message: syntax.message.replace(/: .*/s, "") + hint }]);
+  }
   const unset = file.env ? substitute(document, file.env) : [];
   if (unset.length > 0) throw refuse(unset);
 

@@ -1,10 +1,16 @@
 import jStat from "jstat";
 import { counted } from "../input/excerpts.ts";
 import { directionOf, fromFraction } from "../policy/scale.ts";
-import { describePairedTest, type Pair, type PairedRule, type PairedTest, testPairs } from "./paired-test.ts";
+import {
+  describePairedTest,
+  MAX_LOST_SHARE,
+  MIN_PAIRS,
+  type Pair,
+  type PairedRule,
+  type PairedTest,
+  testPairs,
+} from "./paired-test.ts";
 
-/** With more of the cases left out of the comparison, what remains may not stand for them. */
-const MAX_LOST_SHARE = 0.1;
 const CASES_NAMED = 5;
 
 /** What became of a case on one side. It is `unscored` when the service answered and the judge did not. */
@@ -92,13 +98,14 @@ function findBelowOwnLimit(cases: ReplayedCase[], rule: PairedRule): string | nu
   return `${counted(below.length, "case")} missed their own atLeast: ${named.join("; ")}${more}.`;
 }
 
-/** An exact sign test on the cases that only one side answered, at half of `alpha`. */
+/** An exact sign test on the cases that only one side answered. Where the drop is tested too, it gets a third of `alpha`. */
 function findMoreUnanswered(cases: ReplayedCase[], { alpha }: PairedRule): string | null {
   const compared = cases.filter(({ before }) => before !== null);
   const isUnanswered = (result: CaseResult | null): boolean => result?.kind === "unanswered";
   const broken = compared.filter(({ before, after }) => isUnanswered(after) && !isUnanswered(before));
   const mended = compared.filter(({ before, after }) => isUnanswered(before) && !isUnanswered(after));
-  if (broken.length === 0 || jStat.ibeta(0.5, broken.length, mended.length + 1) >= alpha / 2) return null;
+  const level = compared.length < MIN_PAIRS ? alpha : alpha / 3;
+  if (broken.length === 0 || jStat.ibeta(0.5, broken.length, mended.length + 1) >= level) return null;
   return `${counted(broken.length, "case")} that had an answer before got none, such as ${describeFirst(broken)}.`;
 }
 

@@ -7,6 +7,8 @@ import { directionOf } from "../policy/scale.ts";
 
 /** With fewer, the t-test cannot be trusted on scores that take a few values. */
 export const MIN_PAIRS = 30;
+/** With more of the cases left out of the comparison, what remains may not stand for them. */
+export const MAX_LOST_SHARE = 0.1;
 /** Past this, more cases are no practical advice. */
 const MOST_PAIRS_TO_ADVISE = 10_000;
 /** Keeps a drop that equals the limit from rounding to under it. */
@@ -32,7 +34,7 @@ export interface PairedTest {
   /** How much worse the average is afterwards. */
   drop: number;
   se: number;
-  /** Two-sided, which leaves half of `alpha` for the replay's test of unanswered cases. */
+  /** Two-sided, which leaves a part of `alpha` for the replay's test of unanswered cases. */
   p: number;
   /** For an unclear result, about how many more cases would settle it. Null if no practical number would. */
   moreCases: number | null;

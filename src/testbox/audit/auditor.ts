@@ -1,9 +1,10 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
+import { sourcesOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { type Audit, classifyConnections, type Declared, type DeclaredRole } from "./classify.ts";
 import { endpointOf } from "./endpoints.ts";
-import { type Connections, readTrace } from "./trace.ts";
+import { type Connections, readTrace, traceFile } from "./trace.ts";
 
 /** Returns the way to audit a testbox's connections since its services last started. */
 export function createAuditor(testbox: Testbox, whyUntraced: string | null): () => Promise<Audit> {
@@ -17,16 +18,26 @@ export function createAuditor(testbox: Testbox, whyUntraced: string | null): () 
       ...one,
       hosts: [...one.hosts, ...(earlier[index]?.hosts ?? [])],
     }));
-    const seen = new Map<string, Connections[]>();
-    for (const { name, trace } of testbox.parts.values()) if (trace) seen.set(name, await readTrace(trace));
+    const readAll = async (step: "build" | "run"): Promise<Map<string, Connections[]>> => {
+      const seen = new Map<string, Connections[]>();
+      for (const name of Object.keys(testbox.manifest.services))
+        seen.set(name, await readTrace(traceFile(testbox.scratch, name, step)));
+      return seen;
+    };
     const ownAddresses = Object.values(networkInterfaces()).flatMap((list = []) =>
       list.map(({ address }) => address),
     );
-    return classifyConnections(seen, declared, ownAddresses);
+    const ofServices = classifyConnections(await readAll("run"), declared, ownAddresses);
+    // A build calls package registries and the like, so only its connections to a source count.
+    const ofBuilds = classifyConnections(await readAll("build"), declared, ownAddresses)
+      .connections.filter(({ role }) => role === "source")
+      .map((connection) => ({ ...connection, service: `The build of ${connection.service}` }));
+    return { ...ofServices, connections: [...ofBuilds, ...ofServices.connections] };
   };
 }
 
-function lookUpDeclared({ manifest: { base, stores, services }, aliases }: Testbox): Promise<Declared[]> {
+function lookUpDeclared({ manifest, aliases }: Testbox): Promise<Declared[]> {
+  const { base, stores, services } = manifest;
   const declare = async (
     name: string,
     role: DeclaredRole,
@@ -37,11 +48,8 @@ function lookUpDeclared({ manifest: { base, stores, services }, aliases }: Testb
     const found = await lookup(endpoint.host, { all: true }).catch(() => []);
     return { name, role, hosts: [endpoint.host, ...found.map((one) => one.address)], port: endpoint.port };
   };
-  const sources = Object.entries(stores).flatMap(([name, store]) =>
-    store.engine === "postgres" && store.from ? declare(name, "source", store.from) : [],
-  );
   return Promise.all([
-    ...sources,
+    ...sourcesOf(manifest).map(({ name, url }) => declare(name, "source", url)),
     ...Object.keys(stores).map((name) => declare(name, "store")),
     ...Object.keys(services).map((name) => declare(name, "service")),
     ...Object.keys(base).map((name) => declare(name, "base")),

@@ -34,7 +34,7 @@ export function classifyConnections(
   seen: Map<string, Connections[]>,
   declared: Declared[],
   ownAddresses: string[],
-): Audit {
+): Extract<Audit, { kind: "audited" }> {
   // A server on this machine is the same one by any of its addresses, and by its socket.
   const identify = (host: string): string =>
     isLoopback(host) || host.startsWith("/") || [...ownAddresses, "0.0.0.0", "::"].includes(host)

@@ -1,4 +1,5 @@
-import { createReadStream } from "node:fs";
+import { createReadStream, existsSync } from "node:fs";
+import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { SECOND } from "../../core/time/duration.ts";
 import { basicVariables } from "../../local/environment.ts";
@@ -11,6 +12,10 @@ import { type Endpoint, readTraceLine } from "./endpoints.ts";
 
 /** The program stays our own child (-D), and only connect() is slowed (--seccomp-bpf). -yy tells TCP from UDP. */
 const OPTIONS = ["-D", "-f", "--seccomp-bpf", "-qq", "-yy", "-e", "trace=connect", "-e", "signal=none"];
+
+export function traceFile({ folder }: Scratch, service: string, step: "build" | "run"): string {
+  return join(folder, `${service}.${step}.trace`);
+}
 
 export function traced(argv: string[], file: string): string[] {
   return [findProgram("strace") ?? "strace", ...OPTIONS, "-o", file, ...argv];
@@ -38,6 +43,7 @@ export interface Connections extends Endpoint {
 
 /** Each address that a traced program has connected to, or tried to. */
 export async function readTrace(file: string): Promise<Connections[]> {
+  if (!existsSync(file)) return [];
   const byAddress = new Map<string, Connections>();
   for await (const line of createInterface({ input: createReadStream(file) })) {
     const endpoint = readTraceLine(line);

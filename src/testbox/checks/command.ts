@@ -1,8 +1,8 @@
 import { printable } from "../../core/input/excerpts.ts";
 import { type Finished, inShell } from "../../local/program.ts";
 import type { EnvFields } from "../manifest/fields.ts";
-import type { CheckOf } from "../manifest/manifest.ts";
-import { environmentOf, everyAlias } from "../running/aliases.ts";
+import { type CheckOf, everyAlias } from "../manifest/manifest.ts";
+import { environmentOf } from "../running/aliases.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { couldNotRun, failed, type Observation, passed } from "./observation.ts";
 
@@ -23,7 +23,12 @@ export function runWithAliases(
   options: CommandOptions,
 ): Promise<Finished> {
   const { manifest, aliases, scratch, folder } = testbox;
-  const env = environmentOf(command, { ...everyAlias(manifest, aliases), ...options.env }, manifest, aliases);
+  const env = environmentOf(
+    command,
+    { ...everyAlias(manifest.services, Object.keys(aliases)), ...options.env },
+    manifest,
+    aliases,
+  );
   return scratch.run({ ...options, argv: inShell(command), cwd: folder, env });
 }
 

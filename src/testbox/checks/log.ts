@@ -15,8 +15,8 @@ export function prepareLogCheck(
   signal: AbortSignal,
 ): () => Promise<Observation> {
   const { action, expect, timeoutMs } = check;
-  const { program, startupLog } = testbox.parts.get(action.service) as Part;
-  const from = testbox.hasBeenUsed ? program.output.length() : startupLog.length;
+  const { program, startupLog, hasBeenChecked } = testbox.parts.get(action.service) as Part;
+  const from = hasBeenChecked ? program.output.length() : startupLog.length;
   const read = (): string => printable(startupLog + program.output.since(from));
   const text = String(expect.text);
 

@@ -2,7 +2,7 @@ import { waitUntil } from "../../local/wait-until.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { isSuccess, send } from "../running/http.ts";
 import type { Testbox } from "../running/testbox.ts";
-import { failed, type Observation, passed } from "./observation.ts";
+import { failed, type Observation } from "./observation.ts";
 
 const SAMPLE = /^([A-Za-z_:][\w:]*)\s*(?:\{((?:[^"}]|"(?:[^"\\]|\\.)*")*)\})?\s*(\S+)/;
 const LABEL = /(\w+)\s*=\s*"((?:[^"\\]|\\.)*)"/g;
@@ -14,6 +14,8 @@ interface Sample {
   value: number;
   lines: string[];
 }
+
+type Scrape = ({ kind: "read" } & Sample) | { kind: "unread"; why: string };
 
 /** Reads Prometheus's text format. A counter with labels has no sample until it is first raised, which is 0. */
 export function readSample(exposition: string, name: string, labels: Record<string, string>): Sample {
@@ -37,27 +39,30 @@ export async function prepareMetricCheck(
   signal: AbortSignal,
 ): Promise<() => Promise<Observation>> {
   const { service, path, name, labels } = action;
-  const scrape = async (): Promise<Sample | string> => {
+  const scrape = async (): Promise<Scrape> => {
     const answer = await send({ url: `${aliases[service]}${path}`, timeoutMs, signal });
-    if (answer.kind === "none") return `${path} did not answer: ${answer.why}.`;
-    return isSuccess(answer.status)
-      ? readSample(answer.body, name, labels)
-      : `${path} answered ${answer.status}.`;
+    if (answer.kind === "none") return { kind: "unread", why: `${path} did not answer: ${answer.why}.` };
+    if (!isSuccess(answer.status)) return { kind: "unread", why: `${path} answered ${answer.status}.` };
+    return { kind: "read", ...readSample(answer.body, name, labels) };
   };
   const first = await scrape();
 
   return async () => {
-    if (typeof first === "string") return failed(first);
+    if (first.kind === "unread") return failed(first.why);
     const leastRise = typeof expect.rises === "number" ? expect.rises - SLACK : 0;
-    const hasRisen = (sample: Sample | string): boolean =>
-      typeof sample !== "string" && sample.value - first.value > leastRise;
+    const hasRisen = (sample: Scrape): boolean =>
+      sample.kind === "read" && sample.value - first.value > leastRise;
     const last = await waitUntil(scrape, hasRisen, { timeoutMs, signal });
-    if (typeof last === "string") return failed(last);
+    if (last.kind === "unread") return failed(last.why);
     if (last.lines.length === 0) return failed(`${path} has no such sample.`);
     const details = [
       { title: "Before the checks above", text: first.lines.join("\n") || "(no sample)" },
       { title: "After them", text: last.lines.join("\n") },
     ];
-    return (hasRisen(last) ? passed : failed)(`It went from ${first.value} to ${last.value}.`, ...details);
+    return {
+      outcome: hasRisen(last) ? "passed" : "failed",
+      seen: `It went from ${first.value} to ${last.value}.`,
+      details,
+    };
   };
 }

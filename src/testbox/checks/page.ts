@@ -1,5 +1,3 @@
-import type { Page } from "playwright-core";
-import { PNG } from "pngjs";
 import { oneLine } from "../../core/input/excerpts.ts";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { Redact } from "../../core/input/secrets.ts";
@@ -9,19 +7,13 @@ import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import type { LazyBrowser } from "./browser.ts";
 import { type Detail, failed, type Observation } from "./observation.ts";
-import { findPageFault, formatPixelShare, type Rendering, shareOfOtherColours } from "./rendering.ts";
+import { readPage } from "./read-page.ts";
+import { findPageFault, formatPixelShare, type Rendering } from "./rendering.ts";
 
 const VIEWPORT = { width: 1280, height: 720 };
-const TEXT_CHARACTERS = 1_000_000;
 const MAX_ERRORS = 10;
 /** For a page whose script never yields, beyond the check's own time. */
 const STUCK_AFTER_MS = 30 * SECOND;
-
-const READ_PAGE = `({
-  text: (document.body?.innerText ?? "").slice(0, ${TEXT_CHARACTERS}),
-  fields: [...document.querySelectorAll("input, textarea")].map((field) => field.value).join("\\n").slice(0, ${TEXT_CHARACTERS}),
-  hasPictures: document.querySelector("img, svg, canvas, video, iframe") !== null,
-})`;
 
 interface PageParts {
   browser: LazyBrowser;
@@ -54,7 +46,7 @@ export async function checkPage(
     const status = response?.status() ?? 200;
     const isSettled = (seen: Rendering): boolean =>
       status >= 400 || findPageFault(seen, expect.text) === null;
-    const rendering = await waitUntil(() => readRendering(page), isSettled, {
+    const rendering = await waitUntil(() => readPage(page), isSettled, {
       timeoutMs,
       signal: parts.signal,
     });
@@ -63,8 +55,7 @@ export async function checkPage(
     const pixels = `${formatPixelShare(rendering.otherColours)} of its pixels differ from the commonest colour`;
     const answered = `It answered ${status} with the title "${await page.title()}"`;
     const problem = status >= 400 ? "which is an error" : fault && `but ${fault}`;
-    const visible = `${rendering.text}\n${rendering.fields}`;
-    const showsSecret = parts.redact(visible) !== visible;
+    const showsSecret = parts.redact(rendering.text) !== rendering.text;
     const withheld = showsSecret ? " The screenshot is withheld, since the page shows a secret." : "";
     return {
       outcome: problem ? "failed" : "passed",
@@ -82,12 +73,4 @@ export async function checkPage(
     clearTimeout(timer);
     await context.close();
   }
-}
-
-async function readRendering(page: Page): Promise<Rendering> {
-  // A page that sends the browser on to another cannot be read until that has loaded.
-  const read = (): Promise<Omit<Rendering, "screenshot" | "otherColours">> => page.evaluate(READ_PAGE);
-  const content = await read().catch(() => page.waitForLoadState().then(read));
-  const screenshot = await page.screenshot();
-  return { ...content, screenshot, otherColours: shareOfOtherColours(PNG.sync.read(screenshot).data) };
 }

@@ -1,5 +1,7 @@
 import { counted } from "../../core/input/excerpts.ts";
 import { messageOf } from "../../core/input/refusal.ts";
+import type { QueryRows } from "../../store/read-only-query.ts";
+import type { Expectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { findMismatch } from "./match-json.ts";
@@ -13,10 +15,13 @@ export async function checkQuery(
 ): Promise<Observation> {
   const { queryReadOnly } = await import("../../store/read-only-query.ts");
   const url = `${aliases[action.store]}?sslmode=disable`;
-  const found = await queryReadOnly(url, action.query, { maxRows: MAX_ROWS, timeoutMs }).catch(messageOf);
-  if (typeof found === "string") return failed(`The query failed: ${found}.`);
+  return queryReadOnly(url, action.query, { maxRows: MAX_ROWS, timeoutMs }).then(
+    (found) => compareRows(found, expect),
+    (error: unknown) => failed(`The query failed: ${messageOf(error)}.`),
+  );
+}
 
-  const { rows, isCut } = found;
+function compareRows({ rows, isCut }: QueryRows, expect: Expectation): Observation {
   const detail = { title: "Rows", text: rows.map((row) => JSON.stringify(row)).join("\n") };
   if (isCut)
     return failed(

@@ -8,12 +8,12 @@ const LEAST_WITHOUT_TEXT = 0.01;
 /** What a browser shows of a page. */
 export interface Rendering {
   text: string;
-  /** The values of its form fields, which are no part of its text. */
-  fields: string;
   hasPictures: boolean;
   screenshot: Buffer;
   /** The share of pixels that differ from the commonest colour. */
   otherColours: number;
+  /** The share of pixels that change when its text is made transparent. */
+  textPixels: number;
 }
 
 export function shareOfOtherColours(rgba: Buffer): number {
@@ -28,14 +28,22 @@ export function shareOfOtherColours(rgba: Buffer): number {
   return 1 - commonest / (rgba.length / 4);
 }
 
-/** Text can be there and not be visible, and a background can have colours and no content. So both are read. */
+export function shareOfChangedPixels(one: Buffer, other: Buffer): number {
+  let changed = 0;
+  for (let offset = 0; offset < one.length; offset += 4) {
+    if (one.readInt32LE(offset) !== other.readInt32LE(offset)) changed++;
+  }
+  return changed / (one.length / 4);
+}
+
+/** Text can be there and not be visible, and a background can have colours and no content. */
 export function findPageFault(
-  { text, hasPictures, otherColours }: Pick<Rendering, "text" | "hasPictures" | "otherColours">,
+  rendering: Omit<Rendering, "screenshot">,
   expectedText: string | undefined,
 ): string | null {
-  const showsContent = text.trim()
-    ? otherColours >= LEAST_WITH_TEXT
-    : hasPictures && otherColours >= LEAST_WITHOUT_TEXT;
+  const { text, hasPictures, otherColours, textPixels } = rendering;
+  const showsText = text !== "" && textPixels >= LEAST_WITH_TEXT;
+  const showsContent = showsText || (hasPictures && otherColours >= LEAST_WITHOUT_TEXT);
   if (!showsContent) return "the page is blank";
   if (expectedText !== undefined && !oneLine(text).includes(oneLine(expectedText)))
     return "it does not show the text";

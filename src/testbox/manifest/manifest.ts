@@ -93,7 +93,20 @@ export function toStore(fields: StoreFields): PostgresStore | CommandStore {
   return { engine: "command", run, url, ready, readyWithin: fields.readyWithin ?? "60s" };
 }
 
-/** The variable in which a command finds an alias: `SEARCH_URL` for `search`. */
-export function aliasVariable(alias: string): string {
-  return `${alias.toUpperCase().replaceAll("-", "_")}_URL`;
+/** What a check's command gets: every alias, as `SEARCH_URL` for `search`, and under the names that the services use. */
+export function everyAlias(services: Record<string, Service>, aliases: string[]): EnvFields {
+  const byOwnName = aliases.map((alias) => [`${alias.toUpperCase().replaceAll("-", "_")}_URL`, { alias }]);
+  const ofServices = Object.values(services).flatMap(({ env }) => Object.entries(env));
+  // Reversed, so that the first service to use a name keeps it.
+  const asServicesDo = ofServices.filter(([, value]) => typeof value !== "string").reverse();
+  return Object.fromEntries([...byOwnName, ...asServicesDo]);
+}
+
+/** The shared databases that stores are copied from, by the stores' names. */
+export function sourcesOf({ stores }: Manifest): { name: string; url: string }[] {
+  const sources: { name: string; url: string }[] = [];
+  for (const [name, store] of Object.entries(stores)) {
+    if (store.engine === "postgres" && store.from) sources.push({ name, url: store.from });
+  }
+  return sources;
 }

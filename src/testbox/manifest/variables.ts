@@ -1,7 +1,7 @@
 import { mapTexts, type ValuePath, type VariableReader } from "../../core/input/variables.ts";
 import { BASIC_VARIABLES } from "../../local/environment.ts";
 import type { ManifestFields } from "./fields.ts";
-import { aliasVariable, type Check, type Manifest } from "./manifest.ts";
+import { type Check, everyAlias, type Manifest } from "./manifest.ts";
 
 const SHELL_COMMAND = /^((services|stores)\.[^.]+\.(build|run)|checks\.\d+\.(command|replay\.judge))$/;
 const STORE_URL = /^stores\.[^.]+\.url$/;
@@ -17,20 +17,26 @@ export function variablesNamedIn(command: string): string[] {
  * a value is never read as shell syntax or shown by `ps`.
  */
 export function withVariables(manifest: ManifestFields, reader: VariableReader): ManifestFields {
-  const provided = providedVariables(manifest);
   return mapTexts(manifest, (text: string, path: ValuePath) => {
     const where = path.join(".");
     if (!SHELL_COMMAND.test(where))
       return reader.fillIn(STORE_URL.test(where) ? text.replace(/\$\{PORT\}/g, () => "$PORT") : text, path);
+    const provided = providedVariables(manifest, path);
     for (const name of variablesNamedIn(text)) if (!provided.includes(name)) reader.read(name, path);
     return text;
   });
 }
 
-function providedVariables({ base, stores, services, checks }: ManifestFields): string[] {
-  const aliases = Object.keys({ ...base, ...stores, ...services }).map(aliasVariable);
-  const listed = [...Object.values(services), ...checks].flatMap(({ env }) => Object.keys(env));
-  return ["PORT", ...SET_BY_SHELL, ...BASIC_VARIABLES, ...aliases, ...listed];
+/** What the testbox itself gives to the command at this place in the manifest. */
+function providedVariables(
+  { base, stores, services, checks }: ManifestFields,
+  [section, key = ""]: ValuePath,
+): string[] {
+  const basic = [...SET_BY_SHELL, ...BASIC_VARIABLES];
+  if (section === "stores") return [...basic, "PORT"];
+  if (section === "services") return [...basic, "PORT", ...Object.keys(services[key]?.env ?? {})];
+  const aliases = everyAlias(services, Object.keys({ ...base, ...stores, ...services }));
+  return [...basic, ...Object.keys(aliases), ...Object.keys(checks[Number(key)]?.env ?? {})];
 }
 
 export function withTestboxId<Part extends Manifest | Check>(part: Part, id: string): Part {

@@ -3,7 +3,7 @@ import { z } from "zod";
 import type { KeptCase } from "../../core/cases/kept-case.ts";
 import { counted } from "../../core/input/excerpts.ts";
 import { identifier, line } from "../../core/input/fields.ts";
-import { describeIssues, suggest } from "../../core/input/issues.ts";
+import { describeIssues, findMeant } from "../../core/input/issues.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { Scale } from "../../core/policy/policy.ts";
 import { isOnScale, offScaleMessage } from "../../core/policy/scale.ts";
@@ -68,8 +68,8 @@ function readCase(value: unknown, scale: Scale, where: string): Case {
   const refuse = (why: string): Refusal => new Refusal("invalid", `${where}: ${why}`);
   // Other keys are the team's own, but a misspelled atLeast would quietly drop a limit.
   for (const key of Object.keys(Object(value))) {
-    const hint = suggest(key, ["atLeast"]);
-    if (key !== "atLeast" && hint.startsWith("Did you mean")) throw refuse(`unknown key "${key}". ${hint}`);
+    if (key !== "atLeast" && findMeant(key, ["atLeast"]))
+      throw refuse(`unknown key "${key}". Did you mean "atLeast"?`);
   }
   const result = caseFields.safeParse(value);
   if (!result.success) throw refuse(describeIssues(result.error));

@@ -27,8 +27,9 @@ export function commandJudge(
   { testbox, scale, redact }: { testbox: Testbox; scale: Scale; redact: Redact },
 ): ReplayJudge {
   const variables = pickVariables(testbox.manifest.variables, variablesNamedIn(command));
+  const files = hashNamedFiles(command, testbox.folder);
   return {
-    identity: { command, env, variables, files: hashNamedFiles(command, testbox.folder) },
+    identity: files.length > 0 ? { command, env, variables, files } : null,
     async score(transcripts: ToJudge[], signal: AbortSignal): Promise<CaseResult[]> {
       const input = transcripts.map((one) => `${JSON.stringify(one)}\n`).join("");
       const finished = await runWithAliases(testbox, command, { env, input, timeoutMs, signal });
@@ -43,7 +44,7 @@ export function commandJudge(
       return transcripts.map(({ id }) => {
         const score = scores.get(id);
         return score === undefined
-          ? { kind: "unscored", why: "the judge printed no {id, score} line for it" }
+          ? { kind: "unscored", why: "the judge printed no {id, score} line with a number for it" }
           : { kind: "scored", score };
       });
     },

@@ -8,7 +8,10 @@ import type { Case } from "./cases.ts";
 
 const EXAMPLES = 3;
 
-/** How much a case speaks against the change. Above 0, it does. */
+/**
+ * How much a case speaks against the change. Above 0, it does. No drop is larger than the range, so a case with
+ * no score comes first, then one under its own limit, and then the rest by their drops.
+ */
 function harmOf(one: ReplayedCase, rule: PairedRule): number {
   const { before, after } = one;
   const range = rule.scale.max - rule.scale.min;

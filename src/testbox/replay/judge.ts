@@ -7,7 +7,7 @@ export interface ToJudge {
 }
 
 export interface ReplayJudge {
-  /** All that its scores depend on, as the cache's key. */
+  /** All that its scores depend on, as the cache's key. Null if that is not known, and its scores are then not cached. */
   identity: unknown;
   /** Scores transcripts whose ids differ, in their order. It throws a refusal if it cannot judge at all. */
   score(transcripts: ToJudge[], signal: AbortSignal): Promise<CaseResult[]>;

@@ -9,7 +9,7 @@ import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { type Answer, askCases } from "./answers.ts";
 import { judgeBlind } from "./blind.ts";
-import { fetchKeptCases, readCaseFile } from "./cases.ts";
+import { type Case, fetchKeptCases, readCaseFile } from "./cases.ts";
 import { commandJudge } from "./command-judge.ts";
 import { examplesOf, worstFirst } from "./examples.ts";
 import { replayRule } from "./rule.ts";
@@ -51,19 +51,29 @@ async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Obs
       : await fetchKeptCases(parts.server, action.cases.agent);
 
   const { service, path, headers } = action;
-  const cache = before && (await openScoreCache([before.key, service, path, headers, judge.identity, scale]));
+  const canCache = before !== null && judge.identity !== null;
+  const cache = canCache
+    ? await openScoreCache([before.key, service, path, headers, judge.identity, scale])
+    : null;
+  const askBefore = async (some: Case[]): Promise<Map<string, Answer>> =>
+    before ? askCases(some, action, before.testbox, signal) : new Map();
   const uncached = cases.filter((one) => cache?.get(one) === undefined);
   const [newAnswers, oldAnswers] = await Promise.all([
     askCases(cases, action, after, signal),
-    before ? askCases(uncached, action, before.testbox, signal) : new Map<string, Answer>(),
+    askBefore(uncached),
   ]);
+  // Only answers are cached, which makes a flaky old commit look reliable. So if the change misses any, both are asked afresh.
+  if ([...newAnswers.values()].some(({ kind }) => kind === "unanswered")) {
+    for (const [id, answer] of await askBefore(cases.filter(({ id }) => !oldAnswers.has(id))))
+      oldAnswers.set(id, answer);
+  }
   const sides = oldAnswers.size > 0 ? [newAnswers, oldAnswers] : [newAnswers];
   const [newResults, oldResults] = await judgeBlind(sides, judge, signal);
   signal.throwIfAborted();
 
   const replayed = cases.map((one): ReplayedCase => {
     const { id, category, atLeast } = one;
-    const cached = cache?.get(one);
+    const cached = oldAnswers.has(id) ? undefined : cache?.get(one);
     const earlier =
       cached === undefined ? (oldResults?.get(id) ?? null) : { kind: "scored" as const, score: cached };
     if (cached === undefined && earlier?.kind === "scored") cache?.set(one, earlier.score);
@@ -73,7 +83,7 @@ async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Obs
 
   const { result, message, test } = decideReplay(replayed, rule);
   const ordered = worstFirst(replayed, rule);
-  const fromCache = cases.length - uncached.length;
+  const fromCache = before ? cases.length - oldAnswers.size : 0;
   // Kept cases are users' words, so only their ids and scores are shown.
   const details =
     typeof action.cases === "string"

@@ -7,7 +7,7 @@ import { DAY } from "../../core/time/duration.ts";
 import type { Case } from "./cases.ts";
 
 /** The base and the models behind an old commit drift, so its scores do not hold for long. */
-const KEPT_MS = 7 * DAY;
+const KEPT_MS = DAY;
 
 const entries = z.record(z.string(), z.object({ score: z.number(), at: z.number() }));
 

@@ -1,5 +1,5 @@
 import type { PlannedCheck } from "../checks/describe-check.ts";
-import type { CheckEvidence, Evidence, Problem } from "../evidence.ts";
+import { type CheckEvidence, type Evidence, hasStarted, type Problem } from "../evidence.ts";
 import { describeBefore, describeRun, headlineOf, OUTCOME_WORDS, warningsOf } from "./words.ts";
 
 const LOG_LINES = 20;
@@ -7,9 +7,8 @@ const INDENT = " ".repeat(12);
 
 /** The evidence for a terminal or a coding agent. The verdict is last, where a terminal leaves the reader. */
 export function evidenceLines(evidence: Evidence): string[] {
-  const hasStarted = !evidence.problems.some(({ outcome }) => outcome === "could-not-run");
   const paragraphs = [
-    hasStarted ? evidence.checks.flatMap(checkLines) : [],
+    hasStarted(evidence) ? evidence.checks.flatMap(checkLines) : [],
     ...evidence.problems.map(problemLines),
     warningsOf(evidence),
     [`${headlineOf(evidence)}.`, describeRun(evidence)],

@@ -2,7 +2,7 @@ import { counted } from "../../core/input/excerpts.ts";
 import { shortCommit } from "../../local/git.ts";
 import type { Audit, AuditedConnection } from "../audit/classify.ts";
 import type { Outcome } from "../checks/observation.ts";
-import type { CheckEvidence, Evidence, Revision, Verdict } from "../evidence.ts";
+import { type CheckEvidence, type Evidence, hasStarted, type Revision, type Verdict } from "../evidence.ts";
 
 // What the terminal, the report and the comment all say.
 
@@ -52,10 +52,10 @@ export function describeBefore({ outcome, before }: CheckEvidence): string | nul
 }
 
 /** The checks that stand in the way, the failed ones first. After a failed start, the problem says it all. */
-export function troubledChecks({ checks, problems }: Evidence): CheckEvidence[] {
-  if (problems.some(({ outcome }) => outcome === "could-not-run")) return [];
+export function troubledChecks(evidence: Evidence): CheckEvidence[] {
+  if (!hasStarted(evidence)) return [];
   return (["failed", "could-not-run", "unclear"] as const).flatMap((outcome) =>
-    checks.filter((check) => check.outcome === outcome),
+    evidence.checks.filter((check) => check.outcome === outcome),
   );
 }
 
@@ -81,11 +81,16 @@ export function describeConnections(audit: Audit): string[] {
 }
 
 /** What a reviewer should know that fails nothing. */
-export function warningsOf({ audit, against, problems }: Evidence): string[] {
-  if (problems.some(({ outcome }) => outcome === "could-not-run")) return [];
+export function warningsOf(evidence: Evidence): string[] {
+  const { audit, against, revision } = evidence;
+  if (!hasStarted(evidence)) return [];
   const warnings = against?.problem
     ? [`There is no "before": at ${against.ref}, ${against.problem.message}`]
     : [];
+  if (against?.refusal)
+    warnings.push(`${against.ref} ran with today's manifest, since its own was refused: ${against.refusal}`);
+  if (against && against.commit === revision?.commit && !revision.hasEdits)
+    warnings.push(`${against.ref} is this very commit, so before and after are the same.`);
   if (audit.kind === "not-audited") return [...warnings, `Connections were not audited: ${audit.why}.`];
   const undeclared = audit.connections.filter(({ role }) => role === "undeclared").map(({ to }) => to);
   if (undeclared.length > 0)

@@ -1,6 +1,6 @@
 import { basicVariables, pickVariables, type Variables } from "../../local/environment.ts";
 import type { EnvFields } from "../manifest/fields.ts";
-import { aliasVariable, type Manifest } from "../manifest/manifest.ts";
+import type { Manifest } from "../manifest/manifest.ts";
 import { variablesNamedIn } from "../manifest/variables.ts";
 import { LOOPBACK } from "./ports.ts";
 import { postgresUrl } from "./postgres.ts";
@@ -41,12 +41,4 @@ export function environmentOf(
     ...pickVariables(manifest.variables, variablesNamedIn(command)),
     ...Object.fromEntries(own),
   };
-}
-
-/** Every alias as `NAME_URL`, and under the names by which the services take them. */
-export function everyAlias({ services }: Manifest, aliases: Aliases): EnvFields {
-  const byOwnName = Object.keys(aliases).map((alias) => [aliasVariable(alias), { alias }]);
-  const ofServices = Object.values(services).flatMap(({ env }) => Object.entries(env));
-  const asServicesDo = ofServices.filter(([, value]) => typeof value !== "string").reverse();
-  return Object.fromEntries([...byOwnName, ...asServicesDo]);
 }

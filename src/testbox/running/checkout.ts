@@ -12,7 +12,6 @@ import {
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { askGit, git } from "../../local/git.ts";
-import type { Manifest } from "../manifest/manifest.ts";
 
 // A testbox runs in a copy, so that no build and no service can change the user's files.
 
@@ -56,26 +55,42 @@ async function listFiles(root: string, isGit: boolean): Promise<string[]> {
   return files;
 }
 
-/** Returns a function that brings the copy up to date with the checkout, and gives the paths that had changed. */
-export function followCheckout({ root, isGit }: Checkout, copy: string): () => Promise<string[]> {
-  let copied = new Map<string, string>();
-  return async () => {
-    const stamps = new Map((await listFiles(root, isGit)).map((file) => [file, stampOf(join(root, file))]));
-    const removed = [...copied.keys()].filter((file) => !stamps.has(file));
-    const changed = [...stamps.keys()].filter((file) => stamps.get(file) !== copied.get(file));
-    const isFirst = copied.size === 0;
-    for (const file of isFirst ? [] : [...removed, ...changed])
-      rmSync(join(copy, file), { force: true, recursive: true });
+export interface CheckoutCopy {
+  /** Makes the copy's files the checkout's again, and returns those that had changed on either side. */
+  update(): Promise<string[]>;
+  /** Takes the copy's files as they are now, after a build that may have changed some, to be up to date. */
+  accept(): void;
+}
+
+export function followCheckout({ root, isGit }: Checkout, copy: string): CheckoutCopy {
+  const stampsIn = (folder: string, files: string[]): Map<string, string> =>
+    new Map(files.map((file) => [file, stampOf(join(folder, file))]));
+  let originals = new Map<string, string>();
+  let copies = new Map<string, string>();
+  const accept = (): void => {
+    copies = stampsIn(copy, [...originals.keys()]);
+  };
+  const update = async (): Promise<string[]> => {
+    const stamps = stampsIn(root, await listFiles(root, isGit));
+    const hasChanged = (file: string): boolean =>
+      stamps.get(file) !== originals.get(file) || stampOf(join(copy, file)) !== copies.get(file);
+    const removed = [...originals.keys()].filter((file) => !stamps.has(file));
+    const changed = [...stamps.keys()].filter(hasChanged);
+    if (originals.size > 0) {
+      for (const file of [...removed, ...changed]) rmSync(join(copy, file), { force: true, recursive: true });
+    }
     for (const folder of new Set(changed.map(dirname))) mkdirSync(join(copy, folder), { recursive: true });
     for (const file of changed) copyEntry(join(root, file), join(copy, file));
-    copied = stamps;
+    originals = stamps;
+    accept();
     return [...removed, ...changed];
   };
+  return { update, accept };
 }
 
 function stampOf(path: string): string {
-  const { size, mtimeMs, ctimeMs } = lstatSync(path);
-  return `${size} ${mtimeMs} ${ctimeMs}`;
+  const found = lstatSync(path, { throwIfNoEntry: false });
+  return found ? `${found.size} ${found.mtimeMs} ${found.ctimeMs}` : "missing";
 }
 
 function copyEntry(from: string, to: string): void {
@@ -88,21 +103,4 @@ export async function copyCommit({ root }: Checkout, commit: string, copy: strin
   const env = { GIT_INDEX_FILE: `${copy}.index` };
   await git(root, ["read-tree", commit], { env });
   await git(root, ["checkout-index", "--all", `--prefix=${copy}/`], { env });
-}
-
-/**
- * Where no service has a build, lets Node find the packages that are installed in the checkout. The link is
- * above the copy, where Node looks too, and where an `npm ci` in the copy cannot empty it.
- */
-export function lendInstalledPackages(
-  { services }: Manifest,
-  { root, manifest }: Checkout,
-  copy: string,
-): void {
-  if (Object.values(services).some(({ build }) => build)) return;
-  for (let folder = dirname(join(root, manifest)); folder !== dirname(folder); folder = dirname(folder)) {
-    if (!existsSync(join(folder, "node_modules"))) continue;
-    symlinkSync(join(folder, "node_modules"), join(dirname(copy), "node_modules"));
-    return;
-  }
 }

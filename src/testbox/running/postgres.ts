@@ -50,7 +50,7 @@ export async function startPostgres(
     requireSuccess(what, await scratch.run({ cwd: scratch.folder, ...options, argv, env, timeoutMs }));
   };
 
-  const dump = join(scratch.folder, `${name}.dump.sql`);
+  const dump = join(scratch.folder, `${name}.dump`);
   const dumpSource = async (): Promise<void> => {
     if (!store.from) return;
     const { argument, env } = connectionOf(store.from);

@@ -25,6 +25,17 @@ it("an address's password and a key's lines are hidden on their own", () => {
   );
 });
 
+it.each(["", "a:", "api:", "user:x"])(
+  "a secret is hidden in the base64 of a header that has %j before it",
+  (start) => {
+    const hidden = redactorOf({ KEY: "sk-Live9xZebra42" })(btoa(`${start}sk-Live9xZebra42:`));
+    expect(hidden.split(label("KEY")).map(({ length }) => length <= start.length * 2 + 4)).toEqual([
+      true,
+      true,
+    ]);
+  },
+);
+
 it("a flag or a small number is no secret", () => {
   expect(redactorOf({ DEBUG: "true", WORKERS: "2" })("200 is true")).toBe("200 is true");
 });

@@ -61,7 +61,7 @@ describe("a replay", () => {
       "scored 2 and needs 3",
     ],
     ["a case with a limit and no answer", some(1, 4, NONE, 3), "failed", "got no answer"],
-    ["six answers lost", some(6, 4, NONE), "failed", "6 cases that had an answer before got none"],
+    ["five answers lost", some(5, 4, NONE), "failed", "5 cases that had an answer before got none"],
     [
       "three answers lost among equal ones",
       [...some(37, 4, 4), ...some(3, 4, NONE)],
@@ -100,7 +100,7 @@ describe("a replay", () => {
   });
 
   it.each([1, 5, 12, 29, 30, 31, 45, 100, 500])(
-    "of equal variants fails at most 5%% of the time, on %i cases",
+    "of equal variants on %i cases fails at most one time in twenty",
     (count) => {
       const random = seeded(count);
       // Noisy scores and a flaky service, under which both tests can fire.

@@ -1,0 +1,119 @@
+import { existsSync, rmSync } from "node:fs";
+import { resolve } from "node:path";
+import { MINUTE } from "../../core/time/duration.ts";
+import { inShell, type Program, type ProgramOptions } from "../../local/program.ts";
+import { traced, traceFile } from "../audit/trace.ts";
+import type { EnvFields, Service } from "../manifest/fields.ts";
+import { sourcesOf } from "../manifest/manifest.ts";
+import { environmentOf } from "./aliases.ts";
+import { startPostgres } from "./postgres.ts";
+import { awaitReady } from "./readiness.ts";
+import { requireSuccess } from "./start-failure.ts";
+import { startOrder } from "./start-order.ts";
+import type { Part, Testbox } from "./testbox.ts";
+
+const BUILD_TIMEOUT_MS = 20 * MINUTE;
+
+/** `copied` is when the checkout's files are in the testbox. PostgreSQL does not wait for them. */
+export async function startStores(testbox: Testbox, copied?: Promise<unknown>): Promise<void> {
+  const { scratch, manifest, ports, password, seedFolders } = testbox;
+  const starting = Object.entries(manifest.stores).map(([name, store]) =>
+    addPart(testbox, name, async () => {
+      if (store.engine === "command") {
+        await copied;
+        return { program: await startCommand(testbox, name, { ...store, env: {} }, null), how: store.run };
+      }
+      const { seed: file } = store;
+      const seed = file
+        ? (seedFolders.map((folder) => resolve(folder, file)).find(existsSync) ?? file)
+        : null;
+      return startPostgres(scratch, { name, store, port: Number(ports[name]), password, seed });
+    }),
+  );
+  await Promise.all(starting);
+}
+
+export async function startServices(testbox: Testbox): Promise<void> {
+  const { scratch, manifest, isTraced } = testbox;
+  const { services } = manifest;
+  // A traced program cannot use sudo or a debugger, so a build is traced only if it has a source to stay away from.
+  const tracesBuilds = isTraced && sourcesOf(manifest).length > 0;
+  // One after another, since they share a folder.
+  for (const [name, { build, env }] of Object.entries(services)) {
+    if (!build) continue;
+    const trace = tracesBuilds ? traceFile(scratch, name, "build") : null;
+    const options = {
+      ...shellOptions(testbox, { name, command: build, env, trace }),
+      timeoutMs: BUILD_TIMEOUT_MS,
+    };
+    requireSuccess(`The build of ${name}`, await scratch.run(options));
+  }
+
+  const startService = (name: string): Promise<void> =>
+    addPart(testbox, name, async () => {
+      const service = services[name] as Service;
+      const program = await startCommand(
+        testbox,
+        name,
+        service,
+        isTraced ? traceFile(scratch, name, "run") : null,
+      );
+      return { program, how: service.build ? `${service.build}, then ${service.run}` : service.run };
+    });
+  for (const group of startOrder(services)) {
+    // All are waited for, so that none is still starting when the next try begins.
+    const results = await Promise.allSettled(group.map(startService));
+    for (const result of results) if (result.status === "rejected") throw result.reason;
+  }
+}
+
+export async function stopServices({ manifest, parts }: Testbox): Promise<void> {
+  await Promise.all(Object.keys(manifest.services).map((name) => parts.get(name)?.program.stop()));
+}
+
+/** Before the services start again, so that the audit is of the code as it is now. */
+export function forgetConnections({ scratch, manifest }: Testbox): void {
+  for (const name of Object.keys(manifest.services)) {
+    for (const step of ["build", "run"] as const) rmSync(traceFile(scratch, name, step), { force: true });
+  }
+}
+
+async function addPart(
+  { parts }: Testbox,
+  name: string,
+  start: () => Promise<Pick<Part, "program" | "how">>,
+): Promise<void> {
+  const startedAt = performance.now();
+  const { program, how } = await start();
+  const ms = performance.now() - startedAt;
+  parts.set(name, { name, program, how, ms, startupLog: program.output.since(0), hasBeenChecked: false });
+}
+
+async function startCommand(
+  testbox: Testbox,
+  name: string,
+  service: Omit<Service, "build">,
+  trace: string | null,
+): Promise<Program> {
+  const { scratch, ports } = testbox;
+  const { run: command, env, ready, readyWithin } = service;
+  const program = scratch.start(shellOptions(testbox, { name, command, env, trace }));
+  await awaitReady({ name, program, port: Number(ports[name]), ready, readyWithin }, scratch.signal);
+  return program;
+}
+
+function shellOptions(
+  { folder, manifest, aliases, ports }: Testbox,
+  { name, command, env, trace }: { name: string; command: string; env: EnvFields; trace: string | null },
+): ProgramOptions {
+  return {
+    argv: trace ? traced(inShell(command), trace) : inShell(command),
+    cwd: folder,
+    // Python holds back what it prints to a pipe, and a log check would wait for it in vain.
+    env: {
+      PYTHONUNBUFFERED: "1",
+      ...environmentOf(command, env, manifest, aliases),
+      PORT: String(ports[name]),
+    },
+  };
+}
