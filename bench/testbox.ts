@@ -1,8 +1,9 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { chmodSync, cpSync, mkdtempSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { median } from "simple-statistics";
+import { basicVariables } from "../src/local/environment.ts";
 import { chooseInstall, findInstalls } from "../src/testbox/running/postgres-install.ts";
 import { freePort } from "../test/support/port.ts";
 import { startPostgres } from "../test/support/postgres.ts";
@@ -11,6 +12,7 @@ import { scratch } from "./process.ts";
 import { report } from "./report.ts";
 
 const ROUNDS = 9;
+const cache = join(scratch, "cache");
 
 /** The same programs with the same options, one after another, as a person would script them. */
 const SCRIPT = `
@@ -49,6 +51,7 @@ async function timeScript(cwd, source) {
   chmodSync(data, 0o777);
   const PATH = `${chooseInstall(findInstalls(), null).bin}:${process.env.PATH}`;
   const env = {
+    ...basicVariables(),
     PATH,
     LC_ALL: "C.UTF-8",
     DATA: data,
@@ -72,7 +75,7 @@ async function timeScript(cwd, source) {
 
 function timeCommand(cwd, ...args) {
   // No check that is timed calls the base.
-  const env = { ...process.env, SEARCH_URL: "http://127.0.0.1:1" };
+  const env = { ...process.env, SEARCH_URL: "http://127.0.0.1:1", XDG_CACHE_HOME: cache };
   const start = performance.now();
   const output = execFileSync(process.execPath, [resolve("dist/cli/main.js"), "testbox", ...args, "--json"], {
     cwd,
@@ -90,19 +93,25 @@ export async function testbox() {
     ["a copied schema and a seed", shared.url],
   ]) {
     const folder = exampleCopy(source);
-    const [scripted, ups, overheads] = [[], [], []];
+    const [scripted, firstUps, ups, overheads] = [[], [], [], []];
     for (let round = 0; round < ROUNDS; round++) {
       scripted.push(await timeScript(folder, source));
+      rmSync(cache, { recursive: true, force: true });
+      firstUps.push(timeCommand(folder, "up").wall);
+      timeCommand(folder, "down");
       ups.push(timeCommand(folder, "up").wall);
       timeCommand(folder, "check", "2");
       const second = timeCommand(folder, "check", "2");
       overheads.push(second.wall - second.checks[0].ms);
       timeCommand(folder, "down");
     }
-    const [own, bare] = [ups, scripted].map((times) => Math.round(median(times)));
+    const [first, own, bare] = [firstUps, ups, scripted].map((times) => Math.round(median(times)));
     report(`testbox up with ${label}, ${own} ms, against a shell script, ${bare} ms`, own / bare, {
       atMost: 1.5,
     });
+    console.log(
+      `       ${(first / bare).toFixed(2)}×  the first on a machine, which runs initdb, ${first} ms`,
+    );
     report("a second check, beyond its own work", median(overheads), { atMost: 1000, unit: " ms" });
   }
   shared.remove();

@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from "node:crypto";
 import { mkdir, readdir, readFile, rename, rm, stat, writeFile } from "node:fs/promises";
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { z } from "zod";
 import { DAY } from "../../core/time/duration.ts";
+import { cacheFolder } from "../../local/cache-folder.ts";
 import type { Case } from "./cases.ts";
 
 /** The base and the models behind an old commit drift, so its scores do not hold for long. */
@@ -24,7 +24,7 @@ function hashOf(value: unknown): string {
 
 /** A cache that cannot be read or written only costs time, so neither is an error. */
 export async function openScoreCache(key: unknown): Promise<ScoreCache> {
-  const folder = join(process.env.XDG_CACHE_HOME || join(homedir(), ".cache"), "scoregate", "replay");
+  const folder = cacheFolder("replay");
   const file = join(folder, `${hashOf(key)}.json`);
   const now = Date.now();
   const stored = await readFile(file, "utf8")

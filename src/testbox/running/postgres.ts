@@ -1,17 +1,16 @@
-import { chownSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { toMs } from "../../core/time/duration.ts";
 import { basicVariables } from "../../local/environment.ts";
-import type { Program, ProgramOptions } from "../../local/program.ts";
+import type { Program } from "../../local/program.ts";
 import type { Scratch } from "../../local/scratch.ts";
 import type { PostgresStore } from "../manifest/manifest.ts";
 import { LOOPBACK } from "./ports.ts";
-import { chooseInstall, findInstalls, unprivilegedUser } from "./postgres-install.ts";
+import { makeDataFolder, POSTGRES_USER, type RunStep } from "./postgres-data.ts";
+import { chooseInstall, findInstalls } from "./postgres-install.ts";
 import { connectionOf, dumpOptions, readSourceFacts } from "./postgres-source.ts";
 import { awaitReady } from "./readiness.ts";
 import { requireSuccess } from "./start-failure.ts";
-
-const USER = "testbox";
 
 /** The data is thrown away, so nothing is synced. With mmap, a killed server leaves no shared memory behind. */
 const SETTINGS = [
@@ -33,7 +32,7 @@ export interface PostgresPlan {
 }
 
 export function postgresUrl({ port, password }: Pick<PostgresPlan, "port" | "password">): string {
-  return `postgres://${USER}:${password}@${LOOPBACK}:${port}/postgres`;
+  return `postgres://${POSTGRES_USER}:${password}@${LOOPBACK}:${port}/postgres`;
 }
 
 /** Starts a PostgreSQL server of its own, with a copy of the source and then the seed. */
@@ -44,7 +43,7 @@ export async function startPostgres(
   const { name, store, port, seed } = plan;
   const source = store.from ? await readSourceFacts(name, store.from) : null;
   const { bin, major } = chooseInstall(findInstalls(), source?.major ?? null);
-  const run = async (what: string, argv: string[], options: Partial<ProgramOptions>): Promise<void> => {
+  const run: RunStep = async (what, argv, options) => {
     const env = { ...basicVariables(), ...options.env };
     const timeoutMs = toMs(store.readyWithin);
     requireSuccess(what, await scratch.run({ cwd: scratch.folder, ...options, argv, env, timeoutMs }));
@@ -58,10 +57,7 @@ export async function startPostgres(
     await run(`pg_dump of the source of ${name}`, argv, { env });
   };
   const startServer = async (): Promise<Program> => {
-    const home = makeHome(scratch, plan);
-    const access = [`--username=${USER}`, "--auth=scram-sha-256", "--pwfile=password"];
-    const initdb = [join(bin, "initdb"), "--pgdata=data", ...access, "--encoding=UTF8", "--no-sync"];
-    await run(`initdb for ${name}`, initdb, home);
+    const home = await makeDataFolder(join(scratch.root, `postgres-${name}`), bin, plan.password, run);
     const argv = [
       join(bin, "postgres"),
       "-D",
@@ -98,22 +94,4 @@ export async function startPostgres(
     `a copy of the ${store.copy === "all" ? "data" : "schema"} of its source (PostgreSQL ${source.major})`;
   const contents = [copied, store.seed].filter(Boolean).join(" and ");
   return { program, how: `PostgreSQL ${major}, ${contents ? `with ${contents}` : "empty"}` };
-}
-
-/** The folder in which the server runs, and as whom. */
-function makeHome(
-  scratch: Scratch,
-  { name, password }: PostgresPlan,
-): Pick<ProgramOptions, "cwd" | "env" | "user"> {
-  const cwd = join(scratch.root, `postgres-${name}`);
-  const user = unprivilegedUser();
-  mkdirSync(cwd, { mode: 0o700 });
-  writeFileSync(join(cwd, "password"), password, { mode: 0o644 });
-  if (user) chownSync(cwd, user.uid, user.gid);
-  // Readiness is read from the log, which has to be in English.
-  return {
-    cwd,
-    user,
-    env: { PATH: process.env.PATH ?? "", LC_ALL: process.platform === "darwin" ? "en_US.UTF-8" : "C.UTF-8" },
-  };
 }
