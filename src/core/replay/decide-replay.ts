@@ -11,7 +11,7 @@ import {
   testPairs,
 } from "./paired-test.ts";
 
-const CASES_NAMED = 5;
+const CASES_NAMED = 3;
 
 /** What became of a case on one side. It is `unscored` when the service answered and the judge did not. */
 export type CaseResult = { kind: "scored"; score: number } | { kind: "unanswered" | "unscored"; why: string };
@@ -95,7 +95,7 @@ function findBelowOwnLimit(cases: ReplayedCase[], rule: PairedRule): string | nu
     return `${id} ${seen} and needs ${atLeast}`;
   });
   const more = below.length > named.length ? `; and ${below.length - named.length} more` : "";
-  return `${counted(below.length, "case")} missed their own atLeast: ${named.join("; ")}${more}.`;
+  return `${counted(below.length, "case")} fell short of atLeast: ${named.join("; ")}${more}.`;
 }
 
 /** An exact sign test on the cases that only one side answered. Where the drop is tested too, it gets a third of `alpha`. */

@@ -4,11 +4,11 @@ import type { PlannedCheck } from "../checks/describe-check.ts";
 import type { Outcome } from "../checks/observation.ts";
 import type { CheckEvidence, Evidence, Problem, Revision } from "../evidence.ts";
 import {
-  describeBefore,
   describeConnections,
   describeRevision,
   describeRun,
   headlineOf,
+  isOnlyGuard,
   OUTCOME_WORDS,
   seconds,
   troubledChecks,
@@ -45,7 +45,7 @@ export function evidenceMarkdown(evidence: Evidence, reportUrl: string | null): 
     `${check.number}. ${cell(check.claim)}`,
     cell(check.expected),
     cell(check.seen),
-    ...(against ? [describeBefore(check) ?? ""] : []),
+    ...(against ? [check.before ? OUTCOME_WORDS[check.before.outcome] : ""] : []),
   ]);
   const setup = [
     ...started.map(({ name, how, ms }) => `${name}: ${how}. Ready in ${seconds(ms)}`),
@@ -60,6 +60,9 @@ export function evidenceMarkdown(evidence: Evidence, reportUrl: string | null): 
       .slice(0, LIST_ITEMS)
       .map((warning) => `> ${cell(warning)}`),
     ...boundedTable(header, rows),
+    ...(checks.some(isOnlyGuard)
+      ? ["A check that passed before too guards the change, and does not show it."]
+      : []),
     "<details><summary>How the testbox was started, and what it connected to</summary>",
     [`From ${evidence.manifest}`, ...setup.slice(0, 2 * LIST_ITEMS)]
       .map((line) => `- ${cell(line)}`)

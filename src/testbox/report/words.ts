@@ -40,6 +40,10 @@ export function describeRun({ revision, against, ms }: Evidence): string {
   return `${describeRevision(revision)}${compared}. It took ${seconds(ms)}.`;
 }
 
+export function isOnlyGuard({ outcome, before }: CheckEvidence): boolean {
+  return outcome === "passed" && before?.outcome === "passed";
+}
+
 /** What the old commit's result adds to a check's. */
 export function describeBefore({ outcome, before }: CheckEvidence): string | null {
   if (!before) return null;
