@@ -76,6 +76,11 @@ it("a variable is filled into a value, and passed beside a shell command", () =>
   });
 });
 
+it.each(["\r\n", "\r"])("a manifest whose lines end in %j reads the same", (ending) => {
+  const text = `# A comment\n${withCheck("command: npm test")}`;
+  expect(read(text.replaceAll("\n", ending))).toEqual(read(text));
+});
+
 it("the published schema is the manifest's", async () => {
   const schema = z.toJSONSchema(manifestFields, { io: "input" });
   await expect(`${JSON.stringify(schema, null, 2)}\n`).toMatchFileSnapshot("../../docs/testbox.schema.json");

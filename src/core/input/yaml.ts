@@ -18,8 +18,10 @@ interface YamlFault {
 /** Parses a YAML or JSON file. A refusal lists each fault with its file, line and key. */
 export function parseYaml<Schema extends z.ZodType>(file: YamlFile, schema: Schema): z.output<Schema> {
   const lineCounter = new LineCounter();
+  // The library takes a lone CR for no line break, so a file that begins with a comment would read as empty.
+  const text = file.text.replace(/\r(?!\n)/g, "\n");
   // Pretty errors quote the line, which could hold a secret.
-  const document = parseDocument(file.text, { lineCounter, prettyErrors: false });
+  const document = parseDocument(text, { lineCounter, prettyErrors: false });
   const refuse = (faults: YamlFault[]): Refusal => {
     const lines = faults.map(
       ({ offset, message }) => `${file.name}:${lineCounter.linePos(offset).line}: ${message}`,
@@ -30,7 +32,7 @@ export function parseYaml<Schema extends z.ZodType>(file: YamlFile, schema: Sche
   const [syntax] = document.errors;
   if (syntax) {
     const [offset] = syntax.pos;
-    const hint = file.text[offset - 1] === "$" ? ". Put the variable in quotes" : "";
+    const hint = text[offset - 1] === "$" ? ". Put the variable in quotes" : "";
     throw refuse([{ offset, message: syntax.message.replace(/: .*/s, "") + hint }]);
   }
   const unset = file.env ? substitute(document, file.env) : [];
