@@ -16,6 +16,8 @@ async function replayingPanel() {
   const pools = [realReplies(MODELS.baseline), realReplies(MODELS.canary)];
   const replay = (judge) => (reply) => {
     const [pool, index] = reply.split("/");
+    // A judge that has missed several in a row is asked about a test transcript, which is in no pool.
+    if (!pools[pool]) return verdictOf("good");
     return verdictOf(QUALITIES[pools[pool][index].scores.find((one) => one.judge === judge)?.score - 1]);
   };
   const models = await Promise.all(
