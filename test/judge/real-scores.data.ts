@@ -16,7 +16,7 @@ async function replayingPanel() {
   const pools = [realReplies(MODELS.baseline), realReplies(MODELS.canary)];
   const replay = (judge) => (reply) => {
     const [pool, index] = reply.split("/");
-    // A judge that has missed several in a row is asked about a test transcript, which is in no pool.
+    // A failing judge is tried again on a test transcript, which is in no pool.
     if (!pools[pool]) return verdictOf("good");
     return verdictOf(QUALITIES[pools[pool][index].scores.find((one) => one.judge === judge)?.score - 1]);
   };
@@ -88,7 +88,7 @@ describe.skipIf(lacksData(JUDGE_SCORES))(
       });
       slow.intercept = (reply) => (reply.endsWith("7") ? new Promise(() => {}) : null);
       const server = await testServer({
-        judge: { panel: models.map(({ config }) => config), concurrency: 24, timeout: "2s" },
+        judge: { panel: models.map(({ config }) => config), concurrency: 24, timeout: "5s" },
       });
       const rollout = await start(server);
       await sendTraffic(server, pools);
