@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
+import { withTimeout } from "../core/time/timeout.ts";
 import type { Question } from "../integrations/models/call-model.ts";
 import type { Ask, ModelAnswer } from "../integrations/models/provider.ts";
 
@@ -15,9 +16,10 @@ export type PatientAsk = <Value>(
  */
 export function withPatience(ask: Ask, timeoutMs: number, now: () => number): PatientAsk {
   let limitedUntil = 0;
-  return async <Value>(question: Question<Value>, stop?: AbortSignal): Promise<ModelAnswer<Value>> => {
-    const timeout = AbortSignal.timeout(timeoutMs);
-    const signal = stop ? AbortSignal.any([stop, timeout]) : timeout;
+  const askUntil = async <Value>(
+    question: Question<Value>,
+    signal: AbortSignal,
+  ): Promise<ModelAnswer<Value>> => {
     const lastStart = now() + timeoutMs / 2;
     for (let attempt = 0; attempt < ATTEMPTS && limitedUntil <= lastStart; attempt++) {
       if (limitedUntil > now()) await sleep(limitedUntil - now(), undefined, { signal }).catch(() => {});
@@ -28,4 +30,5 @@ export function withPatience(ask: Ask, timeoutMs: number, now: () => number): Pa
     const retryAfterMs = Math.max(1, limitedUntil - now());
     return { kind: "unavailable", why: "its provider's rate limit was reached", retryAfterMs, tokens: 0 };
   };
+  return (question, stop) => withTimeout(timeoutMs, stop, (signal) => askUntil(question, signal));
 }

@@ -88,7 +88,7 @@ describe.skipIf(lacksData(JUDGE_SCORES))(
       });
       slow.intercept = (reply) => (reply.endsWith("7") ? new Promise(() => {}) : null);
       const server = await testServer({
-        judge: { panel: models.map(({ config }) => config), concurrency: 24, timeout: "5s" },
+        judge: { panel: models.map(({ config }) => config), concurrency: 24, timeout: "2s" },
       });
       const rollout = await start(server);
       await sendTraffic(server, pools);

@@ -2,6 +2,7 @@ import { counted } from "../../core/input/excerpts.ts";
 import type { Redact } from "../../core/input/secrets.ts";
 import { type CaseResult, decideReplay, type ReplayedCase } from "../../core/replay/decide-replay.ts";
 import { spellDuration } from "../../core/time/duration.ts";
+import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
 import type { RemoteOptions } from "../../local/remote.ts";
 import { couldNotRun, type Observation } from "../checks/observation.ts";
 import { asCouldNotRun } from "../checks/prepare-check.ts";
@@ -27,14 +28,16 @@ export interface ReplayParts {
   signal: AbortSignal;
 }
 
-export async function checkReplay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Observation> {
-  const timeout = AbortSignal.timeout(Math.ceil(check.timeoutMs));
-  try {
-    return await replay(check, { ...parts, signal: AbortSignal.any([parts.signal, timeout]) });
-  } catch (error) {
-    if (timeout.aborted) return couldNotRun(`It did not finish within ${spellDuration(check.timeoutMs)}.`);
-    return asCouldNotRun(error);
-  }
+export function checkReplay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Observation> {
+  return withTimeout(check.timeoutMs, parts.signal, async (signal) => {
+    try {
+      return await replay(check, { ...parts, signal });
+    } catch (error) {
+      if (hasTimedOut(signal))
+        return couldNotRun(`It did not finish within ${spellDuration(check.timeoutMs)}.`);
+      return asCouldNotRun(error);
+    }
+  });
 }
 
 async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Observation> {

@@ -1,6 +1,7 @@
 import { type IncomingMessage, request } from "node:http";
 import { messageOf } from "../../core/input/refusal.ts";
 import { spellDuration } from "../../core/time/duration.ts";
+import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
 
 const MAX_BODY_MB = 5;
 
@@ -21,21 +22,18 @@ export function bodyText(body: unknown): string | undefined {
 }
 
 /** One request to a testbox's own program, on a new connection. It follows no redirect and no proxy. */
-export async function send({
-  url,
-  method,
-  headers,
-  body,
-  timeoutMs,
-  signal,
-}: HttpRequest): Promise<HttpAnswer> {
-  const timeout = AbortSignal.timeout(Math.ceil(timeoutMs));
+export function send(given: HttpRequest): Promise<HttpAnswer> {
+  return withTimeout(given.timeoutMs, given.signal, (signal) => sendUntil(given, signal));
+}
+
+async function sendUntil(given: HttpRequest, signal: AbortSignal): Promise<HttpAnswer> {
+  const { url, method, headers, body, timeoutMs } = given;
   const isJson = body !== undefined && typeof body !== "string";
   const options = {
     method,
     headers: { ...(isJson && { "content-type": "application/json" }), ...headers },
     agent: false,
-    signal: signal ? AbortSignal.any([signal, timeout]) : timeout,
+    signal,
   };
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
@@ -55,10 +53,10 @@ export async function send({
       body: new TextDecoder().decode(Buffer.concat(chunks)),
     };
   } catch (error) {
-    signal?.throwIfAborted();
+    given.signal?.throwIfAborted();
     return {
       kind: "none",
-      why: timeout.aborted ? `it took over ${spellDuration(timeoutMs)}` : messageOf(error),
+      why: hasTimedOut(signal) ? `it took over ${spellDuration(timeoutMs)}` : messageOf(error),
     };
   }
 }
