@@ -8,12 +8,16 @@ import { withPatience } from "../../src/judge/patient-ask.ts";
 it("a call that hangs times out, even if garbage is collected meanwhile", async () => {
   setFlagsFromString("--expose-gc");
   const collectGarbage = runInNewContext("gc");
-  const hang = async (_question, signal) => {
-    await once(signal, "abort");
-    return { kind: "unavailable", why: signal.reason.name, tokens: 0 };
+  const hangIfAsked = async ({ hangs }, signal) => {
+    if (hangs) await once(signal, "abort");
+    return { kind: "malformed", why: signal.reason?.name, tokens: 0 };
   };
-  const answer = withPatience(hang, 300, Date.now)({}, new AbortController().signal);
+  const ask = withPatience(hangIfAsked, 1000, Date.now);
+  // Only optimized code lets go of a variable that it no longer uses.
+  for (let call = 0; call < 10_000; call++) await ask({ hangs: false }, new AbortController().signal);
+
+  const answer = ask({ hangs: true }, new AbortController().signal);
   await nextTurn();
   collectGarbage();
   expect((await answer).why).toBe("TimeoutError");
-}, 10_000);
+});
