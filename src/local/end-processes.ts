@@ -13,19 +13,15 @@ export interface ProcessFamily {
   mark: string;
 }
 
-/** Asks a family to end, and kills what is left after a moment. Returns whether any of it was running. */
-export async function endProcesses(
-  family: ProcessFamily,
-  signal: NodeJS.Signals = "SIGTERM",
-): Promise<boolean> {
+/** Asks a family to end, and kills what is left after a moment. */
+export async function endProcesses(family: ProcessFamily, signal: NodeJS.Signals = "SIGTERM"): Promise<void> {
   const running = findProcesses(family);
-  if (running.length === 0) return false;
+  if (running.length === 0) return;
   for (const id of running) sendSignal(id, signal);
   const isEmpty = (ids: number[]): boolean => ids.length === 0;
   await waitUntil(() => findProcesses(family), isEmpty, { timeoutMs: GRACE_MS });
   const killRest = (): number[] => findProcesses(family).filter((id) => sendSignal(id, "SIGKILL"));
   await waitUntil(killRest, isEmpty, { timeoutMs: GRACE_MS });
-  return true;
 }
 
 /** Process ids. Without Linux's /proc only whole groups can be reached, and their ids are negative. */

@@ -35,8 +35,8 @@ export interface Program {
   ended: Promise<Ending>;
   /** Null while it runs. */
   ending(): Ending | null;
-  /** Ends it with all that it started. Returns whether any of that was running. */
-  stop(): Promise<boolean>;
+  /** Ends it with all that it started. */
+  stop(): Promise<void>;
 }
 
 export interface Finished extends Ending {
@@ -44,9 +44,6 @@ export interface Finished extends Ending {
   stdout: string;
   /** The start of its output was dropped. */
   isCut: boolean;
-  isTimedOut: boolean;
-  /** It exited, and children of it were still running. They have been ended. */
-  hasLeftProcesses: boolean;
 }
 
 /** With -e, a command of several lines fails when any of them does. */
@@ -81,14 +78,13 @@ export function startProgram(options: ProgramOptions, mark: string): Program {
   });
   const closed = new Promise((resolve) => child.on("close", resolve));
 
-  const stop = async (): Promise<boolean> => {
-    const wasRunning = await endProcesses({ groups: child.pid ? [child.pid] : [], mark }, options.stopSignal);
+  const stop = async (): Promise<void> => {
+    await endProcesses({ groups: child.pid ? [child.pid] : [], mark }, options.stopSignal);
     await Promise.race([closed, sleep(LAST_OUTPUT_MS, null, { ref: false })]);
     child.stdout.destroy();
     child.stderr.destroy();
-    return wasRunning;
   };
-  let stopping: Promise<boolean> | undefined;
+  let stopping: Promise<void> | undefined;
   return { group: child.pid, output, stdout, ended, ending: () => ending, stop: () => (stopping ??= stop()) };
 }
 
@@ -101,7 +97,7 @@ export async function finishProgram(program: Program, timeoutMs: number): Promis
   }, timeoutMs);
   const ending = await program.ended;
   clearTimeout(timer);
-  const wasRunning = await program.stop();
+  await program.stop();
   return {
     ...(isTimedOut
       ? { code: null, description: `did not finish within ${spellDuration(timeoutMs)}` }
@@ -109,7 +105,5 @@ export async function finishProgram(program: Program, timeoutMs: number): Promis
     output: program.output.since(0),
     stdout: program.stdout.since(0),
     isCut: program.output.isCut(),
-    isTimedOut,
-    hasLeftProcesses: wasRunning && !isTimedOut,
   };
 }

@@ -57,11 +57,10 @@ export async function openScratch(stop: AbortSignal): Promise<Scratch> {
     const program = startProgram(options, `${id}-${++started}-`);
     programs.add(program);
     saveGroups();
-    const stopAndForget = async (): Promise<boolean> => {
-      const wasRunning = await program.stop();
+    const stopAndForget = async (): Promise<void> => {
+      await program.stop();
       programs.delete(program);
       saveGroups();
-      return wasRunning;
     };
     return { ...program, stop: stopAndForget };
   };

@@ -5,7 +5,8 @@ import { endpointOf, readTraceLine } from "../../src/testbox/audit/endpoints.ts"
 it("strace's lines give where a program connected to, without lookups and the system's own sockets", () => {
   const lines = [
     '17 connect(20<TCP:[297145]>, {sa_family=AF_INET, sin_port=htons(5432), sin_addr=inet_addr("10.0.0.5")}, 16 <unfinished ...>',
-    '17 connect(20<TCPv6:[296683]>, {sa_family=AF_INET6, sin6_port=htons(80), sin6_flowinfo=htonl(0), inet_pton(AF_INET6, "::ffff:10.0.0.6", &sin6_addr), sin6_scope_id=0}, 28) = 0',
+    "17 connect(20<TCPv6:[296683]>, {sa_family=AF_INET6, sin6_port=htons(80), sin6_flowinfo=htonl(0), " +
+      'inet_pton(AF_INET6, "::ffff:10.0.0.6", &sin6_addr), sin6_scope_id=0}, 28) = 0',
     '17 connect(3<UNIX-STREAM:[1]>, {sa_family=AF_UNIX, sun_path="/run/postgresql/.s.PGSQL.5432"}, 110) = 0',
     '17 connect(3<UDP:[2]>, {sa_family=AF_INET, sin_port=htons(5432), sin_addr=inet_addr("10.0.0.5")}, 16) = 0',
     '17 connect(21<UNIX-STREAM:[296680]>, {sa_family=AF_UNIX, sun_path="/var/run/nscd/socket"}, 110) = -1 ENOENT',

@@ -51,7 +51,7 @@ export async function callKeeper<Call extends keyof KeeperCalls>(
 }
 
 /** This user's testboxes that are up. */
-export async function listTestboxes(): Promise<TestboxStatus[]> {
+async function listTestboxes(): Promise<TestboxStatus[]> {
   const statusAt = (root: string): Promise<TestboxStatus | null> =>
     callKeeper(basename(root), "status", {}, AbortSignal.timeout(STATUS_TIMEOUT_MS)).catch(() => null);
   return (await Promise.all(scratchRoots().map(statusAt))).filter((status) => status !== null);

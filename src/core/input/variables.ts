@@ -1,5 +1,7 @@
 export type ValuePath = (string | number)[];
 
+export const VARIABLE = /\$\{(\w+)\}/g;
+
 /** A copy of parsed YAML or JSON in which each text has been changed. Keys stay as they are. */
 export function mapTexts<Value>(
   value: Value,
@@ -35,7 +37,7 @@ export function createVariableReader(
   };
   const fillIn = (text: string, path: ValuePath): string => {
     if (/\$\{\w+:?[-=?+]/.test(text)) report({ path, message: "a variable cannot have a default here" });
-    return text.replace(/\$\{(\w+)\}/g, (_, name: string) => read(name, path));
+    return text.replace(VARIABLE, (_, name: string) => read(name, path));
   };
   return { used, read, fillIn };
 }

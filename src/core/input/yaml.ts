@@ -2,6 +2,7 @@ import { type Document, isMap, isNode, isScalar, LineCounter, parseDocument, vis
 import type { z } from "zod";
 import { describeIssue } from "./issues.ts";
 import { messageOf, Refusal } from "./refusal.ts";
+import { createVariableReader, VARIABLE } from "./variables.ts";
 
 export interface YamlFile {
   name: string;
@@ -59,16 +60,9 @@ function substitute(document: Document, env: Record<string, string | undefined>)
   visit(document, {
     Scalar(role, node): void {
       if (role === "key" || typeof node.value !== "string") return;
-      node.value = node.value.replace(/\$\{(\w+)\}/g, (_, name: string) => {
-        const value = env[name]?.trim() ?? "";
-        if (!value) {
-          faults.push({
-            offset: node.range?.[0] ?? 0,
-            message: `the environment variable ${name} is unset or empty`,
-          });
-        }
-        return value;
-      });
+      const offset = node.range?.[0] ?? 0;
+      const { read } = createVariableReader(env, ({ message }) => faults.push({ offset, message }));
+      node.value = node.value.replace(VARIABLE, (_, name: string) => read(name, []));
     },
   });
   return faults;

@@ -3,6 +3,7 @@ import { Refusal } from "../../core/input/refusal.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { createTask } from "../../core/time/task.ts";
+import { hasTimedOut } from "../../core/time/timeout.ts";
 import { type Job, nextJob, removeJob, updateJob } from "../../store/jobs.ts";
 import type { Store } from "../../store/store.ts";
 import { afterAttempt, JobFailure, type JobHandler, type JobOutcome } from "./outcome.ts";
@@ -43,9 +44,10 @@ export function startWorker(
     });
     clearTimeout(timer);
     // A wait uses up no attempt, so a timeout must count as a retry, or the job could run for ever.
-    const hasTimedOut = abortController.signal.reason?.name === "TimeoutError";
     const outcome: JobOutcome =
-      hasTimedOut && returned.kind === "wait" ? { kind: "retry", error: "it timed out" } : returned;
+      hasTimedOut(abortController.signal) && returned.kind === "wait"
+        ? { kind: "retry", error: "it timed out" }
+        : returned;
     interruptible.delete(abortController);
     const now = clock.now();
     if (outcome.kind !== "wait") {

@@ -18,7 +18,7 @@ interface Sample {
 type Scrape = ({ kind: "read" } & Sample) | { kind: "unread"; why: string };
 
 /** Reads Prometheus's text format. A counter with labels has no sample until it is first raised, which is 0. */
-export function readSample(exposition: string, name: string, labels: Record<string, string>): Sample {
+function readSample(exposition: string, name: string, labels: Record<string, string>): Sample {
   const sample: Sample = { value: 0, lines: [] };
   for (const line of exposition.split("\n").filter((one) => one.startsWith(name))) {
     const [, ownName, ownLabels = "", value] = SAMPLE.exec(line) ?? [];

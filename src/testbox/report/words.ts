@@ -6,7 +6,7 @@ import { type CheckEvidence, type Evidence, hasStarted, type Revision, type Verd
 
 // What the terminal, the report and the comment all say.
 
-export const VERDICT_WORDS: Record<Verdict, string> = {
+const VERDICT_WORDS: Record<Verdict, string> = {
   proved: "Proved",
   failed: "Failed",
   unclear: "Unclear",
@@ -63,7 +63,7 @@ export function troubledChecks(evidence: Evidence): CheckEvidence[] {
   );
 }
 
-export function describeTarget({ to, role }: Pick<AuditedConnection, "to" | "role">): string {
+function describeTarget({ to, role }: Pick<AuditedConnection, "to" | "role">): string {
   const what = {
     source: "its shared source",
     store: "private store",
