@@ -24,6 +24,8 @@ export interface Totals {
 }
 
 export interface ArmTotals {
+  /** How often the clients say that they assigned this arm. */
+  assigned: number;
   reported: number;
   reportedAndJudged: number;
   /** Reported replies that did not fail, and that `isSampled` picks at the arm's rate. */
@@ -121,6 +123,7 @@ export function zeroByArm(): ByArm<number> {
 export function emptyTotals(): Totals {
   return {
     arms: byArm(() => ({
+      assigned: 0,
       reported: 0,
       reportedAndJudged: 0,
       sampled: 0,
