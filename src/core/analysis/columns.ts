@@ -21,9 +21,25 @@ export interface Columns {
   required: Field[];
 }
 
+/** A cell, a heading or an option as it is compared. An accent can be part of its letter, or a character of its own. */
+export function clean(text: string): string {
+  return text.trim().normalize();
+}
+
 /** `Interaction ID`, `interaction_id` and `interactionId` are one name. */
 export function fold(name: string): string {
-  return name.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+  return clean(name)
+    .toLowerCase()
+    .replace(/[^\p{L}\p{N}]/gu, "");
+}
+
+const foldedHeaders = new WeakMap<string[], string[]>();
+
+/** Cached, since rows share their header. */
+export function foldedHeader({ header }: ExportRow): string[] {
+  const folded = foldedHeaders.get(header) ?? header.map(fold);
+  foldedHeaders.set(header, folded);
+  return folded;
 }
 
 /** Reads `--column field=name` options. A column that was named has to be there. */
@@ -39,7 +55,7 @@ export function columnsFrom(options: string[], required: Field[]): Columns {
       throw new Refusal("invalid", `--column ${option}: no such field. ${suggest(given, [...FIELDS])}`);
     if (!fold(name))
       throw new Refusal("invalid", `--column ${option}: write it as ${field}=NAME_IN_THE_FILE.`);
-    columns.names[field] = name;
+    columns.names[field] = clean(name);
     if (!columns.required.includes(field)) columns.required.push(field);
   }
   return columns;
@@ -57,7 +73,7 @@ export function locate(header: string[], { names, required }: Columns, where: st
     if (field === "pair" && !required.includes(field)) return -1;
     const matches = header.filter((name) => fold(name) === fold(names[field]));
     // A column that the user spelled out exactly wins over its near namesakes.
-    const exact = matches.filter((name) => name === names[field] && name !== field);
+    const exact = matches.filter((name) => clean(name) === names[field] && name !== field);
     if (matches.length > 1 && exact.length !== 1) {
       throw new Refusal(
         "invalid",
@@ -72,8 +88,14 @@ export function locate(header: string[], { names, required }: Columns, where: st
 /** The cell of a JSON field that holds others. */
 export const NOT_A_VALUE = "(a list or an object)";
 
-export function toRow(header: string[], cells: string[], at: Record<Field, number>, line: number): ExportRow {
-  const cell = (field: Field): string => (at[field] < 0 ? "" : (cells[at[field]]?.trim() ?? ""));
+export function toRow(
+  header: string[],
+  written: string[],
+  at: Record<Field, number>,
+  line: number,
+): ExportRow {
+  const cells = written.map(clean);
+  const cell = (field: Field): string => (at[field] < 0 ? "" : (cells[at[field]] ?? ""));
   return {
     line,
     header,

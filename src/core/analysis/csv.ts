@@ -1,9 +1,18 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
 import { Refusal } from "../input/refusal.ts";
-import { type Columns, type ExportRow, locate, missingFields, noSuchColumn, toRow } from "./columns.ts";
+import {
+  type Columns,
+  clean,
+  type ExportRow,
+  locate,
+  missingFields,
+  noSuchColumn,
+  toRow,
+} from "./columns.ts";
+import type { Dialect } from "./number-format.ts";
 
 /** The comma is last: in a file of one column it is a decimal comma. */
-const DELIMITERS = [";", "\t", "|", ","];
+const DELIMITERS: Dialect[] = [";", "\t", "|", ","];
 const ROWS_ABOVE_HEADER = 100;
 
 const LENIENT: Options = {
@@ -16,18 +25,19 @@ const LENIENT: Options = {
 };
 
 interface Header {
-  delimiter: string;
+  delimiter: Dialect;
   /** How many records come before it. */
   index: number;
   cells: string[];
 }
 
+/** Returns the separator that the file has. */
 export function readCsv(
   file: string,
   bytes: Buffer,
   columns: Columns,
   onRow: (row: ExportRow) => void,
-): void {
+): Dialect {
   const { delimiter, index, cells: header } = findHeader(file, bytes, columns);
   const at = locate(header, columns, file);
   const scoreHeading = header[at.score];
@@ -51,6 +61,7 @@ export function readCsv(
       ? new Refusal("invalid", `${file}:${error.lines}: ${error.message}`)
       : error;
   }
+  return delimiter;
 }
 
 /** The header is the row that names the columns, and the separator is the one under which it does. */
@@ -62,7 +73,7 @@ function findHeader(file: string, bytes: Buffer, columns: Columns): Header {
       to: ROWS_ABOVE_HEADER,
       skip_records_with_error: true,
     });
-    return records.map((cells, index) => ({ delimiter, index, cells: cells.map((cell) => cell.trim()) }));
+    return records.map((cells, index) => ({ delimiter, index, cells: cells.map(clean) }));
   });
   const filled = ({ cells }: Header): number => cells.filter(Boolean).length;
   const missing = ({ cells }: Header): number => missingFields(cells, columns).length;

@@ -1,9 +1,10 @@
 import { readMetric } from "../evidence/metrics.ts";
 import type { JudgeScore } from "../gate/count-scores.ts";
 import type { MetricValue } from "../gate/guardrails/count-series.ts";
-import { Refusal } from "../input/refusal.ts";
-import { type ExportRow, fold } from "./columns.ts";
-import { isMissing, isNumeral, mayBeThousands } from "./export.ts";
+import { type ExportRow, fold, foldedHeader } from "./columns.ts";
+import { isMissing } from "./export.ts";
+import type { NumberCell, ReadNumber } from "./number-format.ts";
+import { bareNumeral, isNumeral } from "./numerals.ts";
 
 // What a row says besides its score, for the guardrails.
 
@@ -18,32 +19,32 @@ export function labelsOf({ category, issues }: ExportRow): Pick<JudgeScore, "cat
 }
 
 /** The row's values of the named metrics. A team's own metric is in the column of its name. */
-export function metricsOf(row: ExportRow, names: string[], file: string): MetricValue[] {
+export function metricsOf(row: ExportRow, names: string[], readNumber: ReadNumber): MetricValue[] {
   return names.flatMap((name) => {
     const cell = cellOf(row, name);
     if (isMissing(cell) && cell.toLowerCase() !== "nan") return [];
-    return { name, value: readMetric(name, figureIn(cell, name, `${file}:${row.line}`)) };
+    return {
+      name,
+      value: readMetric(name, figureIn({ column: name, text: cell, line: row.line }, readNumber)),
+    };
   });
 }
 
+/** The row's cells that can show the file's number format. Other columns may hold versions, dates or lists. */
+export function numberCellsOf(row: ExportRow, metricNames: string[]): NumberCell[] {
+  return ["score", ...metricNames].map((column) => ({ column, text: cellOf(row, column), line: row.line }));
+}
+
 function cellOf(row: ExportRow, name: string): string {
-  if (name === "latencyMs" || name === "tokens" || name === "cost") return row[name];
-  const position = row.header.findIndex((heading) => fold(heading) === fold(name));
-  return row.cells[position]?.trim() ?? "";
+  if (name === "score" || name === "latencyMs" || name === "tokens" || name === "cost") return row[name];
+  return row.cells[foldedHeader(row).indexOf(fold(name))] ?? "";
 }
 
 /** A number, or the cell as it is if it holds none. */
-function figureIn(cell: string, name: string, where: string): number | string {
-  const numeral = cell.replace(/[$€£\s]/g, "");
+function figureIn(cell: NumberCell, readNumber: ReadNumber): number | string {
+  const numeral = bareNumeral(cell.text);
   // Tokens are whole, so any separator in them is one of thousands.
-  if (name === "tokens" && /^[1-9]\d{0,2}([.,]\d{3})+$/.test(numeral))
+  if (cell.column === "tokens" && /^[1-9]\d{0,2}([.,]\d{3})+$/.test(numeral))
     return Number(numeral.replace(/\D/g, ""));
-  if (!isNumeral(numeral)) return cell;
-  const figure = Number(numeral.replace(",", "."));
-  if (!mayBeThousands(numeral)) return figure;
-  const readings = `${figure} or ${numeral.replace(",", "")}`;
-  throw new Refusal(
-    "invalid",
-    `${where}: the ${name} ${cell} could be ${readings}. Write it without the comma.`,
-  );
+  return isNumeral(numeral) ? readNumber({ ...cell, text: numeral }) : cell.text;
 }

@@ -1,9 +1,11 @@
 import { Refusal } from "../input/refusal.ts";
 import type { Scale } from "../policy/policy.ts";
 import { isOnScale, offScaleMessage, SCORE_WORDS, toNumber, withoutRounding } from "../policy/scale.ts";
-import type { Columns, ExportRow } from "./columns.ts";
+import { type Columns, clean, type ExportRow } from "./columns.ts";
 import { readCsv } from "./csv.ts";
 import { readJson } from "./json.ts";
+import type { Dialect, ReadNumber } from "./number-format.ts";
+import { isAmbiguous, isNumeral, numberOf, readingsOf } from "./numerals.ts";
 
 export interface Export {
   name: string;
@@ -22,20 +24,12 @@ export function isMissing(cell: string): boolean {
   return MISSING.test(cell);
 }
 
-export function isNumeral(cell: string): boolean {
-  return /^[+-]?(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?$/i.test(cell);
-}
-
-/** Whether a numeral's comma could separate thousands as well as decimals. */
-export function mayBeThousands(cell: string): boolean {
-  return /^-?[1-9]\d{0,2},\d{3}$/.test(cell);
-}
-
-export function readExport({ name, bytes, columns }: Export, onRow: (row: ExportRow) => void): void {
+export function readExport({ name, bytes, columns }: Export, onRow: (row: ExportRow) => void): Dialect {
   const decoder = new TextDecoder();
   const isJson = /^\s*(\{|\[\s*\{)/.test(decoder.decode(bytes.subarray(0, 1024)));
-  if (isJson) readJson(name, decoder.decode(bytes), columns, onRow);
-  else readCsv(name, bytes, columns, onRow);
+  if (!isJson) return readCsv(name, bytes, columns, onRow);
+  readJson(name, decoder.decode(bytes), columns, onRow);
+  return "json";
 }
 
 /** A row's score, or null when the judge gave none. */
@@ -43,9 +37,10 @@ export function scoreOf(
   { score: written, line }: ExportRow,
   { name, missing = [] }: Export,
   scale: Scale,
+  readNumber: ReadNumber,
 ): number | null {
   const cell = withPlainMinus(written);
-  if (missing.some((mark) => isSameValue(cell, withPlainMinus(mark.trim())))) return null;
+  if (missing.some((mark) => isSameValue(cell, withPlainMinus(clean(mark))))) return null;
   const refuse = (why: string): Refusal => new Refusal("invalid", `${name}:${line}: the score ${why}`);
   if (!isNumeral(cell)) {
     if (isMissing(cell)) return null;
@@ -55,15 +50,20 @@ export function scoreOf(
       `${JSON.stringify(cell.slice(0, 40))} is neither a number nor one of ${SCORE_WORDS.join(", ")}.`,
     );
   }
-  const score = withoutRounding(Number(cell.replace(",", ".")), scale);
-  if (mayBeThousands(cell) && isOnScale(score * 1000, scale)) {
-    throw refuse(`${cell} could be ${score} or ${cell.replace(",", "")}. Write it without the comma.`);
-  }
+  const figure = onlyReadingOnScale(cell, scale) ?? readNumber({ column: "score", text: cell, line });
+  const score = withoutRounding(figure, scale);
   if (!isOnScale(score, scale))
     throw refuse(
       `${offScaleMessage(score, scale)}. Give a --policy with the file's scale or, if it marks a failed judgment, --missing=${cell}.`,
     );
   return score;
+}
+
+/** On a scale of 1 to 4, `3.125` is not ambiguous. */
+function onlyReadingOnScale(numeral: string, scale: Scale): number | undefined {
+  if (!isAmbiguous(numeral)) return undefined;
+  const onScale = readingsOf(numeral).filter((reading) => isOnScale(withoutRounding(reading, scale), scale));
+  return onScale.length === 1 ? onScale[0] : undefined;
 }
 
 function withPlainMinus(text: string): string {
@@ -72,5 +72,5 @@ function withPlainMinus(text: string): string {
 
 function isSameValue(cell: string, mark: string): boolean {
   if (!isNumeral(cell) || !isNumeral(mark)) return cell.toLowerCase() === mark.toLowerCase();
-  return Number(cell.replace(",", ".")) === Number(mark.replace(",", "."));
+  return numberOf(cell) === numberOf(mark);
 }

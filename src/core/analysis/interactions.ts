@@ -2,10 +2,12 @@ import type { JudgeScore } from "../gate/count-scores.ts";
 import type { MetricValue } from "../gate/guardrails/count-series.ts";
 import { Refusal } from "../input/refusal.ts";
 import type { Scale } from "../policy/policy.ts";
-import { quoteAll } from "./columns.ts";
-import { labelsOf, metricsOf } from "./details.ts";
+import { clean, type ExportRow, quoteAll } from "./columns.ts";
+import { labelsOf, metricsOf, numberCellsOf } from "./details.ts";
 import { type Export, isMissing, readExport, scoreOf } from "./export.ts";
 import { checkMetrics } from "./mixed-metrics.ts";
+import { numberFormat, type ReadNumber } from "./number-format.ts";
+import { numberOf } from "./numerals.ts";
 import { rowFilter } from "./row-filter.ts";
 
 const VARIANTS_TO_NAME = 100;
@@ -28,19 +30,45 @@ export interface Skipped {
   noPair?: number;
 }
 
+interface Interactions {
+  byVariant: ExportedInteraction[][];
+  skipped: Skipped;
+}
+
 /** The judged interactions of each variant in `variants`. A lone null stands for every row of the file. */
 export function readInteractions(
   file: Export,
   variants: (string | null)[],
   scale: Scale,
   metricNames: string[] = [],
-): { byVariant: ExportedInteraction[][]; skipped: Skipped } {
-  if (variants.length > 1 && variants[0] === variants[1])
+): Interactions {
+  const wanted = { variants: variants.map((variant) => variant && clean(variant)), scale, metricNames };
+  if (variants.length > 1 && wanted.variants[0] === wanted.variants[1])
     throw new Refusal("invalid", "--baseline and --canary must differ.");
+
+  const format = numberFormat();
+  let collector = collectInteractions(file, wanted, format.read);
+  const dialect = readExport(file, (row) => {
+    for (const cell of numberCellsOf(row, metricNames)) format.note(cell);
+    collector.add(row);
+  });
+  const decimalMark = format.correction(file.name, dialect);
+  if (decimalMark) {
+    collector = collectInteractions(file, wanted, ({ text }) => numberOf(text, decimalMark));
+    readExport(file, collector.add);
+  }
+  return collector.finish();
+}
+
+function collectInteractions(
+  file: Export,
+  { variants, scale, metricNames }: { variants: (string | null)[]; scale: Scale; metricNames: string[] },
+  readNumber: ReadNumber,
+): { add(row: ExportRow): void; finish(): Interactions } {
   const groups = variants.map(() => new Map<string | number, ExportedInteraction>());
   const skipped: Skipped = { noScore: 0, noVariant: 0, otherVariant: 0, duplicate: 0, filteredOut: 0 };
   const others = new Set<string>();
-  const folded = variants.map((variant) => variant?.trim().toLowerCase());
+  const folded = variants.map((variant) => variant?.toLowerCase());
   const groupOf = (variant: string): Map<string | number, ExportedInteraction> | undefined =>
     variants[0] === null
       ? groups[0]
@@ -50,7 +78,7 @@ export function readInteractions(
   const filter = rowFilter(file.where ?? []);
   const metrics = checkMetrics(file.columns, [...filter.columns, ...metricNames]);
 
-  readExport(file, (row) => {
+  const add = (row: ExportRow): void => {
     if (!filter.keeps(row)) {
       if (row.score) skipped.filteredOut++;
       return;
@@ -61,7 +89,7 @@ export function readInteractions(
       if (row.variant && others.size < VARIANTS_TO_NAME) others.add(row.variant);
       return;
     }
-    const score = scoreOf(row, file, scale);
+    const score = scoreOf(row, file, scale, readNumber);
     if (score === null) {
       skipped.noScore++;
       return;
@@ -83,16 +111,19 @@ export function readInteractions(
     if (judge && interaction.scores.some((one) => one.judge === judge)) skipped.duplicate++;
     else interaction.scores.push({ judge, score, ...labelsOf(row) });
     const unknown = metricNames.filter((name) => !interaction.metrics.some((one) => one.name === name));
-    interaction.metrics.push(...metricsOf(row, unknown, file.name));
-  });
+    interaction.metrics.push(...metricsOf(row, unknown, readNumber));
+  };
 
-  filter.checkUsed(file.name);
-  metrics.refuseIfMixed(file.name);
-  const empty = groups.findIndex((group) => group.size === 0);
-  if (empty >= 0) {
-    const whose = variants[empty] === null ? "" : ` of the variant ${JSON.stringify(variants[empty])}`;
-    const hint = others.size > 0 ? ` The file also has ${quoteAll([...others])}.` : "";
-    throw new Refusal("invalid", `${file.name}: no row has a score${whose}.${hint}`);
-  }
-  return { byVariant: groups.map((group) => [...group.values()]), skipped };
+  const finish = (): Interactions => {
+    filter.checkUsed(file.name);
+    metrics.refuseIfMixed(file.name);
+    const empty = groups.findIndex((group) => group.size === 0);
+    if (empty >= 0) {
+      const whose = variants[empty] === null ? "" : ` of the variant ${JSON.stringify(variants[empty])}`;
+      const hint = others.size > 0 ? ` The file also has ${quoteAll([...others])}.` : "";
+      throw new Refusal("invalid", `${file.name}: no row has a score${whose}.${hint}`);
+    }
+    return { byVariant: groups.map((group) => [...group.values()]), skipped };
+  };
+  return { add, finish };
 }

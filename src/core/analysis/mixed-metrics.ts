@@ -1,5 +1,6 @@
 import { Refusal } from "../input/refusal.ts";
 import { type Columns, type ExportRow, fold, quoteAll } from "./columns.ts";
+import { addToSample, type CaseSample, emptySample, sharedAnswers, splitsAnswers } from "./repeated-cases.ts";
 
 // An export often has a row for each metric. An average over different metrics means nothing, so it is refused.
 
@@ -11,6 +12,8 @@ const METRIC_HEADING =
   /^((metric|evaluator|criterion|criteria|dimension|scorer|rubric|aspect)(name|key|type|id)?|(score|eval|feedback)(name|key|type)|name|key)$/;
 /** Decimals, dates and times name no metric. */
 const MEASUREMENT = /^[+-]?\d+[-.,/:]\d/;
+/** Turns, seeds and attempts are counted. They repeat a case, and score it by the same metric. */
+const COUNTER = /^\d+$/;
 
 /** A column that the analysis does not read. */
 interface UnusedColumn {
@@ -19,6 +22,8 @@ interface UnusedColumn {
   values: Map<string, string> | null;
   /** How many repeats had another value here than the first row of their interaction and judge. */
   differences: number;
+  /** Its rows by value, in case it names the cases. */
+  cases: CaseSample;
 }
 
 export interface MetricCheck {
@@ -35,6 +40,9 @@ export function checkMetrics({ names, required }: Columns, filtered: string[]): 
   if (!required.includes("pair")) used.delete(fold(names.pair));
   const columns = new Map<string, UnusedColumn>();
   const firstRows = new Map<string, (string | undefined)[]>();
+  const variants = new Set<string>();
+  // A column that is called "subject" holds users. One that was only named as the subject may hold cases.
+  const subjects = emptySample();
   let rows = 0;
   let repeats = 0;
   let header: string[] = [];
@@ -45,7 +53,12 @@ export function checkMetrics({ names, required }: Columns, filtered: string[]): 
     const folded = header.map(fold);
     for (const [position, name] of folded.entries()) {
       if (!name || used.has(name) || columns.has(name) || columns.size >= MAX_COLUMNS) continue;
-      columns.set(name, { heading: header[position] ?? name, values: new Map(), differences: 0 });
+      columns.set(name, {
+        heading: header[position] ?? name,
+        values: new Map(),
+        differences: 0,
+        cases: emptySample(),
+      });
     }
     positions = [...columns.keys()].map((name) => folded.indexOf(name));
   };
@@ -55,9 +68,14 @@ export function checkMetrics({ names, required }: Columns, filtered: string[]): 
       if (row.header !== header) readHeader(row.header);
       rows++;
       const unused = [...columns.values()];
-      const labels = unused.map((column, index) =>
-        noteValue(column, row.cells[positions[index] ?? -1] ?? ""),
-      );
+      const cells = positions.map((position) => row.cells[position] ?? "");
+      const labels = unused.map((column, index) => noteValue(column, cells[index] ?? ""));
+      if (!required.includes("pair")) {
+        const labelled = { variant: row.variant.toLowerCase(), judge: row.judge.toLowerCase(), labels };
+        variants.add(labelled.variant);
+        for (const [index, { cases }] of unused.entries()) addToSample(cases, cells[index] ?? "", labelled);
+        if (required.includes("subject")) addToSample(subjects, row.subject, labelled);
+      }
       if (key === null || unused.every(({ values }) => values === null)) return;
       const first = firstRows.get(key);
       if (!first) {
@@ -74,15 +92,35 @@ export function checkMetrics({ names, required }: Columns, filtered: string[]): 
       const mixed =
         labelled.find(
           ({ heading, values }) => METRIC_HEADING.test(fold(heading)) && Number(values?.size) > 1,
-        ) ?? labelled.find(({ differences }) => differences > 0 && differences >= repeats / 2);
+        ) ??
+        labelled.find(({ differences }) => differences > 0 && differences >= repeats / 2) ??
+        findSplitOfCases([...columns.values()], subjects, variants.size);
       if (mixed) throw refusalOf(file, mixed);
     },
   };
 }
 
+/** The column that tells apart the rows of one case, where another column names the cases. */
+function findSplitOfCases(
+  columns: UnusedColumn[],
+  subjects: CaseSample,
+  variants: number,
+): UnusedColumn | undefined {
+  const mayNameMetrics = columns.map(({ values }) => {
+    const labels = [...(values?.keys() ?? [])];
+    return labels.length > 1 && !labels.every((label) => COUNTER.test(label));
+  });
+  for (const sample of [subjects, ...columns.map(({ cases }) => cases)]) {
+    const answers = sharedAnswers(sample, variants);
+    if (answers.every(({ rows }) => rows.length === 1)) continue;
+    const found = columns.find((_, position) => mayNameMetrics[position] && splitsAnswers(answers, position));
+    if (found) return found;
+  }
+  return undefined;
+}
+
 /** Returns the cell's value as the column first spelled it. */
-function noteValue(column: UnusedColumn, cell: string): string | undefined {
-  const value = cell.trim();
+function noteValue(column: UnusedColumn, value: string): string | undefined {
   if (!column.values || !value) return undefined;
   const known = column.values.get(value.toLowerCase());
   if (known) return known;

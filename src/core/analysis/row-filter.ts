@@ -1,5 +1,5 @@
 import { Refusal } from "../input/refusal.ts";
-import { type ExportRow, fold, quoteAll } from "./columns.ts";
+import { clean, type ExportRow, fold, foldedHeader, quoteAll } from "./columns.ts";
 
 const VALUES_TO_NAME = 20;
 
@@ -31,22 +31,18 @@ export function rowFilter(options: string[]): RowFilter {
       wasMet: false,
       otherValues: new Set(),
     };
-    condition.wanted.push(value.trim().toLowerCase());
+    condition.wanted.push(clean(value).toLowerCase());
     conditions.set(fold(column), condition);
   }
 
   let header: string[] = [];
-  let foldedHeader: string[] = [];
   return {
     columns: [...conditions.keys()],
     keeps(row: ExportRow): boolean {
-      if (row.header !== header) {
-        header = row.header;
-        foldedHeader = header.map(fold);
-      }
+      header = row.header;
       let meetsAll = true;
       for (const [name, condition] of conditions) {
-        const value = row.cells[foldedHeader.indexOf(name)]?.trim() ?? "";
+        const value = row.cells[foldedHeader(row).indexOf(name)] ?? "";
         if (condition.wanted.includes(value.toLowerCase())) {
           condition.wasMet = true;
           continue;
