@@ -1,6 +1,6 @@
 import type { Interaction } from "../core/evidence/interaction.ts";
-import type { Finding } from "../core/findings/finding.ts";
-import { findingKeysOf } from "../core/findings/finding-key.ts";
+import { currentKey, type Finding } from "../core/findings/finding.ts";
+import { findingKeysOf, talliedKeys } from "../core/findings/finding-key.ts";
 import { wordFindingTicket } from "../core/findings/finding-ticket.ts";
 import { meanScore } from "../core/gate/count-scores.ts";
 import { Refusal } from "../core/input/refusal.ts";
@@ -104,11 +104,13 @@ async function faultyInCohort(db: Db, rollout: Rollout, { baseline }: TicketData
   });
 }
 
-async function faultyInTraffic(db: Db, { agent, findingKey, observation }: Finding): Promise<Interaction[]> {
+async function faultyInTraffic(db: Db, finding: Finding): Promise<Interaction[]> {
+  const { agent, observation } = finding;
   const { scale } = (await newestRollout(db, { agent }))?.policy ?? defaultPolicy;
   const worst = await listWorstRecent(db, agent, {
     since: observation.lastSeenAt - DAY,
     limit: REPLIES_SEARCHED,
   });
-  return worst.filter((interaction) => findingKeysOf(interaction, scale).has(findingKey));
+  const own = new Set(talliedKeys(currentKey(finding)));
+  return worst.filter((interaction) => [...findingKeysOf(interaction, scale)].some((key) => own.has(key)));
 }

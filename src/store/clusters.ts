@@ -1,6 +1,7 @@
 import type { Cluster } from "../core/errors/cluster.ts";
 import type { KnownCluster } from "../core/ticket/rollback-data.ts";
 import { among, upsert } from "./database/statements.ts";
+import { inOrderServed, type ServedCursor, type ServedRange } from "./interactions.ts";
 import type { Db, WritableDb } from "./schema.ts";
 
 /** Remembers when each cluster was first and last seen, and its masked message. */
@@ -10,7 +11,10 @@ export function saveClusters(
   now: number,
 ): Promise<void> {
   const rows = new Map(
-    clusters.map((one) => [one.agent + one.id, { ...one, first_seen_at: now, last_seen_at: now }]),
+    clusters.map(({ agent, id, type, template }) => [
+      agent + id,
+      { agent, id, type, template, first_seen_at: now, last_seen_at: now },
+    ]),
   );
   return upsert(db, "clusters", [...rows.values()], {
     key: ["agent", "id"],
@@ -32,4 +36,24 @@ export async function knownClusters(
     .where("agent", "=", agent)
     .where(among(db, "id", ids))
     .execute();
+}
+
+export interface PageOfIds {
+  ids: string[];
+  next: ServedCursor | null;
+}
+
+/** Of a page of the agent's interactions, the ids of those that had an error in one of the clusters. */
+export async function idsInClusters(
+  db: Db,
+  agent: string,
+  range: ServedRange,
+  clusters: string[],
+): Promise<PageOfIds> {
+  const rows = await inOrderServed(db, agent, range)
+    .select(["id", "served_at as servedAt", "clusters"])
+    .execute();
+  const wanted = new Set(clusters);
+  const found = rows.filter((row) => row.clusters?.split(" ").some((id) => wanted.has(id)));
+  return { ids: found.map(({ id }) => id), next: rows[range.limit - 1] ?? null };
 }

@@ -5,11 +5,13 @@ import {
   assessFindingKey,
   assessRollback,
   findingKeysIn,
+  matchFindings,
   withoutOccurrences,
 } from "../core/findings/assess.ts";
 import { type Digest, scoreTables } from "../core/findings/digest.ts";
-import { type Finding, isTracked, type Tracked } from "../core/findings/finding.ts";
-import { partsOf } from "../core/findings/finding-key.ts";
+import { currentKey, type Finding, isTracked, type Tracked } from "../core/findings/finding.ts";
+import { clustersIn, partsOf } from "../core/findings/finding-key.ts";
+import { type FollowedClusters, followClusters } from "../core/findings/follow-clusters.ts";
 import { evidenceFrom, type FollowedTicket, followTicket } from "../core/findings/follow-ticket.ts";
 import { convertFault, scaleAt } from "../core/findings/scales.ts";
 import type { Period, TrafficSummary } from "../core/findings/traffic-summary.ts";
@@ -25,6 +27,7 @@ import { findingsOf } from "../store/findings.ts";
 import { listRollouts } from "../store/rollouts.ts";
 import type { Store } from "../store/store.ts";
 import type { ReadSignals } from "./external-signals.ts";
+import { storedErrors } from "./stored-errors.ts";
 import { trafficSummaries } from "./traffic-summaries.ts";
 
 const ROLLOUTS_READ = 1000;
@@ -55,7 +58,18 @@ export interface AgentOutcome extends Pick<Digest, "categories" | "models"> {
 export async function triageAgent(agent: string, run: TriageRun): Promise<AgentOutcome> {
   const { store, now, date, weights } = run;
   const rollouts = (await store.read((db) => listRollouts(db, { agent }, { limit: ROLLOUTS_READ }))).items;
-  const known = await store.read((db) => findingsOf(db, agent));
+  const errors = storedErrors(store, agent, run.signal);
+  const clustersOfTickets = new Map<string, FollowedClusters>();
+  const inTodaysClusters = async (finding: Finding): Promise<Finding> => {
+    if (!isTracked(finding) || clustersIn(currentKey(finding)).length === 0) return finding;
+    const clusters = followClusters(currentKey(finding), await errors.ofTicket(finding));
+    clustersOfTickets.set(finding.id, clusters);
+    const fault = { ...finding.tracking.fault, findingKey: clusters.findingKey };
+    return { ...finding, tracking: { ...finding.tracking, fault } };
+  };
+  const known: Finding[] = [];
+  for (const stored of await store.read((db) => findingsOf(db, agent)))
+    known.push(await inTodaysClusters(stored));
   const state = await store.read((db) => findAgentState(db, agent));
   const releases = { baseline: state?.agent.desired.baseline.id ?? null, rollouts };
   const replies = trafficSummaries(store, agent, rollouts, run.signal);
@@ -88,16 +102,15 @@ export async function triageAgent(agent: string, run: TriageRun): Promise<AgentO
   })) as [Period, ...Period[]];
   const findingKeys = findingKeysIn(history[0].summary);
   const inputs = await inputsFor(history[0].summary, now - DAY, now);
-  const byKey = new Map(
-    known.filter(({ rolloutId }) => !rolloutId).map((finding) => [finding.findingKey, finding]),
-  );
+  const inProduction = known.filter(({ rolloutId }) => !rolloutId);
+  const quiet = new Map(inProduction.map((finding) => [finding.id, finding]));
   const assessed: Assessed[] = [];
-  await inSlices(findingKeys, (findingKey) => {
-    assessed.push(assessFindingKey(findingKey, history, byKey.get(findingKey), inputs));
-    byKey.delete(findingKey);
+  await inSlices(matchFindings(findingKeys, inProduction), (occurred) => {
+    assessed.push(assessFindingKey(occurred.findingKey, history, occurred.known, inputs));
+    if (occurred.known) quiet.delete(occurred.known.id);
   });
   const observed = assessed.map(({ finding }) => finding);
-  await inSlices(byKey.values(), (finding) => observed.push(withoutOccurrences(finding, date)));
+  await inSlices(quiet.values(), (finding) => observed.push(withoutOccurrences(finding, date)));
 
   const rollbacks = known.filter(({ rolloutId }) => rolloutId);
   for (const rollout of rollouts) {
@@ -108,7 +121,8 @@ export async function triageAgent(agent: string, run: TriageRun): Promise<AgentO
     if (!ticket) continue;
     const from = rollout.windows.at(-1)?.openedAt ?? rollout.since;
     const summary = await replies.between(from, rollout.since + 1);
-    rollbacks.push(assessRollback(ticket, rollout, summary, await inputsFor(summary, from, rollout.since)));
+    const finding = assessRollback(ticket, rollout, summary, await inputsFor(summary, from, rollout.since));
+    rollbacks.push(await inTodaysClusters(finding));
   }
 
   const onCurrentScale = (finding: Tracked): Tracked => {
@@ -134,7 +148,11 @@ export async function triageAgent(agent: string, run: TriageRun): Promise<AgentO
     const from = evidenceFrom(finding, status, now);
     const summary = summaries.get(from) ?? (await replies.between(Number(from), now));
     summaries.set(from, summary);
-    followed.push(followTicket(finding, status, summary, { now, date, releases, history }));
+    const clusters = clustersOfTickets.get(finding.id) ?? null;
+    const examples = clusters && status.state === "in-review" ? await errors.clusterAgain(summary) : [];
+    followed.push(
+      followTicket(finding, status, summary, { now, date, releases, history, clusters, examples }),
+    );
   }
   return {
     observed,

@@ -7,9 +7,17 @@ import type { TicketData } from "../ticket/rollback-schema.ts";
 import type { WordedTicket } from "../ticket/ticket.ts";
 import { DAY } from "../time/duration.ts";
 import { type Detection, detect, RISE } from "./detect.ts";
-import { type Finding, findingId, type Observation, type Tracked } from "./finding.ts";
-import { ANY_POOR, type FindingKey, isCatchAll, type KeyParts, partsOf, surgeKey } from "./finding-key.ts";
-import { leadingVariant, measure, rateOf, talliesOf } from "./measure.ts";
+import { currentKey, type Finding, findingId, type Observation, type Tracked } from "./finding.ts";
+import {
+  ANY_POOR,
+  type FindingKey,
+  isCatchAll,
+  type KeyParts,
+  partsOf,
+  surgeKey,
+  talliedKeys,
+} from "./finding-key.ts";
+import { leadingKey, leadingVariant, measure, rateOf, talliesOf } from "./measure.ts";
 import { EXAMPLES, HISTORY_DAYS, type Period, type TrafficSummary } from "./traffic-summary.ts";
 import { type ExternalSignals, type Occurrence, scoreParts, urgencyOf, type Weights } from "./urgency.ts";
 import { type Fault, rateFault } from "./verify.ts";
@@ -39,6 +47,28 @@ export function findingKeysIn(summary: TrafficSummary): FindingKey[] {
   return [...new Set(summary.flatMap(({ tallies }) => [...tallies.keys()]))].filter(
     (findingKey) => !isCatchAll(findingKey),
   );
+}
+
+/** A fault that occurred, and the finding that it already has. */
+export interface Occurred {
+  findingKey: FindingKey;
+  known: Finding | undefined;
+}
+
+/** Matches the keys that occurred with the known findings. A cluster that a ticket has followed is no finding of its own. */
+export function matchFindings(findingKeys: FindingKey[], known: Finding[]): Occurred[] {
+  const tickets = new Map<FindingKey, Finding[]>();
+  for (const finding of known.filter(({ tracking }) => tracking)) {
+    for (const key of talliedKeys(currentKey(finding)))
+      tickets.set(key, [...(tickets.get(key) ?? []), finding]);
+  }
+  const byKey = new Map(known.map((finding) => [finding.findingKey, finding]));
+  const ticketed = new Set(findingKeys.flatMap((key) => tickets.get(key) ?? []));
+  const others = findingKeys.filter((key) => !tickets.has(key));
+  return [
+    ...[...ticketed].map((finding) => ({ findingKey: currentKey(finding), known: finding })),
+    ...others.map((findingKey) => ({ findingKey, known: byKey.get(findingKey) })),
+  ];
 }
 
 export function assessFindingKey(
@@ -166,7 +196,7 @@ function observe(
   const { today, beganAt, standsOut } = detection;
   const tallies = talliesOf(summary, findingKey).sort((left, right) => right.lastAt - left.lastAt);
   const parts = scoreParts(occurrence, signals, weights);
-  const keyParts = partsOf(findingKey);
+  const keyParts = partsOf(leadingKey(summary, findingKey));
   const cluster = keyParts.kind === "error" ? clusters.get(keyParts.cluster) : undefined;
 
   return {

@@ -1,5 +1,6 @@
 import type { Assessed } from "./assess.ts";
-import type { Tracked } from "./finding.ts";
+import { currentKey, type Tracked } from "./finding.ts";
+import { talliedKeys } from "./finding-key.ts";
 import { isWatched } from "./follow-ticket.ts";
 
 const TICKETS_A_DAY = 3;
@@ -21,7 +22,9 @@ export function chooseForTickets(
   const ticketed = new Map(
     tracked
       .filter((finding) => coversProduction(finding, now))
-      .map((finding) => [`${finding.agent}\n${finding.findingKey}`, finding]),
+      .flatMap((finding) =>
+        talliedKeys(currentKey(finding)).map((key) => [`${finding.agent}\n${key}`, finding] as const),
+      ),
   );
   const whyNot = ({ finding: { agent, findingKey, observation } }: Assessed): string | null => {
     const existing = ticketed.get(`${agent}\n${findingKey}`);

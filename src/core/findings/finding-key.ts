@@ -5,7 +5,10 @@ import { OVERFLOW } from "../gate/totals.ts";
 import type { Scale } from "../policy/policy.ts";
 import { directionOf, toNumber } from "../policy/scale.ts";
 
-/** Names a kind of fault: one error cluster, or one issue in one category. Its parts are joined by newlines. */
+/**
+ * Names a kind of fault: one error cluster, or one issue in one category. Its parts are joined by newlines.
+ * The key of a ticket's fault names several clusters once its errors are clustered differently.
+ */
 export type FindingKey = string;
 
 /** Catch-all keys, each of which covers many others. They describe rollbacks, and are not findings by themselves. */
@@ -25,6 +28,22 @@ export function poorKey(category: string, issue: string): FindingKey {
 
 function clusterKey(cluster: string): FindingKey {
   return `error\n${cluster}`;
+}
+
+export function keyOfClusters(clusters: string[]): FindingKey {
+  return clusterKey(clusters.join("\n"));
+}
+
+/** The clusters of errors that a key names. Failed replies that name no error are in none. */
+export function clustersIn(findingKey: FindingKey): string[] {
+  const [kind, ...clusters] = findingKey.split("\n");
+  return kind === "error" ? clusters.filter((cluster) => cluster !== FAILED) : [];
+}
+
+/** The keys that a key's replies are tallied under. */
+export function talliedKeys(findingKey: FindingKey): FindingKey[] {
+  const clusters = clustersIn(findingKey);
+  return clusters.length > 0 ? clusters.map(clusterKey) : [findingKey];
 }
 
 /** The finding key of the cluster that the gate named in an error surge. */

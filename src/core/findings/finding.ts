@@ -82,6 +82,11 @@ export function isTracked(finding: Finding): finding is Tracked {
   return finding.tracking !== null;
 }
 
+/** The key that its replies are counted under. Its ticket's follows the fault to other clusters. */
+export function currentKey({ findingKey, tracking }: Finding): FindingKey {
+  return tracking?.fault.kind === "rate" ? tracking.fault.findingKey : findingKey;
+}
+
 /** The same on every day, and on every replica. */
 export function findingId(agent: string, keyOrRolloutId: string): string {
   return createHash("sha256").update(`${agent}\n${keyOrRolloutId}`).digest("hex").slice(0, 16);

@@ -1,6 +1,7 @@
 import type { TicketMove, TicketStatus } from "../ticket/ticket.ts";
 import { DAY, HOUR, spellDuration } from "../time/duration.ts";
 import type { EventKind, FindingEvent, Tracked, Tracking } from "./finding.ts";
+import { type FollowedClusters, type Reclustered, whyNotGone } from "./follow-clusters.ts";
 import type { Period, TrafficSummary } from "./traffic-summary.ts";
 import { type Releases, repliesThatVerify, withoutCanaries } from "./variants.ts";
 import { checkFault, faultAfterPartialFix, faultAfterRelapse, hoursToVerify } from "./verify.ts";
@@ -22,6 +23,10 @@ export interface TicketContext {
   releases: Releases;
   /** Newest first, without canaries. */
   history: Period[];
+  /** Null unless the ticket is about a cluster of errors. */
+  clusters: FollowedClusters | null;
+  /** Some errors of each cluster in the replies, if the ticket is such a one and in review. */
+  examples: Reclustered[];
 }
 
 /** The events that are posted as comments, and how each moves the ticket (null: not at all). The others are only recorded. */
@@ -107,6 +112,8 @@ export function followTicket(
   const hours = `The last ${hoursToVerify(before.fault, now)} hours`;
   if (result === "unproven") return withState("in-review", `${hours} prove nothing either way. ${evidence}`);
   if (result === "gone") {
+    const doubt = context.clusters && whyNotGone(context.clusters, replies, context.examples);
+    if (doubt) return withState("in-review", `${doubt} If it is fixed, close this ticket by hand.`);
     addEvent("verified", `${hours} show it fixed. ${evidence}`);
     return withState("closed");
   }

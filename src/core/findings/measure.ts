@@ -1,6 +1,6 @@
 import jStat from "jstat";
 import { sum } from "simple-statistics";
-import { type FindingKey, partsOf } from "./finding-key.ts";
+import { type FindingKey, partsOf, talliedKeys } from "./finding-key.ts";
 import type { Sums, Tally, TrafficGroup, TrafficSummary } from "./traffic-summary.ts";
 
 /** How often a finding key occurred. Measures of separate periods add up. */
@@ -21,13 +21,15 @@ function samplingWeight({ represented, scores }: TrafficGroup): number {
   return scores.count === 0 ? 0 : represented / scores.count;
 }
 
-/** The finding key's tally in each traffic group that has one, with the replies that each case stands for. */
+/** The finding key's tallies in the traffic groups, with the replies that each case stands for. */
 export function talliesOf(summary: TrafficSummary, findingKey: FindingKey): (Tally & { weight: number })[] {
   const isSampled = partsOf(findingKey).kind === "poor";
   const tallies: (Tally & { weight: number })[] = [];
-  for (const group of summary) {
-    const tally = group.tallies.get(findingKey);
-    if (tally) tallies.push({ ...tally, weight: isSampled ? samplingWeight(group) : 1 });
+  for (const key of talliedKeys(findingKey)) {
+    for (const group of summary) {
+      const tally = group.tallies.get(key);
+      if (tally) tallies.push({ ...tally, weight: isSampled ? samplingWeight(group) : 1 });
+    }
   }
   return tallies;
 }
@@ -42,6 +44,12 @@ export function leadingVariant(
     amount: amountIn(summary.filter((group) => group.variant === variant)),
   }));
   return amounts.sort((left, right) => right.amount - left.amount)[0]?.variant ?? "";
+}
+
+/** Of a key's clusters, the one that occurred most. */
+export function leadingKey(summary: TrafficSummary, findingKey: FindingKey): FindingKey {
+  const counts = talliedKeys(findingKey).map((key) => ({ key, seen: measure(summary, key).seen }));
+  return counts.sort((left, right) => right.seen - left.seen)[0]?.key ?? findingKey;
 }
 
 export function measure(summary: TrafficSummary, findingKey: FindingKey): Measure {

@@ -65,6 +65,10 @@ it("tells errors apart by type, status and tool, and not by stack or ids", () =>
   expect(idOf("tool search got 500 for order 17", { type: "OtherError" })).not.toBe(first);
 });
 
+it("a fingerprint keeps its id from release to release, since it is not stored to be clustered again", () => {
+  expect(clusterOf({ message: "one", fingerprint: "f" }).id).toBe("5c3fab1f79bb");
+});
+
 it("a fingerprint overrides the message", () => {
   expect(clusterOf({ message: "one", fingerprint: "f" }).id).toBe(
     clusterOf({ message: "two", fingerprint: "f" }).id,
