@@ -66,7 +66,8 @@ describe("after the masking has changed", () => {
     const { interactions } = await world.server.get(
       `/v1/autofix/tickets/${world.tickets()[0].identifier}/evidence`,
     );
-    expect(interactions.length).toBeGreaterThan(5);
+    const latest = world.served.slice(300).filter(({ errors }) => errors);
+    expect(interactions).toEqual(expect.arrayContaining(latest.map(({ id }) => id)));
   });
 
   it("a fault that has split is fixed only when each part is", async () => {

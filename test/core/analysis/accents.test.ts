@@ -18,7 +18,6 @@ it.each([
   ["a CSV file", asCsv(ROWS).normalize("NFD"), "NFC"],
   ["JSON's escapes", escaped(asJsonLines(ROWS).normalize("NFD")), "NFC"],
   ["the options", asCsv(ROWS), "NFD"],
-  ["a pasted copy of the file", `${asCsv(ROWS)}\n${asCsv(ROWS).normalize("NFD")}`, "NFC"],
 ])("accents that are separate characters in %s make no other name", (_, content, formOfOptions) => {
   const typed = (...options) => options.map((option) => option.normalize(formOfOptions));
   const [interactions] = read(content, {
@@ -29,4 +28,9 @@ it.each([
   expect(interactions).toMatchObject([
     { subject: "Zoé", scores: [{ judge: "sévère", category: "réclamation", issues: ["erroné"] }] },
   ]);
+});
+
+it("a category is one, however each row composes its accents", () => {
+  const content = `variant,score,category\nold,1,café\nnew,1,${"café".normalize("NFD")}`;
+  expect(read(content).map(([{ scores }]) => scores[0].category)).toEqual(["café", "café"]);
 });
