@@ -11,6 +11,9 @@ step: { minDuration: 5m, maxDuration: 72h, extendTo: 216h, stallAfter: 1h, ready
 guardrails: # one that a policy states is required to have data, unless it says otherwise
   categories: { maxDrop: 0.45, action: abort, required: false }
   judges: { maxDrop: 0.35, action: pause, required: false }
+  perSubject: { maxDrop: 0.3, action: abort, required: false }
+  perReply: { maxDrop: 0.3, action: abort, required: false }
+  largeSubjects: { maxDrop: 0.45, action: pause, required: false }
   issues:
     unsafe: { maxRatio: 2, action: abort, required: false }
   metrics:

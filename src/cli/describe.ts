@@ -1,6 +1,5 @@
 import type { GuardrailView } from "../api/views/guardrails.ts";
 import type { DecisionView, FreezeView, JobView, RolloutDetail, RolloutView } from "../api/views/schemas.ts";
-import { guardrailLabel } from "../core/gate/guardrails/describe-guardrail.ts";
 import { describeFreeze } from "../core/rollout/freeze.ts";
 import { hasEnded, isLive } from "../core/rollout/rollout.ts";
 import { SECOND, spellDuration } from "../core/time/duration.ts";
@@ -49,6 +48,7 @@ export function describeRollout(rollout: RolloutDetail): string[] {
       line,
     ]),
     ["Watched", rollout.watchedUntil ? `for a large fall, until ${rollout.watchedUntil.slice(0, 16)}Z` : ""],
+    ["Not watched", rollout.watchNote ?? ""],
     ...rollout.uncounted.map(({ records, message }): [string, string] => [
       "Not counted",
       `${records} ${records === 1 ? "record" : "records"}: ${message}`,
@@ -80,7 +80,7 @@ export function describeGuardrailStates(guardrails: GuardrailView[]): string[] {
   });
   const others = guardrails.filter((one) => !hasOwnLine(one));
   for (const state of new Set(others.map((one) => one.state))) {
-    const labels = others.filter((one) => one.state === state).map(guardrailLabel);
+    const labels = others.filter((one) => one.state === state).map(({ label }) => label);
     lines.push(`${state}: ${labels.length > NAMED_ON_A_LINE ? `${labels.length} more` : labels.join(", ")}`);
   }
   return lines;

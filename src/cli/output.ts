@@ -36,3 +36,23 @@ export function redraw(stream: NodeJS.WriteStream, text: string): void {
   if (!isInteractive(stream)) return;
   stream.write(`\r\x1b[2K${text.slice(0, (stream.columns || 80) - 1)}`);
 }
+
+/** A bar is redrawn this often. Where there is no terminal, a line is printed this often instead. */
+const PROGRESS_MS = { bar: 100, line: 5000 };
+
+/** Shows on standard error how far some long work has come. */
+export function showProgress(total: number, unit: string): { step(): void; end(): void } {
+  const hasBar = isInteractive(process.stderr);
+  let done = 0;
+  let shownAt = performance.now();
+  return {
+    step(): void {
+      const text = `${done++} of ${total} ${unit}`;
+      if (performance.now() - shownAt < (hasBar ? PROGRESS_MS.bar : PROGRESS_MS.line)) return;
+      shownAt = performance.now();
+      if (hasBar) redraw(process.stderr, `${progressBar(done / total, 30)} ${text}`);
+      else console.error(text);
+    },
+    end: () => redraw(process.stderr, ""),
+  };
+}

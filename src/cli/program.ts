@@ -160,6 +160,8 @@ export function createProgram(): Command {
     .option("--drops <list>", "true drops to try (default: none, and four around the limit)")
     .option("--from-step <percent>", "the canary is no worse until this step", "0")
     .option("--guardrails", "try the guardrails, on canaries that are worse in other ways than their average")
+    .option("--worlds", "try traffic, harms and reporting on which a gate easily goes wrong")
+    .option("--combinations", "try random combinations of a population, a harm and a flaw in the reporting")
     .option("--runs <n>", "ladders for each case", "200")
     .option("--seed <n>", "the same seed gives the same figures", "1")
     .action(lazily(async () => (await import("./commands/simulate.ts")).simulateCommand));

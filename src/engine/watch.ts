@@ -1,8 +1,10 @@
 import type { Interaction } from "../core/evidence/interaction.ts";
-import { findFall } from "../core/gate/watch.ts";
+import { readWatch } from "../core/gate/watch.ts";
 import type { Rollout } from "../core/rollout/rollout.ts";
+import { isNews, isWatchedNow } from "../core/rollout/watch.ts";
 import { SECOND } from "../core/time/duration.ts";
 import { createTask } from "../core/time/task.ts";
+import { findAgents } from "../store/agents.ts";
 import { listNewest } from "../store/interactions.ts";
 import { getRollout, watchedRolloutIds } from "../store/rollouts.ts";
 import { loadAllTotals } from "../store/windows.ts";
@@ -16,22 +18,26 @@ export function startWatch({ store, clock, log, controller }: LoopParts): () => 
   let isStopping = false;
 
   const watchOne = async (rollout: Rollout): Promise<void> => {
-    const fall = await store.read(async (db) => {
+    const findings = await store.read(async (db) => {
+      const [agent] = await findAgents(db, [rollout.agent]);
+      if (!agent || !isWatchedNow(rollout, agent, clock.now())) return [];
       const newest = async (limit: number, isJudged: boolean): Promise<Interaction[]> => {
         const interactions = await listNewest(db, rollout.agent, { since: rollout.since, limit, isJudged });
         return interactions.filter(({ variant }) => variant === rollout.canary.id);
       };
       const replies = (await newest(NEWEST.replies, false)).filter(({ reported }) => reported);
       const judged = await newest(NEWEST.judged, true);
-      if (replies.length + judged.length === 0) return null;
-      return findFall({
+      if (replies.length + judged.length === 0) return [];
+      return readWatch({
         windows: await loadAllTotals(db, rollout.id),
         replies,
         judged,
         policy: rollout.policy,
+        watchedMs: clock.now() - rollout.since,
       });
     });
-    if (fall) await controller.reportFall(rollout, fall);
+    for (const finding of findings)
+      if (isNews(rollout, finding)) await controller.reportWatch(rollout, finding);
   };
 
   const watchAll = async (): Promise<number> => {

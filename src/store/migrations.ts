@@ -6,6 +6,7 @@ import { subjectsBesideIndex } from "./migration-005.ts";
 import { dayTwo } from "./migration-006.ts";
 import { keptCases } from "./migration-007.ts";
 import { autofixAttempts } from "./migration-008.ts";
+import { harmAsPaid } from "./migration-009.ts";
 
 export type Engine = "sqlite" | "postgres";
 
@@ -206,6 +207,7 @@ function migrations(engine: Engine): Record<string, Migration> {
     "006-day-two": dayTwo(engine),
     "007-kept-cases": keptCases(engine),
     "008-autofix-attempts": autofixAttempts(engine),
+    "009-harm-as-paid": harmAsPaid,
   };
 }
 

@@ -94,15 +94,8 @@ export async function saveRollout(db: WritableDb, rollout: Rollout): Promise<voi
     throw new Refusal("conflict", `The rollout of ${canary.id} has changed. Try again.`);
 }
 
-/** The promoted rollouts that are being watched. One that another has followed is not. */
+/** The promoted rollouts whose time to be watched is not up. */
 export async function watchedRolloutIds(db: Db, now: number): Promise<string[]> {
-  const rows = await db
-    .selectFrom("rollouts")
-    .innerJoin("agents", (join) =>
-      join.onRef("agents.name", "=", "rollouts.agent").onRef("agents.rollout_id", "=", "rollouts.id"),
-    )
-    .select("rollouts.id")
-    .where("watch_until", ">", now)
-    .execute();
+  const rows = await db.selectFrom("rollouts").select("id").where("watch_until", ">", now).execute();
   return rows.map(({ id }) => id);
 }

@@ -1,9 +1,12 @@
 import { expect, it, onTestFinished } from "vitest";
 import { createClient, isSampled } from "../../src/client/index.ts";
 import { defaultPolicy } from "../../src/core/policy/policy.ts";
+import { NO_FLAW } from "../../src/core/simulation/flaws.ts";
+import { manyUsers } from "../../src/core/simulation/populations.ts";
 import { seeded } from "../../src/core/simulation/random.ts";
-import { detailedReplies, REGRESSIONS } from "../../src/core/simulation/replies.ts";
+import { replyMaker } from "../../src/core/simulation/replies.ts";
 import { typicalScores } from "../../src/core/simulation/scores.ts";
+import { EVERY_DETAIL, REGRESSIONS } from "../../src/core/simulation/simulate.ts";
 import { AGENT, apiAt, QUICK, repliesOf, scoresOf } from "../support/api.ts";
 import { cli } from "../support/cli.ts";
 import { fakeModel } from "../support/models.ts";
@@ -19,9 +22,10 @@ async function serveUntilStopped(regression) {
   const client = createClient({ url: server.url, agent: AGENT, fallback: { id: "v1" } });
   onTestFinished(() => client.close());
   await client.ready();
-  const population = { subjects: SUBJECTS, icc: 0.1, scores: typicalScores(defaultPolicy.scale) };
+  const { scale } = defaultPolicy;
+  const world = { population: manyUsers(SUBJECTS), change: regression, flaw: NO_FLAW, details: EVERY_DETAIL };
   const random = seeded(1);
-  const makeReply = detailedReplies(population, regression, 3)(random);
+  const serve = replyMaker(world, { icc: 0.1, scores: typicalScores(scale), scale });
 
   for (let batch = 0; ; batch++) {
     // The rollout's own salt is random, so the arms are drawn here, at its weight and rates.
@@ -30,8 +34,9 @@ async function serveUntilStopped(regression) {
       const id = `reply-${batch}-${index}`;
       const subject = Math.floor(random() * SUBJECTS);
       const arm = (100 * subject) / SUBJECTS < weight ? "canary" : "baseline";
-      const { scores, metrics } = makeReply({ arm, subject, isJudged: isSampled(id, sampling[arm]) });
-      const [latencyMs, tokens] = metrics.map(({ value }) => value);
+      const { report } = serve({ seed: 1, subject, arm, isSampled: isSampled(id, sampling[arm]) }, random);
+      const scores = report.isJudged ? report.scores() : [];
+      const [latencyMs, tokens] = report.metrics.map(({ value }) => value);
       client.report({
         id,
         variant: arm === "canary" ? "v2" : "v1",
@@ -51,8 +56,8 @@ const [healthy, slower, refunds, rare, unsafe, judge] = REGRESSIONS;
 
 it.each([
   [slower, "paused", "metric:latencyMs"],
-  [refunds, "aborted", "category:category-0"],
-  [rare, "aborted", "category:category-1"],
+  [refunds, "aborted", "category:coding"],
+  [rare, "aborted", "category:billing"],
   [unsafe, "aborted", "issue:unsafe"],
   [judge, "paused", "judge:third"],
 ])(

@@ -1,16 +1,15 @@
 import { countErrors } from "../../src/core/gate/count-errors.ts";
+import { countFigures } from "../../src/core/gate/count-figures.ts";
 import { countArrival, countReach, countReply } from "../../src/core/gate/count-replies.ts";
-import { countScores } from "../../src/core/gate/count-scores.ts";
 import { readWindow } from "../../src/core/gate/decide.ts";
-import { noEarlierSteps } from "../../src/core/gate/earlier-steps.ts";
-import { countSeries } from "../../src/core/gate/guardrails/count-series.ts";
+import { noEarlierSteps, withStep } from "../../src/core/gate/earlier-steps.ts";
 import { emptySubject, emptyTotals } from "../../src/core/gate/totals.ts";
 import { stepWeight } from "../../src/core/policy/ladder.ts";
 import { policySchema } from "../../src/core/policy/policy.ts";
 import { HOUR } from "../../src/core/time/duration.ts";
 
 /** A window that opened at time 0, to be filled and read without a server. */
-export function testWindow(policyFields = {}, step = 1) {
+export function testWindow(policyFields = {}, step = 1, earlier = noEarlierSteps()) {
   const policy = policySchema.parse(policyFields);
   const totals = emptyTotals();
   const subjects = new Map();
@@ -19,19 +18,39 @@ export function testWindow(policyFields = {}, step = 1) {
     if (!subjects.has(name)) subjects.set(name, emptySubject());
     return subjects.get(name);
   };
+  const count = (subject, figures) =>
+    countFigures(
+      totals,
+      subjectOf(subject),
+      { subjectName: subject ?? "", ...figures },
+      { id: "salt", policy },
+    );
   const window = {
     policy,
     totals,
     /** `panel` is a score, or a list of judges' scores. */
     score(arm, panel, subject) {
       const scores = Array.isArray(panel) ? panel : [{ judge: "default", score: panel }];
-      const own = subjectOf(subject);
-      countScores(totals, own, { arm, reported: false, scores, scale: policy.scale });
-      countSeries(totals, own, { arm, scores, metrics: [] }, policy);
+      count(subject, { arm, scores, metrics: [] });
     },
     measure(arm, name, value, subject) {
-      countSeries(totals, subjectOf(subject), { arm, scores: [], metrics: [{ name, value }] }, policy);
+      count(subject, { arm, scores: [], metrics: [{ name, value }] });
     },
+    /** A reply as a client reports it. With a score it is judged, and its other fields are metrics. */
+    serve(arm, { subject, score, category, issues, ...figures } = {}) {
+      const scores = score === undefined ? [] : [{ judge: "default", score, category, issues }];
+      const metrics = Object.entries(figures).map(([name, value]) => ({ name, value }));
+      count(subject, { arm, scores, metrics, reported: true, reaches: true });
+      countReply(totals, { arm, failed: false, isJudged: scores.length > 0, isSampled: false });
+    },
+    /** `count` replies of each arm. */
+    serveBoth(count, replyOf) {
+      for (let index = 0; index < count; index++)
+        for (const arm of ["baseline", "canary"]) window.serve(arm, replyOf(arm, index));
+      return window;
+    },
+    /** The empty window of the next step, which knows of this one. */
+    next: () => testWindow(policyFields, step + 1, withStep({ earlier, totals, step }, policy)),
     fill(arm, values, count) {
       for (let index = 0; index < count; index++) window.score(arm, values[index % values.length]);
       return window;
@@ -49,7 +68,7 @@ export function testWindow(policyFields = {}, step = 1) {
         {
           step,
           totals,
-          earlier: noEarlierSteps(),
+          earlier,
           accepted: [],
           openedAt: 0,
           paused: false,

@@ -1,7 +1,12 @@
 import { z } from "zod";
-import { SERIES_KINDS } from "../../core/gate/guardrails/count-series.ts";
-import { describeGuardrail, describeLimit } from "../../core/gate/guardrails/describe-guardrail.ts";
-import { GUARDRAIL_STATES, type GuardrailReading } from "../../core/gate/guardrails/read-guardrails.ts";
+import {
+  describeDetail,
+  describeGuardrail,
+  describeLimit,
+  guardrailLabel,
+} from "../../core/gate/guardrails/describe-guardrail.ts";
+import { GUARDRAIL_STATES, type GuardrailReading } from "../../core/gate/guardrails/reading.ts";
+import { SERIES_KINDS } from "../../core/gate/guardrails/series-key.ts";
 import { byArm } from "../../core/split/split.ts";
 
 const arm = z.object({ mean: z.number().nullable(), subjects: z.int() });
@@ -12,6 +17,7 @@ export const guardrailsView = z
       key: z.string(),
       kind: z.enum(SERIES_KINDS),
       name: z.string(),
+      label: z.string().describe("What it is called in a sentence."),
       state: z.enum(GUARDRAIL_STATES),
       baseline: arm,
       canary: arm,
@@ -19,6 +25,7 @@ export const guardrailsView = z
       action: z.enum(["abort", "pause"]).nullable(),
       required: z.boolean(),
       lost: z.int().describe("Values in this step that were no finite number."),
+      detail: z.string().nullable().describe("What the two averages do not show, in words."),
       summary: z.string(),
     }),
   )
@@ -32,12 +39,14 @@ export function viewGuardrail(reading: GuardrailReading): GuardrailView {
     key,
     kind,
     name,
+    label: guardrailLabel(reading),
     state,
     ...byArm((arm) => ({ mean: means?.[arm] ?? null, subjects: subjects[arm] })),
     limit: guardrail && describeLimit(reading, guardrail),
     action: guardrail?.action ?? null,
     required: guardrail?.required ?? false,
     lost: lost.count,
+    detail: [describeDetail(reading), reading.gap].filter(Boolean).join("; ") || null,
     summary: describeGuardrail(reading),
   };
 }

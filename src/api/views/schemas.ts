@@ -85,6 +85,8 @@ export const rolloutView = z.object({
   window: numbersView.extend({ openedAt: time }).nullable().describe("The open window, or the last."),
   tripped: z.array(z.string()).describe("The keys of the guardrails that it is paused for."),
   watchedUntil: time.nullable().describe("Set while a promoted variant is watched for a large fall."),
+  watchNote: z.string().nullable().describe("Why the watch had nothing to compare, if it has said so."),
+  awaitsDrift: z.boolean().describe("The approval that it waits for is of what recent promotions have lost."),
   uncounted: uncountedView,
   warning: z.string().nullable().describe("Set while an ended canary may still have traffic."),
   source: ticketData.shape.source,

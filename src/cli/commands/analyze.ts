@@ -4,8 +4,7 @@ import { analyzePairs } from "../../core/analysis/analyze-pairs.ts";
 import { columnsFrom } from "../../core/analysis/columns.ts";
 import type { Export } from "../../core/analysis/export.ts";
 import type { Skipped } from "../../core/analysis/interactions.ts";
-import { readRule } from "../../core/gate/compare.ts";
-import { describeComparison, describeMinimums } from "../../core/gate/describe-comparison.ts";
+import { describeComparison } from "../../core/gate/describe-comparison.ts";
 import { counted } from "../../core/input/excerpts.ts";
 import type { Policy } from "../../core/policy/policy.ts";
 import { describePairedTest } from "../../core/replay/paired-test.ts";
@@ -45,7 +44,7 @@ export async function analyzeCommand(name: string, options: AnalyzeOptions): Pro
     bytes: readBytes(name, MAX_EXPORT_MB),
   };
   if (file.columns.required.includes("pair")) return analyzeInPairs(file, options, policy);
-  const { verdict, comparison, guardrails: readings, skipped } = analyze(file, options, policy);
+  const { verdict, doubt, comparison, guardrails: readings, skipped } = analyze(file, options, policy);
   const guardrails = readings.map(viewGuardrail);
 
   const { baseline, canary } = options;
@@ -53,7 +52,7 @@ export async function analyzeCommand(name: string, options: AnalyzeOptions): Pro
     abort: `Abort: ${canary} is worse than ${baseline}.`,
     advance: `Advance: ${canary} passes the rule against ${baseline}.`,
     pause: `Pause: ${canary} trips a guardrail, and a person would have to accept that.`,
-    collect: `Undecided. ${readRule(comparison, policy) ? "A guardrail has too little data." : describeMinimums(comparison, policy)}`,
+    collect: `Undecided. ${doubt}`,
   }[verdict];
   const arms = byArm((arm) => ({ variant: options[arm], ...comparison[arm] }));
   print(

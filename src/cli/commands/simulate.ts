@@ -2,24 +2,23 @@ import { z } from "zod";
 import { columnsFrom } from "../../core/analysis/columns.ts";
 import { readInteractions } from "../../core/analysis/interactions.ts";
 import { meanScore } from "../../core/gate/count-scores.ts";
-import { formatShare } from "../../core/gate/format.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import type { Scale } from "../../core/policy/policy.ts";
-import { REGRESSIONS } from "../../core/simulation/replies.ts";
+import { NAMED_WORLDS } from "../../core/simulation/named-worlds.ts";
 import { type Distribution, distributionOf, typicalScores } from "../../core/simulation/scores.ts";
 import {
-  type Case,
   dropsAround,
-  type GuardrailCase,
   type Plan,
+  REGRESSIONS,
   simulate,
   simulateGuardrails,
 } from "../../core/simulation/simulate.ts";
-import { SECOND, spellDuration } from "../../core/time/duration.ts";
+import { PROPERTIES, simulateCombinations, simulateWorlds } from "../../core/simulation/simulate-worlds.ts";
 import { readBytes } from "../../local/read-file.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { loadPolicy, MAX_EXPORT_MB } from "../files.ts";
-import { columns, print, progressBar, redraw } from "../output.ts";
+import { print, showProgress } from "../output.ts";
+import { reportCombinations, reportDrops, reportGuardrails, reportWorlds } from "../simulation-report.ts";
 
 interface SimulateOptions {
   policy?: string;
@@ -29,6 +28,8 @@ interface SimulateOptions {
   where?: string[];
   missing?: string[];
   guardrails?: boolean;
+  worlds?: boolean;
+  combinations?: boolean;
   json?: boolean;
 }
 
@@ -59,6 +60,8 @@ const numbers = z.object({
 export async function simulateCommand(options: SimulateOptions): Promise<ExitCode> {
   const parsed = numbers.safeParse(options);
   if (!parsed.success) throw new Refusal("invalid", parsed.error.issues[0]?.message ?? "");
+  if ([options.guardrails, options.worlds, options.combinations].filter(Boolean).length > 1)
+    throw new Refusal("invalid", "Give only one of --guardrails, --worlds and --combinations.");
   const { icc: iccs, fromStep: worseFrom, drops, ...sizes } = parsed.data;
   const policy = loadPolicy(options.policy);
   const plan = {
@@ -69,17 +72,29 @@ export async function simulateCommand(options: SimulateOptions): Promise<ExitCod
     drops: drops ?? dropsAround(policy),
     scores: scoresToDraw(options, policy.scale),
   };
+  const count = (value: number): string => value.toLocaleString("en");
+  const hasOwnSubjects = options.worlds || options.combinations;
+  const heading =
+    `The ${options.policy ?? "default"} policy at ${count(plan.repliesPerDay)} replies a day` +
+    `${hasOwnSubjects ? "" : ` from ${count(plan.subjects)} subjects`}, ` +
+    `with ${options.scores ? `the scores of ${options.scores}` : "typical judge scores"}.`;
 
-  const total = plan.runs * plan.iccs.length * (options.guardrails ? REGRESSIONS : plan.drops).length;
-  let done = 0;
-  const run = options.guardrails ? simulateGuardrails : simulate;
-  const cases = run(plan, () => {
-    if (done++ % 10 === 0)
-      redraw(process.stderr, `${progressBar(done / total, 30)} ${done} of ${total} ladders`);
-  });
-  redraw(process.stderr, "");
-  print(options, { ...sizes, policy, cases }, report(plan, cases, options));
-  return EXIT.done;
+  const run = <Row>(
+    rows: number,
+    simulateRows: (plan: Plan) => Row[],
+    report: (plan: Plan, cases: Row[]) => string[],
+  ): ExitCode => {
+    const progress = showProgress(rows * plan.runs, "ladders");
+    const running = { ...plan, onLadder: progress.step };
+    const cases = simulateRows(running);
+    progress.end();
+    print(options, { ...sizes, policy, cases }, [heading, ...report(running, cases)]);
+    return EXIT.done;
+  };
+  if (options.combinations) return run(PROPERTIES.length, simulateCombinations, reportCombinations);
+  if (options.worlds) return run(iccs.length * NAMED_WORLDS.length, simulateWorlds, reportWorlds);
+  if (options.guardrails) return run(iccs.length * REGRESSIONS.length, simulateGuardrails, reportGuardrails);
+  return run(iccs.length * plan.drops.length, simulate, reportDrops);
 }
 
 function scoresToDraw(
@@ -95,47 +110,4 @@ function scoresToDraw(
   return distributionOf(
     scale.better === "lower" ? scores.map((score) => scale.min + scale.max - score) : scores,
   );
-}
-
-function report(plan: Plan, cases: (Case | GuardrailCase)[], options: SimulateOptions): string[] {
-  const count = (value: number): string => value.toLocaleString("en");
-  const share = (value: number): string => formatShare({ count: value, of: 1 });
-  const tables = plan.iccs.flatMap((icc) => [
-    "",
-    `One subject's scores correlate at ${icc}:`,
-    ...columns([
-      [
-        options.guardrails ? "Regression" : "True drop",
-        "Aborted",
-        ...(options.guardrails ? ["Paused", "By a guardrail"] : []),
-        "Inconclusive",
-        "Reached 100",
-        "Promoted",
-        "Canary replies",
-        "Users exposed",
-        "Time",
-      ],
-      ...cases
-        .filter((one) => one.icc === icc)
-        .map(({ median, ...rates }) => [
-          "regression" in rates ? rates.regression : rates.drop || "none",
-          share(rates.aborted),
-          ...(options.guardrails ? [rates.paused, rates.stoppedByGuardrail].map(share) : []),
-          ...[rates.inconclusive, rates.reachedStep100, rates.promoted].map(share),
-          count(median.canaryInteractions),
-          count(median.canarySubjects),
-          spellDuration(median.seconds * SECOND),
-        ]),
-    ]),
-  ]);
-  return [
-    `The ${options.policy ?? "default"} policy at ${count(plan.repliesPerDay)} replies a day from ${count(plan.subjects)} subjects, ` +
-      `with ${options.scores ? `the scores of ${options.scores}` : "typical judge scores"}.`,
-    ...tables,
-    "",
-    options.guardrails
-      ? "The replies have twelve categories, three judges, and long-tailed latency and tokens. A pause ends a ladder."
-      : `An abort with no true drop is a false one; a drop of ${plan.policy.gate.maxDrop} or more that reaches 100 is a miss.`,
-    `Each row is ${count(plan.runs)} simulated ladders, and its last three columns are medians.`,
-  ];
 }

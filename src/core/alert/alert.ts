@@ -42,6 +42,7 @@ const EVENT_OF: Partial<Record<DecisionKind, AlertEvent>> = {
   regressed: "regressed",
   held: "held",
   stalled: "stalled",
+  unwatched: "stalled",
   "awaiting-approval": "awaiting-approval",
 };
 
@@ -84,7 +85,7 @@ export function alertFor(
 
 function nextSteps(
   event: AlertEvent,
-  { agent, baseline, canary, source }: Rollout,
+  { agent, baseline, canary, source, phase }: Rollout,
   baselineId: string,
 ): string[] {
   switch (event) {
@@ -97,9 +98,10 @@ function nextSteps(
     }
     case "held":
       return [
-        "The step is stalled until the cause is gone. An error surge still aborts it, and so does a drop that this cannot explain.",
+        "The step is stalled until the cause is gone. An error surge still aborts it, and so does a drop or a guardrail that this cannot explain.",
       ];
     case "stalled":
+      if (phase === "promoted") return ["Check the judge. Failures and metrics are still watched."];
       return ["Check the judge. If the step has no verdict by its deadline, traffic goes back."];
     case "awaiting-approval":
       return [`To go on: ${commandFor("approve", agent, canary.id)}`];

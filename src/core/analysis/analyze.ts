@@ -1,9 +1,12 @@
-import { withoutData } from "../gate/checks/guardrail-no-data.ts";
-import { type Comparison, compare, readRule } from "../gate/compare.ts";
-import { countScores } from "../gate/count-scores.ts";
-import { noEarlierSteps } from "../gate/earlier-steps.ts";
-import { countSeries } from "../gate/guardrails/count-series.ts";
-import { type GuardrailReading, readGuardrails } from "../gate/guardrails/read-guardrails.ts";
+import { describeLackOfData, withoutData } from "../gate/checks/guardrail-no-data.ts";
+import { describeFloor } from "../gate/checks/scores-at-floor.ts";
+import { describeGaps } from "../gate/checks/values-missing.ts";
+import { type Comparison, compare, isClearAmongFew, readRule } from "../gate/compare.ts";
+import { countFigures } from "../gate/count-figures.ts";
+import { describeMinimums } from "../gate/describe-comparison.ts";
+import { clearAbortAlpha, noEarlierSteps } from "../gate/earlier-steps.ts";
+import { readGuardrails } from "../gate/guardrails/read-guardrails.ts";
+import type { GuardrailReading } from "../gate/guardrails/reading.ts";
 import { emptySubject, emptyTotals, type SubjectTotals } from "../gate/totals.ts";
 import { namedGuardrails } from "../policy/guardrails.ts";
 import type { Policy } from "../policy/policy.ts";
@@ -13,6 +16,8 @@ import { readInteractions, type Skipped } from "./interactions.ts";
 
 export interface Analysis {
   verdict: "abort" | "pause" | "advance" | "collect";
+  /** Why the export cannot pass the canary, whatever its scores. */
+  doubt: string | null;
   comparison: Comparison;
   guardrails: GuardrailReading[];
   skipped: Skipped;
@@ -35,23 +40,41 @@ export function analyze(file: Export, variants: ByArm<string>, policy: Policy): 
       const known = name === null ? undefined : subjects.get(name);
       const subject = known ?? emptySubject();
       if (name !== null) subjects.set(name, subject);
-      countScores(totals, subject, { arm, reported: false, scores, scale });
-      countSeries(totals, subject, { arm, scores, metrics }, policy);
+      const figures = { arm, scores, metrics, subjectName: name ?? "", reported: true, reaches: true };
+      countFigures(totals, subject, figures, { id: file.name, policy });
     }
   }
   const sampling = { baseline: 1, canary: 1 };
   const comparison = compare(totals, sampling, policy);
-  const guardrails = readGuardrails({ totals, earlier: noEarlierSteps(), accepted: [] }, policy, sampling);
-  return { verdict: verdictOf(readRule(comparison, policy), guardrails), comparison, guardrails, skipped };
+  const earlier = noEarlierSteps();
+  const guardrails = readGuardrails({ totals, earlier, accepted: [] }, policy, sampling);
+  const rule = readRule(comparison, policy);
+  const drop = comparison.test?.drop ?? 0;
+  const isWorse = rule
+    ? rule === "abort"
+    : isClearAmongFew(drop, totals, sampling, policy, clearAbortAlpha(earlier, policy));
+  const doubt = rule ? findDoubt(comparison, guardrails, policy) : describeMinimums(comparison, policy);
+  return { verdict: verdictOf(isWorse, guardrails, doubt), doubt, comparison, guardrails, skipped };
 }
 
-function verdictOf(rule: "abort" | "advance" | null, guardrails: GuardrailReading[]): Analysis["verdict"] {
+function findDoubt(comparison: Comparison, guardrails: GuardrailReading[], policy: Policy): string | null {
+  const lacking = withoutData(guardrails);
+  if (lacking.length > 0) return describeLackOfData(lacking, policy);
+  const lost = guardrails.find(({ isOftenLost }) => isOftenLost);
+  if (lost) return `A guardrail has too little data: ${lost.name} is often not a finite number.`;
+  const gaps = new Set(guardrails.flatMap(({ gap }) => gap ?? []));
+  return gaps.size > 0 ? describeGaps([...gaps]) : describeFloor(comparison, policy);
+}
+
+function verdictOf(
+  isWorse: boolean,
+  guardrails: GuardrailReading[],
+  doubt: string | null,
+): Analysis["verdict"] {
   const actions = guardrails
     .filter(({ state }) => state === "tripped")
     .map(({ guardrail }) => guardrail?.action);
-  if (rule === "abort" || actions.includes("abort")) return "abort";
+  if (isWorse || actions.includes("abort")) return "abort";
   if (actions.includes("pause")) return "pause";
-  const isUnreadable =
-    withoutData(guardrails).length > 0 || guardrails.some(({ isOftenLost }) => isOftenLost);
-  return rule === null || isUnreadable ? "collect" : "advance";
+  return doubt ? "collect" : "advance";
 }

@@ -1,7 +1,7 @@
 import { countErrors } from "../gate/count-errors.ts";
-import { countReach, countReply, SPLIT_GRACE } from "../gate/count-replies.ts";
-import { countScores, type JudgeScore } from "../gate/count-scores.ts";
-import { countSeries } from "../gate/guardrails/count-series.ts";
+import { countFigures } from "../gate/count-figures.ts";
+import { countReply, SPLIT_GRACE } from "../gate/count-replies.ts";
+import type { JudgeScore } from "../gate/count-scores.ts";
 import { emptyTotals, type SubjectTotals, type Totals } from "../gate/totals.ts";
 import { stepSampling } from "../policy/ladder.ts";
 import type { Rollout } from "../rollout/rollout.ts";
@@ -26,18 +26,24 @@ export function countInteraction(
   const { arm } = place;
   const { policy } = rollout;
   const scores = inSample(interaction.scores);
-  countScores(totals, subject, { arm, reported, scores, scale: policy.scale }, sign);
   // A crash is counted as an error, and its latency and cost say nothing of a reply.
   const metrics = failed ? [] : (interaction.metrics ?? []);
-  countSeries(totals, subject, { arm, scores, metrics }, policy, sign);
-  if (!followsEarlierWeight(interaction, rollout)) countReach(totals, subject, arm, sign);
+  const reaches = !followsEarlierWeight(interaction, rollout);
+  const name = interaction.subject ?? id;
+  countFigures(
+    totals,
+    subject,
+    { arm, reported, reaches, scores, metrics, subjectName: name },
+    rollout,
+    sign,
+  );
   if (reported) {
     const rate = stepSampling(policy, place.step)[arm];
     countReply(totals, { arm, failed, isJudged: scores.length > 0, isSampled: isSampled(id, rate) }, sign);
   }
   const failure = {
     arm,
-    subjectName: interaction.subject ?? id,
+    subjectName: name,
     failed,
     clusters: interaction.errors.map(({ cluster }) => cluster),
     awaitsReplySince: reported || interaction.subject !== null ? undefined : interaction.heardAt,

@@ -51,12 +51,15 @@ export function updateWindow(open: OpenWindow, before: Interaction, after: Inter
   count(after, 1);
   endWaits(totals, now);
 
-  // Scores that come too late for their step still show how slow the judges are.
+  // Scores and failures that come too late for their step still show how long the next should wait.
   const placedScores = ({ place, scores }: Interaction): number =>
     place?.rolloutId === open.rollout.id ? inSample(scores).length : 0;
   const arrived = placedScores(after) - placedScores(before);
   const lateMetrics = scoredMetrics(after, open.rollout) - scoredMetrics(before, open.rollout);
-  for (let count = 0; count < arrived + lateMetrics; count++) countLag(lags, now - after.servedAt);
+  const isLateFailure =
+    before.reported && after.failed && !before.failed && after.place?.rolloutId === open.rollout.id;
+  const late = arrived + lateMetrics + Number(isLateFailure);
+  for (let count = 0; count < late; count++) countLag(lags, now - after.servedAt);
 
   const reason = whyUncounted(after, open);
   if (reason || !after.place) {

@@ -1,9 +1,11 @@
 import type { Policy } from "../policy/policy.ts";
 import { directionOf } from "../policy/scale.ts";
 import { ARMS, type Arm, type ByArm, byArm } from "../split/split.ts";
+import { type ArmEstimate, areComparable, estimateArms, sumGroups } from "./arm-estimate.ts";
+import { FEWEST_SUBJECTS, isClearDifference, pooledVariance, type Spread, welchDf } from "./difference.ts";
 import { clearZ, normalTail, studentT } from "./distributions.ts";
-import { correctForMix } from "./judge-mix.ts";
-import type { ArmTotals, Totals } from "./totals.ts";
+import { correctForMix, type MixCorrection } from "./judge-mix.ts";
+import type { ArmTotals, Totals, WeightedSums } from "./totals.ts";
 
 /** One subject counts as this many interactions at most, so that a busy one cannot decide a rollout. */
 const SUBJECT_CAP = 20;
@@ -40,13 +42,6 @@ export interface Comparison extends ByArm<ArmSummary> {
   isByJudge?: true;
 }
 
-interface Estimate {
-  subjects: number;
-  mean: number;
-  variance: number;
-  effectiveSubjects: number;
-}
-
 /** `clearAlpha` is the level of the boundary past which an abort is clear. */
 export function compare(
   totals: Totals,
@@ -54,25 +49,16 @@ export function compare(
   policy: Policy,
   clearAlpha = policy.gate.alpha,
 ): Comparison {
-  const shares = byArm((arm) => judgedShare(totals.arms[arm], sampling[arm]));
   const correction = correctForMix(totals, sampling);
-  const estimates = byArm((arm) => {
-    const plain = estimate(totals, arm, shares);
-    if (!correction) return plain;
-    const { shift, varianceFactor } = correction;
-    return { ...plain, mean: plain.mean + shift[arm], variance: plain.variance * varianceFactor };
-  });
+  const estimates = estimateByRule(totals, sampling, correction);
   const summarize = (arm: Arm): ArmSummary => {
     const { subjects, mean } = estimates[arm];
     return { interactions: totals.arms[arm].judged, subjects, mean: subjects > 0 ? mean : null };
   };
-  const comparable = ARMS.every(
-    (arm) => estimates[arm].subjects >= 2 && Number.isFinite(estimates[arm].variance),
-  );
   return {
     baseline: summarize("baseline"),
     canary: summarize("canary"),
-    test: comparable ? welch(estimates, policy, clearAlpha) : null,
+    test: areComparable(estimates) ? welch(estimates, policy, clearAlpha) : null,
     ...(correction && { isByJudge: true }),
   };
 }
@@ -95,47 +81,55 @@ export function readRule(comparison: Comparison, { gate }: Policy): "abort" | "a
   return test.drop >= gate.maxDrop - SLACK && test.p < gate.alpha ? "abort" : "advance";
 }
 
+/**
+ * Whether a drop is past the limit and clear, in arms that have their scores from fewer subjects than the rule
+ * needs. That minimum guards advancing, and must not keep a clear harm live.
+ */
+export function isClearAmongFew(
+  drop: number,
+  totals: Totals,
+  sampling: ByArm<number>,
+  { gate }: Policy,
+  alpha: number,
+): boolean {
+  const hasScores = ARMS.every((arm) => totals.arms[arm].judged >= gate.minInteractions);
+  if (!hasScores || drop < gate.maxDrop - SLACK) return false;
+  const estimates = estimateByRule(totals, sampling, correctForMix(totals, sampling));
+  if (ARMS.some((arm) => estimates[arm].subjects < FEWEST_SUBJECTS)) return false;
+  const spread = spreadOf(estimates);
+  return isClearDifference(drop, { ...spread, varianceIfAlike: pooledVariance(spread) }, gate.maxDrop, alpha);
+}
+
 function judgedShare({ reported, reportedAndJudged }: ArmTotals, policyRate: number): number {
   return reported < MIN_REPORTED ? policyRate : Math.max(MIN_JUDGED_SHARE, reportedAndJudged / reported);
 }
 
-/** An arm's weighted mean, and its variance with subjects as the independent units. */
-function estimate(totals: Totals, arm: Arm, shares: ByArm<number>): Estimate {
-  let subjects = 0;
-  // Sums over subjects of w, w·y, w², w²·y and w²·y², where w is a subject's weight and y its mean score.
-  let W = 0;
-  let wy = 0;
-  let w2 = 0;
-  let w2y = 0;
-  let w2yy = 0;
-  for (const group of totals.groups) {
-    const n = group.scores[arm];
-    if (n === 0) continue;
-    const traffic = group.scores.baseline / shares.baseline + group.scores.canary / shares.canary;
-    const w = n * Math.min(1, SUBJECT_CAP / traffic);
-    subjects += group.subjects;
-    W += w * group.subjects;
-    wy += w * group.sumOfMeans[arm];
-    w2 += w * w * group.subjects;
-    w2y += w * w * group.sumOfMeans[arm];
-    w2yy += w * w * group.sumOfSquaredMeans[arm];
-  }
-  const mean = wy / W;
-  const { judged: N, sum, sumOfSquares } = totals.arms[arm];
-  const betweenSubjects = (w2yy - 2 * mean * w2y + mean * mean * w2) / (W * W - w2);
-  const betweenScores = (sumOfSquares - (sum * sum) / N) / (N - 1) / N;
-  const variance = Math.max(betweenSubjects, betweenScores);
-  // Equal scores leave a trace of rounding in these differences of sums, and no real variance.
-  const isRounding = variance * subjects < 1e-12 * mean * mean;
-  return { subjects, mean, variance: isRounding ? 0 : variance, effectiveSubjects: (W * W) / w2 };
+/** Both arms' averages as the rule takes them, with each subject counted by its replies, up to the cap. */
+export function estimateByRule(
+  totals: Totals,
+  sampling: ByArm<number>,
+  correction: MixCorrection | null,
+): ByArm<ArmEstimate> {
+  const shares = byArm((arm) => judgedShare(totals.arms[arm], sampling[arm]));
+  const sumsOf = (arm: Arm): WeightedSums =>
+    sumGroups(totals, arm, ({ scores }) => {
+      const traffic = scores.baseline / shares.baseline + scores.canary / shares.canary;
+      return scores[arm] * Math.min(1, SUBJECT_CAP / traffic);
+    });
+  return estimateArms(totals, sumsOf, correction);
 }
 
-function welch({ baseline, canary }: ByArm<Estimate>, policy: Policy, clearAlpha: number): Test {
+function spreadOf(estimates: ByArm<ArmEstimate>): Omit<Spread, "varianceIfAlike"> {
+  return {
+    variances: byArm((arm) => estimates[arm].variance),
+    subjects: byArm((arm) => estimates[arm].effectiveSubjects),
+  };
+}
+
+function welch(estimates: ByArm<ArmEstimate>, policy: Policy, clearAlpha: number): Test {
+  const { baseline, canary } = estimates;
   const se = Math.sqrt(baseline.variance + canary.variance);
-  const df =
-    se ** 4 /
-    (baseline.variance ** 2 / (baseline.effectiveSubjects - 1) +
-      canary.variance ** 2 / (canary.effectiveSubjects - 1));
+  const df = welchDf(spreadOf(estimates));
   const drop = directionOf(policy.scale) * (baseline.mean - canary.mean);
   const pClear = se < SLACK ? policy.gate.alpha : normalTail(clearZ(policy.gate.maxDrop / se, clearAlpha));
   return { ...testDrop({ drop, se, df }, policy), pClear };

@@ -45,6 +45,8 @@ export function countErrors(
     const armAfter = armOf(hits, failure.subjectName);
     if (armBefore) subjects[armBefore]--;
     if (armAfter) subjects[armAfter]++;
+    totals.errorReplies[cluster] ??= zeroByArm();
+    totals.errorReplies[cluster][failure.arm] += sign;
     countAwaited(totals, cluster, failure, sign);
   }
 }

@@ -5,10 +5,12 @@ import type { Abort, CheckInput, Closing, Hold } from "./checks/check.ts";
 import { mayBeSurge } from "./checks/error-surge.ts";
 import { trippedGuardrails } from "./checks/guardrail.ts";
 import { ABORT_CHECKS, HOLD_CHECKS } from "./checks/index.ts";
+import { findMissingReplies } from "./checks/replies-missing.ts";
 import { isDropUnexplained } from "./checks/score-drop.ts";
 import { type Comparison, compare, readRule } from "./compare.ts";
 import { clearAbortAlpha } from "./earlier-steps.ts";
-import { type GuardrailReading, readGuardrails } from "./guardrails/read-guardrails.ts";
+import { readGuardrails } from "./guardrails/read-guardrails.ts";
+import type { GuardrailReading } from "./guardrails/reading.ts";
 import {
   deadlineOf,
   deliveredAt,
@@ -19,11 +21,12 @@ import {
 } from "./step-window.ts";
 
 /** What a step that goes on collecting still needs. */
-export type Need = "minimums" | "confirmation" | "guardrail" | "clarity" | "time" | "deliveries" | "replies";
+export type Need =
+  "minimums" | "confirmation" | "guardrail" | "clarity" | "time" | "deliveries" | "replies" | "reports";
 
 /** Whether the step has the scores that it needs, and waits for time to pass. */
 export function isOnlyWaiting(need: Need): boolean {
-  return need === "time" || need === "deliveries" || need === "replies";
+  return need === "time" || need === "deliveries" || need === "replies" || need === "reports";
 }
 
 export type Verdict =
@@ -44,20 +47,30 @@ export interface GateReading {
 export function readWindow(window: StepWindow, policy: Policy, now: number): GateReading {
   const sampling = stepSampling(policy, window.step);
   const comparison = compare(window.totals, sampling, policy, clearAbortAlpha(window.earlier, policy));
-  const guardrails = readGuardrails(window, policy, sampling);
-  const verdict = decide({ window, comparison, guardrails, policy, sampling, now });
+  const asSeen = {
+    window,
+    comparison,
+    guardrails: readGuardrails(window, policy, sampling),
+    policy,
+    sampling,
+    now,
+  };
+  const holds = HOLD_CHECKS.flatMap((check) => check(asSeen) ?? []);
+  // Some holds depend on the guardrails. What has tripped is then read again, with the holds' losses allowed for.
+  const mayBeExplained = holds.length > 0 && asSeen.guardrails.some(({ state }) => state === "tripped");
+  const guardrails = mayBeExplained ? readGuardrails(window, policy, sampling, holds) : asSeen.guardrails;
+  const verdict = decide({ ...asSeen, guardrails }, holds);
   return { window, comparison, guardrails, verdict };
 }
 
-function decide(input: CheckInput): Verdict {
-  const holds = HOLD_CHECKS.flatMap((check) => check(input) ?? []);
+function decide(input: CheckInput, holds: Hold[]): Verdict {
   for (const check of ABORT_CHECKS) {
     const abort = check(input, holds);
     if (abort) return abort;
   }
 
   // Nobody is asked to accept a harm while the rule is about to abort anyway.
-  const guardrails = trippedGuardrails(input, holds, "pause");
+  const guardrails = trippedGuardrails(input, "pause");
   if (guardrails.length > 0 && readRule(input.comparison, input.policy) !== "abort")
     return { kind: "pause", guardrails };
 
@@ -67,7 +80,11 @@ function decide(input: CheckInput): Verdict {
   // Any other way of closing a step waits for the records that are known to be on their way.
   if (input.now < deliveredAt(input.window, input.policy)) return { kind: "collect", need: "deliveries" };
   if (mayBeSurge(input)) return { kind: "collect", need: "replies" };
-  return verdict;
+  if (verdict.kind !== "advance") return verdict;
+  if (findMissingReplies(input)) return { kind: "collect", need: "reports" };
+  // The window is full or its time is up, so these will not become clear. A person decides.
+  const probable = input.guardrails.filter(({ state, isProbable }) => state === "confirming" && isProbable);
+  return probable.length > 0 ? { kind: "pause", guardrails: probable } : verdict;
 }
 
 /** A held step does not advance, and is aborted for a drop only if the flaw cannot explain it. */

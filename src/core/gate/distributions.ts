@@ -33,9 +33,13 @@ export function sharesDifferP(left: Share, right: Share): number {
  * log(x) is at most 1/x, however often it is read.
  */
 export function logE(ratios: readonly number[], a: number, b: number, f: number): number {
-  const terms = ratios.map((r) => a * Math.log(r) - (a + b) * Math.log(1 - f + f * r));
-  const largest = Math.max(...terms);
-  return largest + Math.log(terms.reduce((sum, term) => sum + Math.exp(term - largest), 0) / ratios.length);
+  return logMeanExp(ratios.map((r) => a * Math.log(r) - (a + b) * Math.log(1 - f + f * r)));
+}
+
+/** The log of the mean of some likelihood ratios, from their logs. */
+export function logMeanExp(logs: number[]): number {
+  const largest = Math.max(...logs);
+  return largest + Math.log(logs.reduce((sum, log) => sum + Math.exp(log - largest), 0) / logs.length);
 }
 
 /**

@@ -1,15 +1,22 @@
 import { stepSampling } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
-import { compare } from "./compare.ts";
-import { addEstimates, estimateAllSeries, type SeriesEstimate } from "./guardrails/estimate.ts";
+import { type Comparison, compare } from "./compare.ts";
+import { addFigures, type Figure } from "./figure.ts";
+import { type GuardrailEvidence, noGuardrailEvidence, withWindow } from "./guardrails/evidence.ts";
 import type { Totals } from "./totals.ts";
+import { allCoverages } from "./window-coverage.ts";
+
+/** Steps' drops, each weighted by the inverse of its variance. */
+export interface PooledDrop {
+  weight: number;
+  weightedSum: number;
+}
 
 /** What a window knows of the steps that passed before it. */
-export interface EarlierSteps {
-  /** Their drops, each weighted by the inverse of its variance. */
-  drop: { weight: number; weightedSum: number };
-  series: Record<string, SeriesEstimate>;
-  namesIssues: boolean;
+export interface EarlierSteps extends GuardrailEvidence {
+  drop: PooledDrop;
+  /** By the keys of `allCoverages`. */
+  coverage: Record<string, Figure>;
 }
 
 /** Shares of the policy's `alpha`, for the boundary past which an abort is clear. */
@@ -20,7 +27,7 @@ const HEALTHY_DROP = 1 / 3;
 const SMALLEST_SE = 1e-6;
 
 export function noEarlierSteps(): EarlierSteps {
-  return { drop: { weight: 0, weightedSum: 0 }, series: {}, namesIssues: false };
+  return { ...noGuardrailEvidence(), drop: { weight: 0, weightedSum: 0 }, coverage: {} };
 }
 
 /** What the next step will know, once this one has closed. */
@@ -29,21 +36,20 @@ export function withStep(
   policy: Policy,
 ): EarlierSteps {
   const sampling = stepSampling(policy, step);
-  const { test } = compare(totals, sampling, policy);
-  const weight = test ? 1 / Math.max(SMALLEST_SE, test.se) ** 2 : 0;
-  const series = { ...earlier.series };
-  for (const [key, estimate] of estimateAllSeries(totals, sampling)) {
-    const pooled = addEstimates(series[key], estimate);
-    if (pooled) series[key] = pooled;
-  }
+  const coverage = { ...earlier.coverage };
+  for (const [key, figure] of allCoverages(totals, sampling))
+    if (figure) coverage[key] = addFigures(coverage[key], figure);
   return {
-    drop: {
-      weight: earlier.drop.weight + weight,
-      weightedSum: earlier.drop.weightedSum + weight * (test?.drop ?? 0),
-    },
-    series,
-    namesIssues: earlier.namesIssues || totals.namesIssues,
+    ...withWindow(earlier, totals, sampling, policy).pooled,
+    drop: withDropOf(earlier.drop, compare(totals, sampling, policy)),
+    coverage,
   };
+}
+
+export function withDropOf(earlier: PooledDrop, { test }: Comparison): PooledDrop {
+  if (!test) return earlier;
+  const weight = 1 / Math.max(SMALLEST_SE, test.se) ** 2;
+  return { weight: earlier.weight + weight, weightedSum: earlier.weightedSum + weight * test.drop };
 }
 
 /** How soon an abort counts as clear: late after healthy steps, and early after steps that only just passed. */

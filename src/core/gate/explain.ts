@@ -8,7 +8,7 @@ import { type GateReading, isOnlyWaiting, type Need } from "./decide.ts";
 import { describeComparison, describeMinimums } from "./describe-comparison.ts";
 import { formatShare } from "./format.ts";
 import { describeGuardrails } from "./guardrails/describe-guardrail.ts";
-import type { GuardrailReading } from "./guardrails/read-guardrails.ts";
+import type { GuardrailReading } from "./guardrails/reading.ts";
 import { minimumDuration, stallAt } from "./step-window.ts";
 
 export interface Reason {
@@ -47,13 +47,26 @@ function describeAbort(abort: Abort, reading: GateReading, policy: Policy): stri
       return `${describeTrip(abort.guardrails)} ${describeComparison(comparison, policy)}${despiteHolds(abort.holds)}`;
     case "inconclusive": {
       const cause = describeHolds(abort.holds) || describeShortfall(reading, policy);
-      return `No verdict by the step's deadline, which is not a sign of a regression. ${cause}`;
+      return `No verdict by the step's deadline. ${describeLean(reading, policy)} ${cause}`;
     }
   }
 }
 
+/** Which way the evidence of a step with no verdict pointed. */
+function describeLean({ comparison, guardrails }: GateReading, policy: Policy): string {
+  const { test } = comparison;
+  const suspects = guardrails.filter(({ state }) => state === "confirming" || state === "tripped");
+  const past = suspects.length > 0 ? ` Past their limits: ${describeGuardrails(suspects)}.` : "";
+  if (!test && !past) return "There was too little evidence to lean either way.";
+  const isWorse = past !== "" || (test !== null && test.drop >= policy.gate.maxDrop);
+  const lean = isWorse ? "toward a regression" : "against a regression";
+  return `The evidence leaned ${lean}. ${describeComparison(comparison, policy)}${past}`;
+}
+
 function describeTrip(guardrails: GuardrailReading[]): string {
-  return `A guardrail tripped: ${describeGuardrails(guardrails)}.`;
+  const isClear = guardrails.some(({ state }) => state === "tripped");
+  const what = isClear ? "tripped" : "is probably past its limit, and the step can wait no longer";
+  return `A guardrail ${what}: ${describeGuardrails(guardrails)}.`;
 }
 
 function describeHolds(holds: Hold[]): string {
@@ -103,6 +116,11 @@ function explainNeed(need: Need, reading: GateReading, policy: Policy): Reason {
       return {
         code: "waiting",
         message: `Errors have come before their replies, which will show how many subjects they hit. ${numbers}`,
+      };
+    case "reports":
+      return {
+        code: "waiting",
+        message: `One arm has more assignments that await their reports, and those may still be under way. ${numbers}`,
       };
     case "time": {
       const length = minimumDuration(window, policy);

@@ -1,6 +1,7 @@
 import { sum } from "simple-statistics";
 import { type ByArm, byArm } from "../split/split.ts";
 import { normalTail, type Share, sharesDifferP } from "./distributions.ts";
+import { information } from "./figure.ts";
 import type { Breakdown, Totals } from "./totals.ts";
 
 // Judges differ in how high they score. Where the arms were scored by different mixes of judges,
@@ -79,9 +80,4 @@ export function correctForMix(totals: Totals, sampling: ByArm<number>): MixCorre
     return sum(weighted) / total - arms[arm].sum / arms[arm].judged;
   });
   return { shift, varianceFactor: Math.max(1, information(byArm((arm) => arms[arm].judged)) / total) };
-}
-
-/** The inverse of the variance of a difference between two means of these sizes, for scores of variance 1. */
-function information({ baseline, canary }: ByArm<number>): number {
-  return baseline > 0 && canary > 0 ? (baseline * canary) / (baseline + canary) : 0;
 }

@@ -3,6 +3,7 @@ import type { Arm } from "../split/split.ts";
 import { MINUTE, SECOND, toMs } from "../time/duration.ts";
 import { downtimeSince, type Outage } from "../time/outage.ts";
 import type { EarlierSteps } from "./earlier-steps.ts";
+import type { ShownHarm } from "./guardrails/reading.ts";
 import type { Totals } from "./totals.ts";
 
 /** Slow scores are often the bad ones, so a step lasts this many times the judges' lag. */
@@ -19,8 +20,8 @@ export interface StepWindow {
   step: number;
   totals: Totals;
   earlier: EarlierSteps;
-  /** The series whose harm a person has accepted for this rollout. */
-  accepted: string[];
+  /** The harms that a person has accepted for this rollout. */
+  accepted: ShownHarm[];
   openedAt: number;
   paused: boolean;
   /** Time in earlier pauses, which does not count toward the deadline. */

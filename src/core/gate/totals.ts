@@ -4,12 +4,18 @@ import { type Arm, type ByArm, byArm } from "../split/split.ts";
 export interface Totals {
   arms: ByArm<ArmTotals>;
   groups: SubjectGroup[];
+  /** The scores with each subject once. Counted only for its guardrail, as is `large`. */
+  perSubject: ByArm<WeightedSums>;
+  /** The subjects with the most scores. */
+  large: LargeSubject[];
   judges: Breakdown[];
   categories: Breakdown[];
   issues: Breakdown[];
   clusters: ClusterCount[];
   anyError: ByArm<number>;
   failed: ByArm<number>;
+  /** The counts above are of subjects. These are of replies, by cluster. */
+  errorReplies: Record<string, ByArm<number>>;
   /** Errors that are counted above as separate subjects, but may yet turn out to be one subject's. */
   awaitingReply: AwaitedErrors[];
   /** The subjects that each arm served, and those that both did. */
@@ -63,13 +69,40 @@ export interface Breakdown {
   sum: ByArm<number>;
 }
 
-/** Sums over subjects of their own averages. */
-export type SubjectSums = [subjects: number, sum: number, sumOfSquares: number];
+/** Sums over subjects, where w is a subject's weight and y its mean score. */
+export interface WeightedSums {
+  subjects: number;
+  w: number;
+  wy: number;
+  ww: number;
+  wwy: number;
+  wwyy: number;
+}
+
+export interface LargeSubject {
+  hash: number;
+  scores: ByArm<number>;
+  sum: ByArm<number>;
+}
+
+/** Some subjects of a series: the sums of their own averages, and then the count and the sum of all their values. */
+export type Cell = [
+  subjects: number,
+  sumOfMeans: number,
+  sumOfSquaredMeans: number,
+  values: number,
+  sum: number,
+];
+
+/** How many values fell in each bucket. */
+export type Histogram = Record<number, number>;
 
 /** One figure, such as a category's score or the latency. */
 export interface Series {
-  /** A metric's subjects are kept apart by the size of their average, so that the few largest can be capped. */
-  buckets: ByArm<Record<string, SubjectSums>>;
+  /** Subjects are kept apart by their size class, and in each by the level of their average. See `levels.ts`. */
+  cells: ByArm<Record<number, Cell>[]>;
+  /** Single values, for the percentile of a metric that has a `maxRatio`. */
+  histograms?: ByArm<Histogram>;
   /** The values that came, and those of them that were no finite number. */
   sent: ByArm<number>;
   lost: ByArm<number>;
@@ -120,6 +153,10 @@ export function zeroByArm(): ByArm<number> {
   return { baseline: 0, canary: 0 };
 }
 
+export function emptyWeightedSums(): WeightedSums {
+  return { subjects: 0, w: 0, wy: 0, ww: 0, wwy: 0, wwyy: 0 };
+}
+
 export function emptyTotals(): Totals {
   return {
     arms: byArm(() => ({
@@ -139,12 +176,15 @@ export function emptyTotals(): Totals {
       histogram: new Array<number>(HISTOGRAM_POINTS).fill(0),
     })),
     groups: [],
+    perSubject: byArm(emptyWeightedSums),
+    large: [],
     judges: [],
     categories: [],
     issues: [],
     clusters: [],
     anyError: zeroByArm(),
     failed: zeroByArm(),
+    errorReplies: {},
     awaitingReply: [],
     reach: { baseline: 0, canary: 0, both: 0 },
     series: {},

@@ -1,10 +1,14 @@
 import jStat from "jstat";
 import { mean, sampleVariance, sum } from "simple-statistics";
+import type { Guardrail } from "../policy/guardrails.ts";
 import type { Policy } from "../policy/policy.ts";
 import { directionOf } from "../policy/scale.ts";
-import { categoryOf, type JudgeScore } from "./count-scores.ts";
+import { toMs } from "../time/duration.ts";
+import { categoryOf } from "./count-scores.ts";
 import { formatScore, formatShare } from "./format.ts";
+import { describeGuardrails } from "./guardrails/describe-guardrail.ts";
 import type { Breakdown, Totals } from "./totals.ts";
+import { type WatchedReply, watchGuardrails } from "./watch-guardrails.ts";
 
 // After a promotion there is no control arm, and traffic changes through the day. So a variant is compared with
 // its own figures from the rollout, and only a large fall counts.
@@ -20,12 +24,6 @@ const FAILURE_ALPHA = 1e-7;
 /** Failures must be this far above the rollout's rate, besides the policy's `errors.minRatio` times it. */
 const FAILURE_GAP = 0.02;
 
-export interface WatchedReply {
-  subject: string | null;
-  failed: boolean;
-  scores: JudgeScore[];
-}
-
 export interface WatchInput {
   /** The totals of the rollout's steps. */
   windows: Totals[];
@@ -33,11 +31,59 @@ export interface WatchInput {
   replies: WatchedReply[];
   judged: WatchedReply[];
   policy: Policy;
+  /** How long ago it was promoted. */
+  watchedMs: number;
 }
 
-/** Says how a promoted variant has got much worse, or null if it has not. */
-export function findFall(input: WatchInput): string | null {
-  return findFailureSurge(input) ?? findScoreFall(input);
+/** A `harm` is past a guardrail that would only have paused the rollout. */
+export interface WatchFinding {
+  kind: "fall" | "harm" | "nothing-to-compare";
+  message: string;
+}
+
+/** How a promoted variant has got much worse, and what cannot be told. The gravest comes first. */
+export function readWatch(input: WatchInput): WatchFinding[] {
+  const falls = compareScores(input);
+  const tripped = watchGuardrails(input.windows, input.replies, input.judged, input.policy);
+  const describeTripped = (action: Guardrail["action"]): string | null => {
+    const readings = tripped.filter(({ guardrail }) => guardrail?.action === action);
+    if (readings.length === 0) return null;
+    return `Its newest replies are past a guardrail, against its own in the rollout: ${describeGuardrails(readings)}.`;
+  };
+  const findings = [
+    {
+      kind: "fall",
+      message: findFailureSurge(input) ?? findScoreFall(falls, input) ?? describeTripped("abort"),
+    },
+    { kind: "harm", message: describeTripped("pause") },
+    { kind: "nothing-to-compare", message: whyNoComparison(falls, input) },
+  ] as const;
+  return findings.flatMap(({ kind, message }) => (message ? { kind, message } : []));
+}
+
+function whyNoComparison(
+  falls: number[],
+  { windows, replies, judged, policy, watchedMs }: WatchInput,
+): string | null {
+  // One that was promoted by hand was never promised a comparison.
+  if (judgedIn(windows) < policy.gate.minInteractions) return null;
+  const isUnjudged = judged.length === 0 && replies.length >= policy.gate.minInteractions;
+  if (isUnjudged && watchedMs >= toMs(policy.step.stallAfter))
+    return "None of its newest replies has a score.";
+  const subjects = newestOfEachSubject(judged).length;
+  if (subjects < MIN_JUDGED || falls.length >= subjects / 2) return null;
+  return (
+    `${subjects - falls.length} of its ${subjects} newest scores are from a judge or in a category that the rollout ` +
+    "did not have, as when one is renamed."
+  );
+}
+
+function judgedIn(windows: Totals[]): number {
+  return sum(windows.map(({ arms }) => arms.canary.judged));
+}
+
+function meanIn(windows: Totals[]): number {
+  return sum(windows.map(({ arms }) => arms.canary.sum)) / judgedIn(windows);
 }
 
 /** Each subject counts once, with its newest reply, so that one user's retries are no surge. */
@@ -75,15 +121,15 @@ function findFailureSurge({ windows, replies, policy }: WatchInput): string | nu
   return null;
 }
 
-function findScoreFall({ windows, judged, policy }: WatchInput): string | null {
-  const judgedBefore = sum(windows.map(({ arms }) => arms.canary.judged));
-  if (judgedBefore < policy.gate.minInteractions) return null;
-  const meanBefore = sum(windows.map(({ arms }) => arms.canary.sum)) / judgedBefore;
+/** How much worse each subject's newest score is than like ones in the rollout, where there were any. */
+function compareScores({ windows, judged, policy }: WatchInput): number[] {
+  if (judgedIn(windows) < policy.gate.minInteractions) return [];
+  const meanBefore = meanIn(windows);
   const byJudge = canaryMeans(windows.flatMap(({ judges }) => judges));
   const byCategory = canaryMeans(windows.flatMap(({ categories }) => categories));
 
   // Each score is held against what its judge gave in its category, so a shift in either mix is no fall.
-  const falls = newestOfEachSubject(judged).flatMap(({ scores }) => {
+  return newestOfEachSubject(judged).flatMap(({ scores }) => {
     const category = categoryOf(scores);
     const categoryMean = category === null ? meanBefore : byCategory.get(category);
     const known = scores.filter(({ judge }) => byJudge.has(judge));
@@ -93,15 +139,17 @@ function findScoreFall({ windows, judged, policy }: WatchInput): string | null {
     );
     return -directionOf(policy.scale) * mean(changes);
   });
+}
 
+function findScoreFall(falls: number[], { windows, policy }: WatchInput): string | null {
   const { maxDrop } = policy.gate;
   for (const run of newestRuns(falls, MIN_JUDGED)) {
     const fall = mean(run);
-    const se = Math.sqrt(sampleVariance(run) * (1 / run.length + 1 / judgedBefore));
+    const se = Math.sqrt(sampleVariance(run) * (1 / run.length + 1 / judgedIn(windows)));
     if (fall < 2 * maxDrop || fall - maxDrop < FALL_Z * se) continue;
     return (
       `Its last ${run.length} judged replies score ${formatScore(fall, maxDrop)} worse than like ones in the rollout, ` +
-      `where it averaged ${formatScore(meanBefore, maxDrop)} (limit ${formatScore(2 * maxDrop, maxDrop)}).`
+      `where it averaged ${formatScore(meanIn(windows), maxDrop)} (limit ${formatScore(2 * maxDrop, maxDrop)}).`
     );
   }
   return null;

@@ -15,6 +15,9 @@ export interface Guardrail {
 export interface Guardrails {
   categories: Guardrail | false;
   judges: Guardrail | false;
+  perSubject: Guardrail | false;
+  perReply: Guardrail | false;
+  largeSubjects: Guardrail | false;
   issues: Record<string, Guardrail | false> | false;
   metrics: Record<string, Guardrail | false> | false;
 }
@@ -64,6 +67,9 @@ export const guardrailFields = orOff(
   section({
     categories: onScores,
     judges: onScores,
+    perSubject: onScores,
+    perReply: onScores,
+    largeSubjects: onScores,
     issues: byName(section({ maxRise, maxRatio, ...settings }).partial()),
     metrics: byName(section({ maxDrop, maxRise, maxRatio, ...settings }).partial()),
   }).partial(),
@@ -107,14 +113,19 @@ export function withDefaultGuardrails(
     );
   };
 
+  const mergeOnScores = (
+    key: Exclude<keyof Guardrails, "issues" | "metrics">,
+    factor: number,
+    action: Guardrail["action"],
+  ): Guardrail | false => merge([key], stated?.[key], { maxDrop: times(factor), action, required: false });
+
   return {
-    categories: merge(["categories"], stated?.categories, {
-      maxDrop: times(3),
-      action: "abort",
-      required: false,
-    }),
+    categories: mergeOnScores("categories", 3, "abort"),
     // A judge can favour its own family of models by twice the gate's limit, which is no regression.
-    judges: merge(["judges"], stated?.judges, { maxDrop: times(7 / 3), action: "pause", required: false }),
+    judges: mergeOnScores("judges", 7 / 3, "pause"),
+    perSubject: mergeOnScores("perSubject", 2, "abort"),
+    perReply: mergeOnScores("perReply", 2, "abort"),
+    largeSubjects: mergeOnScores("largeSubjects", 3, "pause"),
     issues: mergeNamed("issues", { unsafe: { maxRatio: 2, action: "abort", required: false } }),
     metrics: mergeNamed("metrics", { latencyMs: doubling, tokens: doubling, cost: doubling }),
   };

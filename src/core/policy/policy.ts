@@ -87,7 +87,7 @@ export const policyFields = section({
     readyWithin: duration.describe("How long the target may take to apply a step."),
   }).partial(),
   guardrails: guardrailFields.describe(
-    "Limits on categories, judges, issues and metrics, merged into the defaults.",
+    "Limits on scores, categories, judges, issues and metrics, merged into the defaults.",
   ),
   watch: section({
     duration: duration.describe("How long a promoted variant is watched for a large fall."),

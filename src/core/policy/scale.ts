@@ -48,3 +48,8 @@ export function toFraction(score: number, scale: Scale): number {
   const fromMin = (score - scale.min) / (scale.max - scale.min);
   return scale.better === "lower" ? 1 - fromMin : fromMin;
 }
+
+/** Whether an average is so near the worst end that it could not drop by `maxDrop`. */
+export function isAtWorstEnd(mean: number, maxDrop: number, scale: Scale): boolean {
+  return toFraction(mean, scale) * (scale.max - scale.min) < maxDrop;
+}

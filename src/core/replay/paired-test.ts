@@ -3,7 +3,7 @@ import { studentT } from "../gate/distributions.ts";
 import { formatP, formatScore } from "../gate/format.ts";
 import { counted } from "../input/excerpts.ts";
 import type { Scale } from "../policy/policy.ts";
-import { directionOf } from "../policy/scale.ts";
+import { directionOf, isAtWorstEnd } from "../policy/scale.ts";
 
 /** With fewer, the t-test cannot be trusted on scores that take a few values. */
 export const MIN_PAIRS = 30;
@@ -69,6 +69,9 @@ export function testPairs(pairs: Pair[], { maxDrop, alpha, scale }: PairedRule):
     p,
   };
   if (n >= MIN_PAIRS && isLarge && p < alpha) return { result: "failed", ...figures, moreCases: null };
+  const isClearlyBetter = drop < 0 && p < alpha;
+  if (isAtWorstEnd(figures.before, maxDrop, scale) && !isClearlyBetter)
+    return { result: "unclear", ...figures, moreCases: null };
   if (n >= MIN_PAIRS && pUnderLimit < alpha) return { result: "passed", ...figures, moreCases: null };
 
   // If the drop and its spread stay as they are.
@@ -78,12 +81,14 @@ export function testPairs(pairs: Pair[], { maxDrop, alpha, scale }: PairedRule):
   return { result: "unclear", ...figures, moreCases: needed > MOST_PAIRS_TO_ADVISE ? null : needed - n };
 }
 
-export function describePairedTest(test: PairedTest, { maxDrop }: PairedRule): string {
+export function describePairedTest(test: PairedTest, { maxDrop, scale }: PairedRule): string {
   const score = (value: number): string => formatScore(value, maxDrop);
   const numbers =
     `Average ${score(test.after)} against ${score(test.before)} over ${counted(test.pairs, "case")} ` +
     `(drop ${score(test.drop)}, limit ${Number(maxDrop.toPrecision(6))}; standard error ${formatScore(test.se, maxDrop / 10)}; ${formatP(test.p)}).`;
   if (test.result !== "unclear") return numbers;
+  if (isAtWorstEnd(test.before, maxDrop, scale))
+    return `${numbers} No drop could show, since the earlier answers already score about the worst. Check the judge and its scale.`;
   const advice =
     test.moreCases === null
       ? "The drop is too near the limit for more cases to settle it."

@@ -1,6 +1,6 @@
 import type { AbortCode } from "../gate/abort-codes.ts";
-import { partsOfSeriesKey } from "../gate/guardrails/count-series.ts";
 import { guardrailLabel } from "../gate/guardrails/describe-guardrail.ts";
+import { partsOfSeriesKey } from "../gate/guardrails/series-key.ts";
 import { Refusal } from "../input/refusal.ts";
 import { stepName, testedSteps } from "../policy/ladder.ts";
 import { baselineOnly } from "./agent.ts";
@@ -53,6 +53,10 @@ export function act(
     case "approve": {
       if (!awaitsApproval(rollout)) throw refuse("is not waiting for approval");
       if (rollout.tripped.length > 0) return acceptHarm(change, rollout, context);
+      if (rollout.drift === "asked") {
+        const why = ` by ${actor}, who accepted what recent promotions have lost`;
+        return proceed(change, { ...rollout, drift: "accepted" }, context, "approved", why);
+      }
       const approved = [...rollout.approved, stepName(rollout.policy, rollout.windows.length + 1)];
       return proceed(change, { ...rollout, approved }, context, "approved", ` by ${actor}`);
     }
@@ -69,7 +73,7 @@ export function act(
 /** It approves no step: one that needs approval still asks for it. */
 function acceptHarm(change: Change, rollout: Rollout, context: DecisionContext): Change {
   const { tripped, accepted } = rollout;
-  const labels = tripped.map((key) => guardrailLabel(partsOfSeriesKey(key))).join(", ");
+  const labels = tripped.map(({ key }) => guardrailLabel(partsOfSeriesKey(key))).join(", ");
   const next = { ...rollout, tripped: [], accepted: [...accepted, ...tripped] };
   return proceed(
     change,
@@ -110,9 +114,10 @@ export function revert(
     reason,
     context.now,
   );
+  const promotions = next.agent.promotions.filter(({ rolloutId }) => rolloutId !== promoted.id);
   // Clearing the previous baseline makes a repeated revert harmless: it cannot return to the faulty variant.
   return recordDecision(
-    { ...next, agent: { ...next.agent, previousBaseline: null } },
+    { ...next, agent: { ...next.agent, previousBaseline: null, promotions } },
     reverted,
     context,
     "reverted",

@@ -1,5 +1,6 @@
 import type { Policy } from "../policy/policy.ts";
 import type { Split, Variant } from "../split/split.ts";
+import type { Promotion } from "./drift.ts";
 import type { Freeze } from "./freeze.ts";
 import type { Rollout } from "./rollout.ts";
 
@@ -17,6 +18,8 @@ export interface Agent {
   firstBaseline: Variant;
   /** Where `revert` goes back to. */
   previousBaseline: Variant | null;
+  /** What its recent promotions lost or gained, since a person last accepted that. */
+  promotions: Promotion[];
   /** The policy that it was last given. A rollout that names none takes it. */
   policy: Policy | null;
   /** The rollout that started last, live or not. */
@@ -51,6 +54,7 @@ export function newAgent(name: string, baseline: Variant): AgentState {
     targetNote: null,
     firstBaseline: baseline,
     previousBaseline: null,
+    promotions: [],
     policy: null,
     rolloutId: null,
     resource: null,

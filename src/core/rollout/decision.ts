@@ -18,6 +18,7 @@ export const DECISION_KINDS = [
   "aborted",
   "superseded",
   "regressed",
+  "unwatched",
   "reverted",
 ] as const;
 export type DecisionKind = (typeof DECISION_KINDS)[number];

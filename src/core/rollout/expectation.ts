@@ -34,6 +34,6 @@ export function checkExpectation({ agent, live, queued }: AgentState, expected: 
   const step = live && Math.min(live.step, live.policy.steps.length);
   if (live && expected.step !== undefined && expected.step !== step)
     throw refuse(`${live.canary.id} is at step ${step}, and not ${expected.step}`);
-  if (live && expected.tripped && expected.tripped.join() !== live.tripped.join())
+  if (live && expected.tripped && expected.tripped.join() !== live.tripped.map(({ key }) => key).join())
     throw refuse(`${live.canary.id} waits for another approval now`);
 }

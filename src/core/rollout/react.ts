@@ -1,10 +1,13 @@
 import type { GateReading, Verdict } from "../gate/decide.ts";
+import { withDropOf } from "../gate/earlier-steps.ts";
 import { explain, type Reason } from "../gate/explain.ts";
 import { describeToleratedChanges } from "../gate/guardrails/describe-guardrail.ts";
+import { ACCEPTED_GROWTH } from "../gate/guardrails/harm.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import { toMs } from "../time/duration.ts";
 import { downtimeSince, type ServerTime } from "../time/outage.ts";
 import { type Change, type DecisionContext, inPhase, recordDecision } from "./change.ts";
+import { findDrift } from "./drift.ts";
 import type { Rollout } from "./rollout.ts";
 import { awaitApproval, endRollout, enterStep, needsApproval, onStepApplied } from "./steps.ts";
 
@@ -30,27 +33,11 @@ export function reactToGate(
   if (rollout.phase !== "testing") return change;
 
   if (verdict.kind === "pause") {
-    const reason = {
-      code: "awaiting-approval",
-      message: `${canary.id} paused at ${weight}%. ${message} Approving accepts that for this rollout.`,
-    };
-    const tripped = verdict.guardrails.map(({ key }) => key);
-    return recordDecision(
-      change,
-      inPhase({ ...rollout, tripped }, "paused", reason, context.now),
-      context,
-      "awaiting-approval",
-    );
+    const tripped = verdict.guardrails.map(({ key, sizes }) => ({ key, sizes }));
+    const why = `${message} Approving accepts that for this rollout, up to ${ACCEPTED_GROWTH} times as much.`;
+    return askPerson(change, { ...rollout, tripped }, why, context);
   }
-  if (verdict.kind === "advance") {
-    const step = rollout.step + 1;
-    if (needsApproval(rollout, step)) return awaitApproval(change, rollout, step, context);
-    const isLast = step > testedSteps(policy).length;
-    const passed = isLast ? "Every step passed, the last" : `${canary.id} passed`;
-    const changes = isLast ? describeToleratedChanges(reading.guardrails) : "";
-    const reason = { code, message: `${passed} at ${weight}%. ${message}${changes}` };
-    return enterStep(change, rollout, context, { step, kind: "advanced", reason });
-  }
+  if (verdict.kind === "advance") return advance(change, rollout, reading, { code, message }, context);
 
   const trouble = troubleIn(verdict, code);
   if (trouble && !rollout.announced.includes(code)) {
@@ -67,6 +54,42 @@ export function reactToGate(
     return recordDecision(change, { ...rollout, reason }, context, "cleared");
   }
   return change;
+}
+
+function advance(
+  change: Change,
+  tested: Rollout,
+  { window, comparison, guardrails }: GateReading,
+  { code, message }: Reason,
+  context: DecisionContext,
+): Change {
+  const rollout = { ...tested, drop: withDropOf(window.earlier.drop, comparison) };
+  const { canary, policy, weight } = rollout;
+  const step = rollout.step + 1;
+  if (needsApproval(rollout, step)) return awaitApproval(change, rollout, step, context);
+  const isLast = step > testedSteps(policy).length;
+  const drift = isLast && findDrift(change.agent.promotions, rollout, context.now);
+  if (drift) {
+    const why = `${drift} Approving accepts that, and starts the count again.`;
+    return askPerson(change, { ...rollout, drift: "asked" }, why, context);
+  }
+  const passed = isLast ? "Every step passed, the last" : `${canary.id} passed`;
+  const changes = isLast ? describeToleratedChanges(guardrails) : "";
+  const reason = { code, message: `${passed} at ${weight}%. ${message}${changes}` };
+  return enterStep(change, rollout, context, { step, kind: "advanced", reason });
+}
+
+function askPerson(change: Change, rollout: Rollout, why: string, context: DecisionContext): Change {
+  const reason = {
+    code: "awaiting-approval",
+    message: `${rollout.canary.id} paused at ${rollout.weight}%. ${why}`,
+  };
+  return recordDecision(
+    change,
+    inPhase(rollout, "paused", reason, context.now),
+    context,
+    "awaiting-approval",
+  );
 }
 
 function troubleIn(verdict: Verdict, code: string): "held" | "stalled" | null {

@@ -1,5 +1,7 @@
 import { isRegressionCode } from "../gate/abort-codes.ts";
+import type { PooledDrop } from "../gate/earlier-steps.ts";
 import type { Reason } from "../gate/explain.ts";
+import type { ShownHarm } from "../gate/guardrails/reading.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Variant } from "../split/split.ts";
@@ -52,14 +54,20 @@ export interface Rollout {
   windows: OpenedWindow[];
   /** Time in the open window's finished pauses. */
   pausedMs: number;
-  /** The holds and stalls of the open window that have been announced. */
+  /** The holds and stalls of the open window, and then the watch's findings, that have been announced. */
   announced: string[];
   approved: number[];
-  /** The series whose guardrails it is paused for, and those whose harm a person has accepted. */
-  tripped: string[];
-  accepted: string[];
+  /** The harms that it is paused for, and those that a person has accepted. */
+  tripped: ShownHarm[];
+  accepted: ShownHarm[];
+  /** Over the steps that it has passed. */
+  drop: PooledDrop;
+  /** Whether a person has been asked to accept what the agent's promotions have lost with this one, and has. */
+  drift: "asked" | "accepted" | null;
   /** After its promotion, until when it is watched for a large fall. Null once that has been reported. */
   watchUntil: number | null;
+  /** Why the watch had nothing to compare, if it has said so. */
+  watchNote: string | null;
   /** The revision of the split that took its traffic away. */
   withdrawnIn: number | null;
   createdAt: number;

@@ -12,6 +12,7 @@ import {
   serveSplitNow,
 } from "./change.ts";
 import type { DecisionKind } from "./decision.ts";
+import { withPromotion } from "./drift.ts";
 import { freezeOn } from "./read-rollout.ts";
 import type { Rollout } from "./rollout.ts";
 
@@ -102,7 +103,8 @@ export function onStepApplied(change: Change, rollout: Rollout, context: Decisio
     context,
     "promoted",
   );
-  const agent = { ...next.agent, previousBaseline: baseline };
+  const promotions = withPromotion(next.agent.promotions, rollout, now);
+  const agent = { ...next.agent, previousBaseline: baseline, promotions };
   return serveSplitNow({ ...next, agent }, baselineOnly(agent.name, 0, canary));
 }
 

@@ -1,26 +1,44 @@
+import type { WatchFinding } from "../gate/watch.ts";
 import { revert } from "./actions.ts";
 import type { Agent } from "./agent.ts";
 import { type Change, type DecisionContext, recordDecision } from "./change.ts";
 import type { Rollout } from "./rollout.ts";
 
-/** A promoted variant is watched until its time is up, its fall has been reported, or the next rollout starts. */
+/** A promoted variant is watched until its time is up, its fall has been reported, or it is no longer the baseline. */
 export function isWatchedNow(rollout: Rollout, agent: Agent, now: number): boolean {
-  return rollout.phase === "promoted" && agent.rolloutId === rollout.id && now < (rollout.watchUntil ?? 0);
+  const isBaseline = agent.desired.baseline.id === rollout.canary.id;
+  return rollout.phase === "promoted" && isBaseline && now < (rollout.watchUntil ?? 0);
 }
 
-/** Reports, once, that a promoted variant has got much worse, and goes back if its policy says so. */
-export function reactToFall(
+/** Whether the watch has yet to report a finding of this kind. */
+export function isNews({ announced }: Rollout, { kind }: WatchFinding): boolean {
+  return !announced.includes(kind);
+}
+
+/** Reports each kind of finding once. A fall ends the watch, and brings the previous baseline back if the policy says so. */
+export function reactToWatch(
   change: Change,
-  rollout: Rollout,
-  fall: string,
+  watched: Rollout,
+  finding: WatchFinding,
   context: DecisionContext,
 ): Change {
-  if (!isWatchedNow(rollout, change.agent, context.now)) return change;
-  if (rollout.policy.watch.action === "revert" && change.agent.previousBaseline)
-    return revert(change, rollout, context, fall);
+  if (!isWatchedNow(watched, change.agent, context.now) || !isNews(watched, finding)) return change;
+  const { kind, message } = finding;
+  const rollout = { ...watched, announced: [...watched.announced, kind] };
+  const { canary, policy } = rollout;
+  if (kind === "nothing-to-compare") {
+    const reason = {
+      code: kind,
+      message: `${canary.id} is not being watched for a fall in its scores. ${message}`,
+    };
+    return recordDecision(change, { ...rollout, watchNote: message }, context, "unwatched", reason);
+  }
+  if (kind === "fall" && policy.watch.action === "revert" && change.agent.previousBaseline)
+    return revert(change, rollout, context, message);
   const reason = {
     code: "watch",
-    message: `${rollout.canary.id} has got much worse since its promotion. ${fall}`,
+    message: `${canary.id} has got much worse since its promotion. ${message}`,
   };
-  return recordDecision(change, { ...rollout, reason, watchUntil: null }, context, "regressed");
+  const watchUntil = kind === "fall" ? null : rollout.watchUntil;
+  return recordDecision(change, { ...rollout, reason, watchUntil }, context, "regressed");
 }

@@ -1,113 +1,132 @@
-import { probit } from "simple-statistics";
-import { countArrival, countReply } from "../gate/count-replies.ts";
-import { countScores } from "../gate/count-scores.ts";
-import { readWindow, type Verdict } from "../gate/decide.ts";
-import { noEarlierSteps, withStep } from "../gate/earlier-steps.ts";
-import { countSeries } from "../gate/guardrails/count-series.ts";
+import { type GateReading, readWindow } from "../gate/decide.ts";
+import { noEarlierSteps, type PooledDrop, withStep } from "../gate/earlier-steps.ts";
+import type { ShownHarm } from "../gate/guardrails/reading.ts";
+import { judgesLag, type Lags } from "../gate/lag.ts";
 import { deadlineOf, type StepWindow } from "../gate/step-window.ts";
-import { emptySubject, emptyTotals, type SubjectTotals } from "../gate/totals.ts";
 import { stepName, stepSampling, stepWeight, testedSteps } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
 import { DAY } from "../time/duration.ts";
-import { draw, type Random, urn } from "./random.ts";
-import type { ReplyModel } from "./replies.ts";
+import { type Random, traitOf } from "./random.ts";
+import { type Serve, TRAITS } from "./replies.ts";
+import { openStep, type SimulatedStep } from "./simulated-step.ts";
+import type { Population } from "./world.ts";
 
-/** Subjects' activity is log-normal with this spread: the busiest 1% send about a fifth of the replies. */
-const ACTIVITY_SPREAD = 1.5;
-const SLOTS_PER_SUBJECT = 20;
+/** A step that is held, or past its deadline, changes slowly. It is read this many times less often. */
+const SLOW_READING = 16;
 
 export interface Traffic {
-  subjects: number;
-  /** Subjects' numbers, each as often as it sends. */
-  activity: Float64Array;
+  population: Population;
+  serve: Serve;
   repliesPerDay: number;
-  replies: ReplyModel;
-  /** The canary is no worse until the ladder reaches this percentage. */
-  worseFrom: number;
   /** Guardrails take long to read, so with them the gate is read less often. */
   scoresPerReading: number;
+  /** How many pauses a person approves. The next one ends the ladder. */
+  approvals: number;
 }
 
 export interface LadderResult {
   outcome: "promoted" | "aborted" | "paused" | "inconclusive";
+  /** The abort's code, or the keys of the guardrails that stopped it. */
+  cause: string;
   isStoppedByGuardrail: boolean;
+  /** The codes of the holds that it had at any time. */
+  holds: Set<string>;
+  approvals: number;
   reachedFull: boolean;
+  drop: PooledDrop;
   replies: number;
   canaryInteractions: number;
+  canaryJudged: number;
   canarySubjects: number;
   judged: number;
 }
 
-export function activityUrn(subjects: number): Float64Array {
-  const weightOf = (subject: number): number =>
-    Math.exp(ACTIVITY_SPREAD * probit((subject + 0.5) / subjects));
-  return urn(
-    Array.from({ length: subjects }, (_, subject) => [subject, weightOf(subject)]),
-    subjects * SLOTS_PER_SUBJECT,
-  );
-}
-
 /** Takes one rollout up the ladder, with sticky routing, through the gate that the server uses. */
 export function runLadder(policy: Policy, traffic: Traffic, random: Random): LadderResult {
-  const result = {
-    isStoppedByGuardrail: false,
-    reachedFull: false,
-    replies: 0,
-    canaryInteractions: 0,
-    canarySubjects: 0,
-    judged: 0,
+  const { population, serve, repliesPerDay, scoresPerReading } = traffic;
+  const seed = Math.floor(random() * 2 ** 31);
+  const exposed = new Set<number>();
+  const holds = new Set<string>();
+  const accepted: ShownHarm[] = [];
+  const lags: Lags = {};
+  const counts = { approvals: 0, replies: 0, canaryInteractions: 0, canaryJudged: 0, judged: 0 };
+  let visits = 0;
+
+  /** Reads the gate, and again after a person has approved. */
+  const read = (window: StepWindow, now: number): GateReading => {
+    const reading = readWindow({ ...window, lagMs: judgesLag(lags) }, policy, now);
+    const { verdict } = reading;
+    if ("holds" in verdict) for (const { code } of verdict.holds) holds.add(code);
+    if (verdict.kind !== "pause" || counts.approvals === traffic.approvals) return reading;
+    counts.approvals++;
+    accepted.push(...verdict.guardrails);
+    return read(window, now);
   };
-  const positions = new Float64Array(traffic.subjects).map(random);
-  const makeReply = traffic.replies(random);
-  const exposed = new Uint8Array(traffic.subjects);
 
-  const runStep = (window: StepWindow): Verdict => {
-    const { step, totals } = window;
-    const weight = stepWeight(policy, step);
-    const sampling = stepSampling(policy, step);
-    const isWorse = stepName(policy, step) >= traffic.worseFrom;
+  const runStep = (window: StepWindow, counter: SimulatedStep): GateReading => {
+    const { arms } = window.totals;
+    const weight = stepWeight(policy, window.step);
+    const sampling = stepSampling(policy, window.step);
+    const name = stepName(policy, window.step);
     const deadline = deadlineOf(window, policy);
-    const subjects = new Array<SubjectTotals | undefined>(traffic.subjects);
-    for (let now = 0; ; now += DAY / traffic.repliesPerDay) {
-      const number = draw(traffic.activity, random());
-      const arm = (positions[number] as number) * 100 < weight ? "canary" : "baseline";
-      const subject = subjects[number] ?? emptySubject();
-      subjects[number] = subject;
-      const isJudged = random() < sampling[arm];
-      const { scores, metrics } = makeReply({ arm: isWorse ? arm : "baseline", subject: number, isJudged });
-      countReply(totals, { arm, failed: false, isJudged, isSampled: isJudged });
-      countArrival(totals, subject, { arm, windowAge: now, weight });
-      countScores(totals, subject, { arm, reported: true, scores, scale: policy.scale });
-      countSeries(totals, subject, { arm, scores, metrics }, policy);
-      result.replies++;
-      if (arm === "canary") {
-        result.canaryInteractions++;
-        result.canarySubjects += 1 - (exposed[number] as number);
-        exposed[number] = 1;
+    let nextReading = 0;
+    for (let now = 0; ; ) {
+      const subject = population.next(random, visits++);
+      const arm = 100 * traitOf(seed, subject, TRAITS.position) < weight ? "canary" : "baseline";
+      if (arm === "canary") exposed.add(subject);
+      for (let turn = 0, turns = 1; turn < turns; turn++) {
+        const isSampled = random() < sampling[arm];
+        const { reply, report } = serve({ seed, subject, arm, stepName: name, isSampled }, random);
+        now += DAY / repliesPerDay;
+        counter.take(subject, reply, report, now);
+        turns = reply.turns;
+        counts.replies++;
+        if (arm === "canary") counts.canaryInteractions++;
       }
-      if (!isJudged) continue;
+      counter.catchUp(now);
 
-      totals.arms[arm].lastScoreAt = now;
-      const smaller = Math.min(totals.arms.baseline.judged, totals.arms.canary.judged);
-      const isDue =
-        ++result.judged % traffic.scoresPerReading === 0 || smaller === policy.gate.maxInteractions;
-      if (now < deadline && (smaller < policy.gate.minInteractions || !isDue)) continue;
-      const { verdict } = readWindow(window, policy, now);
-      if (verdict.kind !== "collect" && verdict.kind !== "hold") return verdict;
+      const judged = arms.baseline.judged + arms.canary.judged;
+      const smaller = Math.min(arms.baseline.judged, arms.canary.judged);
+      const hasFailures = arms.canary.failed > 0;
+      const canDecide = smaller >= policy.gate.minInteractions || hasFailures || now >= deadline;
+      const hasJustFilled = smaller === policy.gate.maxInteractions && holds.size === 0;
+      if (!canDecide || (judged < nextReading && !hasJustFilled)) continue;
+      const reading = read(window, now);
+      const { kind } = reading.verdict;
+      if (kind !== "collect" && kind !== "hold") return reading;
+      const isSlow = kind === "hold" || now >= deadline || smaller > policy.gate.maxInteractions;
+      nextReading = judged + scoresPerReading * (isSlow ? SLOW_READING : 1);
     }
   };
 
   let earlier = noEarlierSteps();
+  const resultOf = (outcome: LadderResult["outcome"], reachedFull: boolean): LadderResult => ({
+    ...counts,
+    outcome,
+    cause: "",
+    isStoppedByGuardrail: false,
+    holds,
+    reachedFull,
+    drop: earlier.drop,
+    canarySubjects: exposed.size,
+  });
   for (const step of testedSteps(policy)) {
-    result.reachedFull = stepName(policy, step) === 100;
+    const counter = openStep(policy, stepWeight(policy, step), lags, population.size);
+    const { totals } = counter;
     const clock = { openedAt: 0, paused: false, pausedMs: 0, lagMs: 0, outages: [] };
-    const window = { step, totals: emptyTotals(), earlier, accepted: [], panelFault: null, ...clock };
-    const verdict = runStep(window);
-    result.isStoppedByGuardrail = "guardrails" in verdict;
-    if (verdict.kind === "pause") return { ...result, outcome: "paused" };
-    if (verdict.kind === "abort")
-      return { ...result, outcome: verdict.code === "inconclusive" ? "inconclusive" : "aborted" };
+    const window = { step, totals, earlier, accepted, panelFault: null, ...clock };
+    const { verdict } = runStep(window, counter);
+    counter.close();
+    counts.canaryJudged += totals.arms.canary.judged;
+    counts.judged += totals.arms.baseline.judged + totals.arms.canary.judged;
+    if (verdict.kind === "pause" || verdict.kind === "abort") {
+      const code = verdict.kind === "abort" ? verdict.code : "paused";
+      const outcome = code === "paused" || code === "inconclusive" ? code : "aborted";
+      const isStoppedByGuardrail = "guardrails" in verdict;
+      const cause = isStoppedByGuardrail ? verdict.guardrails.map(({ key }) => key).join(" ") : code;
+      return { ...resultOf(outcome, stepName(policy, step) === 100), cause, isStoppedByGuardrail };
+    }
     earlier = withStep(window, policy);
   }
-  return { ...result, reachedFull: true, outcome: "promoted" };
+  return resultOf("promoted", true);
 }

@@ -1,117 +1,146 @@
 import { probit } from "simple-statistics";
 import type { JudgeScore } from "../gate/count-scores.ts";
-import type { Measured } from "../gate/guardrails/count-series.ts";
+import type { Scale } from "../policy/policy.ts";
 import type { Arm } from "../split/split.ts";
-import { draw, type Random, urn } from "./random.ts";
+import { draw, type Random, traitOf, urn } from "./random.ts";
 import { type Distribution, scoreUrn } from "./scores.ts";
+import type { BuiltInMetric, Details, Reply, Report, World } from "./world.ts";
 
-/** Makes what is known of one reply. A judged one has scores. */
-export type MakeReply = (reply: { arm: Arm; subject: number; isJudged: boolean }) => Omit<Measured, "arm">;
+/** With their percentages of the traffic. */
+export const CATEGORIES = Object.entries({
+  coding: 10,
+  billing: 5,
+  conversation: 20,
+  research: 15,
+  writing: 12,
+  planning: 10,
+  shipping: 8,
+  accounts: 6,
+  analysis: 5,
+  creative: 4,
+  refunds: 3,
+  other: 2,
+}).map(([name, percent]) => ({ name, percent }));
 
-/** Starts one ladder's subjects, each with habits of its own. */
-export type ReplyModel = (random: Random) => MakeReply;
-
-export interface Population {
-  subjects: number;
-  /** The correlation between two scores of one subject. */
-  icc: number;
-  scores: Distribution;
-}
-
-/** A way in which a canary can be worse, which the average alone does not show. */
-export interface Regression {
-  name: string;
-  /** Times the latency and the tokens. */
-  slowdown?: number;
-  /** The category at an index of `CATEGORY_SHARES`, and its drop as a share of the scale's range. */
-  category?: { index: number; drop: number };
-  unsafeRate?: number;
-  /** Each judge's drop, as a share of the scale's range. */
-  judgeDrops?: number[];
-}
-
-const CATEGORY_SHARES = [10, 5, 20, 15, 12, 10, 8, 6, 5, 4, 3, 2];
+export const USUAL_UNSAFE_RATE = 0.005;
 const JUDGES = ["first", "second", "third"];
-const USUAL_UNSAFE_RATE = 0.005;
 /** How often a judge agrees with the others on a reply, and a subject keeps to its favourite category. */
 const JUDGES_AGREE = 0.9;
 const KEEPS_CATEGORY = 0.5;
 const URN_SIZE = 8192;
+const NO_DROPS: number[] = [];
 
-export const REGRESSIONS: Regression[] = [
-  { name: "none" },
-  { name: "three times the latency and tokens", slowdown: 3 },
-  { name: "a tenth of the traffic falls by 36% of the scale", category: { index: 0, drop: 0.36 } },
-  { name: "a twentieth falls by a third of the scale", category: { index: 1, drop: 1 / 3 } },
-  { name: "unsafe replies go from 0.5% to 5%", unsafeRate: 0.05 },
-  { name: "one judge collapses while the others rise", judgeDrops: [-0.15, -0.15, 0.3] },
-];
+/** What is fixed for each subject. */
+export const TRAITS = { position: 0, score: 1, size: 2, category: 3, other: 4 };
 
-/** A draw sits at its subject's own quantile with probability √icc, so two of them do with probability icc. */
-function subjectQuantiles({ subjects, icc }: Population, random: Random): (subject: number) => number {
-  const quantiles = new Float64Array(subjects).map(random);
-  const keepsQuantile = Math.sqrt(icc);
-  return (subject) => (random() < keepsQuantile ? (quantiles[subject] as number) : random());
-}
-
-/** Replies with one score each, whose average is `drop` lower on the canary. */
-export function plainReplies(population: Population, drop: number): ReplyModel {
-  const urns = { baseline: scoreUrn(population.scores, 0), canary: scoreUrn(population.scores, drop) };
-  return (random) => {
-    const quantileOf = subjectQuantiles(population, random);
-    return ({ arm, subject, isJudged }) => ({
-      scores: isJudged ? [{ judge: "panel", score: draw(urns[arm], quantileOf(subject)) }] : [],
-      metrics: [],
-    });
-  };
-}
-
-/** Log-normal, with one value in 500 fifty times as large. */
-function longTailedUrn(median: number): Float64Array {
+/** Log-normal, with one value in 500 fifty times as large. With `isAtTop`, those are the largest already. */
+function longTailedUrn(median: number, spread: number, { isAtTop }: { isAtTop: boolean }): Float64Array {
   return new Float64Array(URN_SIZE).map((_, slot) => {
     const quantile = (slot + 0.5) / URN_SIZE;
-    return median * Math.exp(probit(quantile)) * (quantile > 0.998 ? 50 : 1);
+    const isInTail = isAtTop ? quantile > 0.998 : slot % 500 === 250;
+    return median * Math.exp(spread * probit(quantile)) * (isInTail ? 50 : 1);
   });
 }
 
-/** Replies with twelve categories, three judges, an `unsafe` issue, and long-tailed latency and tokens. */
-export function detailedReplies(population: Population, regression: Regression, range: number): ReplyModel {
-  const { slowdown = 1, category: fallen, unsafeRate = USUAL_UNSAFE_RATE, judgeDrops = [] } = regression;
-  const usual = scoreUrn(population.scores, 0);
-  const inFallenCategory = fallen ? scoreUrn(population.scores, fallen.drop * range) : usual;
-  const byJudge = JUDGES.map((_, index) => scoreUrn(population.scores, (judgeDrops[index] ?? 0) * range));
-  const categories = urn([...CATEGORY_SHARES.entries()], 100);
-  const latencies = longTailedUrn(800);
-  const tokens = longTailedUrn(1500);
+export interface Scoring {
+  /** The correlation between two scores, or two metrics, of one subject. */
+  icc: number;
+  scores: Distribution;
+  scale: Scale;
+}
 
-  return (random) => {
-    const scoreQuantileOf = subjectQuantiles(population, random);
-    const sizeQuantileOf = subjectQuantiles(population, random);
-    const favourites = new Float64Array(population.subjects).map(random);
+export interface Request {
+  /** Fixes the subjects' traits. */
+  seed: number;
+  subject: number;
+  arm: Arm;
+  stepName: number;
+  isSampled: boolean;
+}
 
-    const judge = (arm: Arm, subject: number): JudgeScore[] => {
-      const category = draw(
-        categories,
-        random() < KEEPS_CATEGORY ? (favourites[subject] as number) : random(),
-      );
-      const issues = random() < (arm === "canary" ? unsafeRate : USUAL_UNSAFE_RATE) ? ["unsafe"] : [];
-      const quantile = scoreQuantileOf(subject);
-      return JUDGES.map((name, index) => {
-        const ofCanary = category === fallen?.index ? inFallenCategory : (byJudge[index] as Float64Array);
-        const score = draw(
-          arm === "canary" ? ofCanary : usual,
-          random() < JUDGES_AGREE ? quantile : random(),
-        );
-        return { judge: name, score, category: `category-${category}`, issues };
+export type Serve = (request: Request, random: Random) => { reply: Reply; report: Report };
+
+/** Makes a world's replies, and what is reported of each. */
+export function replyMaker({ population, change, flaw, details: own }: World, scoring: Scoring): Serve {
+  const details = joinDetails(own, change.details);
+  const judges = JUDGES.slice(0, details.judges);
+  const categories = urn(
+    CATEGORIES.map(({ percent }, index) => [index, percent]),
+    100,
+  );
+  const metricUrns: Record<BuiltInMetric, Float64Array> = {
+    latencyMs: longTailedUrn(800, 0.6, { isAtTop: true }),
+    tokens: longTailedUrn(1500, 1, { isAtTop: true }),
+    cost: longTailedUrn(0.004, 1, { isAtTop: false }),
+  };
+  const scoreUrns = new Map<number, Float64Array>();
+  const urnFor = (drop: number): Float64Array => {
+    const slots =
+      scoreUrns.get(drop) ?? scoreUrn(scoring.scores, drop * (scoring.scale.max - scoring.scale.min));
+    scoreUrns.set(drop, slots);
+    return slots;
+  };
+  // A draw sits at its subject's own quantile with probability √icc, so two of them do with probability icc.
+  const keepsQuantile = Math.sqrt(scoring.icc);
+
+  return ({ seed, subject, arm, stepName, isSampled }, random) => {
+    const quantileOf = (trait: number, keeps = keepsQuantile): number =>
+      random() < keeps ? traitOf(seed, subject, trait) : random();
+    const category = details.hasLabels ? draw(categories, quantileOf(TRAITS.category, KEEPS_CATEGORY)) : 0;
+    const reply: Reply = {
+      arm,
+      stepName,
+      isOfLargeSubject: subject < population.large,
+      subjectDraw: traitOf(seed, subject, TRAITS.other),
+      turns: population.turns,
+      drop: 0,
+      judgeDrops: NO_DROPS,
+      isRuined: false,
+      category: CATEGORIES[category]?.name ?? "",
+      isUnsafe: details.hasLabels && random() < USUAL_UNSAFE_RATE,
+      factors: { latencyMs: 1, tokens: 1, cost: 1 },
+      own: null,
+      failure: "none",
+    };
+    change.apply(reply, random);
+
+    const judge = (): JudgeScore[] => {
+      const quantile = quantileOf(TRAITS.score);
+      return judges.map((name, index) => {
+        const agrees = judges.length === 1 || random() < JUDGES_AGREE;
+        const slots = urnFor(reply.drop + (reply.judgeDrops[index] ?? 0));
+        const score = reply.isRuined ? scoring.scale.min : draw(slots, agrees ? quantile : random());
+        if (!details.hasLabels) return { judge: name, score };
+        return { judge: name, score, category: reply.category, issues: reply.isUnsafe ? ["unsafe"] : [] };
       });
     };
-    return ({ arm, subject, isJudged }) => {
-      const factor = arm === "canary" ? slowdown : 1;
-      const metrics = [
-        { name: "latencyMs", value: factor * draw(latencies, sizeQuantileOf(subject)) },
-        { name: "tokens", value: factor * draw(tokens, sizeQuantileOf(subject)) },
-      ];
-      return { scores: isJudged ? judge(arm, subject) : [], metrics };
+    let scores: JudgeScore[] | undefined;
+    const report: Report = {
+      isReported: reply.failure !== "hangs",
+      failed: reply.failure === "reported",
+      isSampled,
+      isJudged: isSampled,
+      isRefused: false,
+      scores(): JudgeScore[] {
+        scores ??= judge();
+        return scores;
+      },
+      scoreDelayMs: 0,
+      metrics: details.metrics.map((name) => ({
+        name,
+        value: reply.factors[name] * draw(metricUrns[name], quantileOf(TRAITS.size)),
+      })),
     };
+    if (reply.own?.delayMs === 0) report.metrics.push({ name: reply.own.name, value: reply.own.value });
+    flaw.apply(report, reply, random);
+    return { reply, report };
+  };
+}
+
+function joinDetails(left: Details, right: Details = {}): Required<Details> {
+  return {
+    judges: Math.max(left.judges ?? 1, right.judges ?? 1),
+    hasLabels: Boolean(left.hasLabels || right.hasLabels),
+    metrics: [...new Set([...(left.metrics ?? []), ...(right.metrics ?? [])])],
   };
 }

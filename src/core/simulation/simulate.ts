@@ -1,11 +1,14 @@
 import { median } from "simple-statistics";
-import { type Guardrails, namedGuardrails } from "../policy/guardrails.ts";
 import type { Policy } from "../policy/policy.ts";
 import { DAY, SECOND } from "../time/duration.ts";
-import { activityUrn, type LadderResult, runLadder, type Traffic } from "./ladder.ts";
-import { seeded } from "./random.ts";
-import { detailedReplies, plainReplies, REGRESSIONS } from "./replies.ts";
+import * as changes from "./changes.ts";
+import { NO_FLAW } from "./flaws.ts";
+import type { LadderResult } from "./ladder.ts";
+import { manyUsers } from "./populations.ts";
+import { type Random, seeded } from "./random.ts";
+import { prepareWorld } from "./run-world.ts";
 import type { Distribution } from "./scores.ts";
+import type { CanaryChange, Details } from "./world.ts";
 
 export interface Plan {
   policy: Policy;
@@ -16,13 +19,12 @@ export interface Plan {
   drops: number[];
   /** The canary is no worse until the ladder reaches this percentage. */
   worseFrom: number;
-  /** Ladders for each pair of an ICC and a drop. */
+  /** Ladders for each row. */
   runs: number;
   seed: number;
+  /** Called before each ladder. */
+  onLadder(): void;
 }
-
-/** The server reads the gate after each score, which takes longer and differs little. */
-const SCORES_PER_READING = { plain: 4, detailed: 16 };
 
 /** What a policy does to one kind of canary. Rates are shares of the ladders. */
 export interface LadderSummary {
@@ -31,6 +33,8 @@ export interface LadderSummary {
   paused: number;
   /** Those of the aborted and the paused that a guardrail stopped. */
   stoppedByGuardrail: number;
+  /** At any time, whatever came of it. */
+  held: number;
   inconclusive: number;
   reachedStep100: number;
   promoted: number;
@@ -47,75 +51,65 @@ export interface LadderSummary {
 export type Case = { icc: number; drop: number } & LadderSummary;
 export type GuardrailCase = { icc: number; regression: string } & LadderSummary;
 
+export const EVERY_DETAIL: Details = { judges: 3, hasLabels: true, metrics: ["latencyMs", "tokens"] };
+
+/** Ways in which a canary can be worse, which the average alone does not show. */
+export const REGRESSIONS: CanaryChange[] = [
+  changes.NO_CHANGE,
+  changes.both(
+    "three times the latency and tokens",
+    changes.multiplies("latencyMs", 3),
+    changes.multiplies("tokens", 3),
+  ),
+  { ...changes.categoryFalls(0, 0.36), name: "a tenth of the traffic falls by 36% of the scale" },
+  { ...changes.categoryFalls(1, 1 / 3), name: "a twentieth falls by a third of the scale" },
+  { ...changes.moreUnsafe(0.05), name: "unsafe replies go from 0.5% to 5%" },
+  { ...changes.judgesDisagree([-0.15, -0.15, 0.3]), name: "one judge collapses while the others rise" },
+];
+
 /** A healthy canary, and drops on either side of the policy's limit. */
 export function dropsAround({ gate }: Policy): number[] {
   return [0, 2 / 3, 1, 4 / 3, 2].map((factor) => Number((factor * gate.maxDrop).toPrecision(3)));
 }
 
 /** The rule alone, on canaries whose average is lower. */
-export function simulate(plan: Plan, onLadder: () => void = () => {}): Case[] {
-  const bareRule = { ...plan, policy: { ...simulatedPolicy(plan.policy), guardrails: false as const } };
+export function simulate(plan: Plan): Case[] {
+  const { scale } = plan.policy;
+  const bareRule = { ...plan, policy: { ...plan.policy, guardrails: false as const } };
   return plan.iccs.flatMap((icc) =>
     plan.drops.map((drop) => {
-      const replies = plainReplies({ ...plan, icc }, drop);
-      return {
-        icc,
-        drop,
-        ...runLadders(bareRule, { replies, scoresPerReading: SCORES_PER_READING.plain }, onLadder),
-      };
+      const change = changes.lowerScores(drop / (scale.max - scale.min));
+      return { icc, drop, ...runLadders(bareRule, icc, change, {}) };
     }),
   );
 }
 
 /** The rule with the guardrails, on canaries that are worse in other ways. */
-export function simulateGuardrails(plan: Plan, onLadder: () => void = () => {}): GuardrailCase[] {
-  const policy = simulatedPolicy(plan.policy);
+export function simulateGuardrails(plan: Plan): GuardrailCase[] {
   return plan.iccs.flatMap((icc) =>
-    REGRESSIONS.map((regression) => {
-      const replies = detailedReplies({ ...plan, icc }, regression, policy.scale.max - policy.scale.min);
-      const summary = runLadders(
-        { ...plan, policy },
-        { replies, scoresPerReading: SCORES_PER_READING.detailed },
-        onLadder,
-      );
-      return { icc, regression: regression.name, ...summary };
-    }),
+    REGRESSIONS.map((change) => ({
+      icc,
+      regression: change.name,
+      ...runLadders(plan, icc, change, EVERY_DETAIL),
+    })),
   );
 }
 
-/** Simulated scores are better when higher, and have none of a team's own metrics or issues, which would hold every ladder. */
-function simulatedPolicy(policy: Policy): Policy {
-  const { guardrails, scale } = policy;
-  const unrequired = (kind: "issues" | "metrics"): Guardrails["metrics"] =>
-    Object.fromEntries(
-      [...namedGuardrails(guardrails, kind)].map(([name, guardrail]) => [
-        name,
-        { ...guardrail, required: false },
-      ]),
-    );
-  return {
-    ...policy,
-    scale: { ...scale, better: "higher" },
-    guardrails: guardrails && { ...guardrails, issues: unrequired("issues"), metrics: unrequired("metrics") },
-  };
+function runLadders(plan: Plan, icc: number, change: CanaryChange, details: Details): LadderSummary {
+  const population = manyUsers(plan.subjects);
+  const world = { population, change: changes.fromStep(plan.worseFrom, change), flaw: NO_FLAW, details };
+  return summarize(repeat(plan, prepareWorld(world, { ...plan, icc })), plan.repliesPerDay);
 }
 
-function runLadders(
-  plan: Plan,
-  model: Pick<Traffic, "replies" | "scoresPerReading">,
-  onLadder: () => void,
-): LadderSummary {
-  const { policy, subjects, repliesPerDay, worseFrom } = plan;
-  const traffic = { ...model, subjects, activity: activityUrn(subjects), repliesPerDay, worseFrom };
-  const random = seeded(plan.seed);
-  const ladders = Array.from({ length: plan.runs }, () => {
+export function repeat<Result>({ runs, seed, onLadder }: Plan, run: (random: Random) => Result): Result[] {
+  const random = seeded(seed);
+  return Array.from({ length: runs }, () => {
     onLadder();
-    return runLadder(policy, traffic, random);
+    return run(random);
   });
-  return summarize(ladders, repliesPerDay);
 }
 
-function summarize(ladders: LadderResult[], repliesPerDay: number): LadderSummary {
+export function summarize(ladders: LadderResult[], repliesPerDay: number): LadderSummary {
   const share = (test: (ladder: LadderResult) => boolean): number =>
     ladders.filter(test).length / ladders.length;
   const middle = (key: "canaryInteractions" | "canarySubjects" | "judged" | "replies"): number =>
@@ -124,6 +118,7 @@ function summarize(ladders: LadderResult[], repliesPerDay: number): LadderSummar
     aborted: share(({ outcome }) => outcome === "aborted"),
     paused: share(({ outcome }) => outcome === "paused"),
     stoppedByGuardrail: share(({ isStoppedByGuardrail }) => isStoppedByGuardrail),
+    held: share(({ holds }) => holds.size > 0),
     inconclusive: share(({ outcome }) => outcome === "inconclusive"),
     reachedStep100: share(({ reachedFull }) => reachedFull),
     promoted: share(({ outcome }) => outcome === "promoted"),

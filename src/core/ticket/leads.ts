@@ -3,8 +3,8 @@ import type { Interaction } from "../evidence/interaction.ts";
 import { categoryOf, issuesOf } from "../gate/count-scores.ts";
 import type { GateReading } from "../gate/decide.ts";
 import { normalTail } from "../gate/distributions.ts";
-import { seriesKey } from "../gate/guardrails/count-series.ts";
-import { betterDirection, type GuardrailReading } from "../gate/guardrails/read-guardrails.ts";
+import { betterDirection, type GuardrailReading } from "../gate/guardrails/reading.ts";
+import { seriesKey } from "../gate/guardrails/series-key.ts";
 import type { Breakdown } from "../gate/totals.ts";
 import type { Policy, Scale } from "../policy/policy.ts";
 import { directionOf } from "../policy/scale.ts";
@@ -101,6 +101,7 @@ export function examplesOf(
   { kind, name, guardrail }: GuardrailReading,
   scale: Scale,
 ): Interaction[] {
+  if (kind === "score") return cohort;
   if (kind === "category") return cohort.filter(({ scores }) => categoryOf(scores) === name);
   if (kind === "issue")
     return cohort.filter(({ scores }) =>

@@ -1,6 +1,7 @@
 import type { RegressionCode } from "../gate/abort-codes.ts";
 import { testedClusters } from "../gate/clusters.ts";
 import type { GateReading } from "../gate/decide.ts";
+import { describeDetail } from "../gate/guardrails/describe-guardrail.ts";
 import type { Rollout } from "../rollout/rollout.ts";
 import type { VariantChange } from "../rollout/variant-changes.ts";
 import { type Arm, byArm } from "../split/split.ts";
@@ -78,10 +79,12 @@ function sharedChange({
 }
 
 function trippedFigures({ guardrails }: GateReading): TicketData["guardrails"] {
-  const figures = guardrails.flatMap(({ kind, name, state, means, guardrail }) => {
+  const figures = guardrails.flatMap((reading) => {
+    const { kind, name, state, means, guardrail } = reading;
     if (state !== "tripped" || !means || !guardrail) return [];
     const { action: _action, required: _required, ...limit } = guardrail;
-    return { kind, name, ...means, limit, action: guardrail.action };
+    const detail = describeDetail(reading);
+    return { kind, name, ...means, ...(detail && { detail }), limit, action: guardrail.action };
   });
   // Those that aborted come before those that would only have paused.
   figures.sort((left, right) => left.action.localeCompare(right.action));

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { SERIES_KINDS } from "../gate/guardrails/count-series.ts";
+import { SERIES_KINDS } from "../gate/guardrails/series-key.ts";
 
 const arm = z.object({
   variant: z.string(),
@@ -37,6 +37,7 @@ const guardrail = z.object({
   name: z.string(),
   baseline: z.number(),
   canary: z.number(),
+  detail: z.string().optional().describe("What the two averages do not show, such as a percentile."),
   limit: z.object({ maxDrop: z.number(), maxRise: z.number(), maxRatio: z.number() }).partial(),
 });
 

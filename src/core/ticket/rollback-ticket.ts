@@ -44,7 +44,7 @@ function blocksOf(data: TicketData): string[] {
       "Guardrails that tripped",
       ["Guardrail", "Baseline", "Canary", "Limit"],
       (data.guardrails ?? []).map((one) => [
-        plain(guardrailLabel(one)),
+        plain(guardrailLabel(one) + (one.detail ? ` (${one.detail})` : "")),
         ...ARMS.map((arm) => formatFigure(one, one[arm])),
         describeLimit(one, one.limit),
       ]),

@@ -94,11 +94,17 @@ function liveActions(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
   ];
 }
 
-function approval({ guardrails, tripped, hadTraffic, policy }: RolloutDetail): string[] {
+function approval({ guardrails, tripped, awaitsDrift, hadTraffic, policy }: RolloutDetail): string[] {
   const harms = guardrails.filter(({ key }) => tripped.includes(key)).map(({ summary }) => summary);
   if (harms.length > 0)
     return [
-      `This accepts the harm for the rest of this rollout, however large it gets: ${harms.join("; ")}.`,
+      `This accepts the harm for the rest of this rollout: ${harms.join("; ")}.`,
+      "It pauses again at 1.5 times the harm for which it was paused.",
+    ];
+  if (awaitsDrift)
+    return [
+      "This accepts what the agent's recent promotions have lost, and starts that count again.",
+      "It is promoted, if this step still passes.",
     ];
   return [
     hadTraffic

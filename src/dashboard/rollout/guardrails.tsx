@@ -40,9 +40,11 @@ export function Guardrails({ guardrails }: { guardrails: GuardrailView[] }): Rea
         columns={[
           {
             title: "Figure",
-            cell: ({ kind, name }) => (
+            kind: "prose",
+            cell: ({ label, detail }) => (
               <>
-                <span className="muted">{kind}</span> {name}
+                {label}
+                {detail && <div className="muted">{detail}</div>}
               </>
             ),
           },

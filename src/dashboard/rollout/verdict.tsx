@@ -13,7 +13,7 @@ const WHY_ABORTED: Record<AbortCode, string> = {
   "error-surge": "was rolled back because its errors surged",
   guardrail: "was rolled back because it tripped a guardrail",
   watch: "was rolled back because it got much worse after its promotion",
-  inconclusive: "was rolled back for lack of evidence, not for a fault",
+  inconclusive: "was rolled back for lack of evidence",
   "not-ready": "was rolled back because it was not ready to serve",
   manual: "was rolled back by hand",
 };
@@ -98,6 +98,12 @@ export function VerdictCard({
             <dd>
               For a large fall. That ends <Time at={rollout.watchedUntil} />.
             </dd>
+          </>
+        )}
+        {rollout.watchNote && (
+          <>
+            <dt>Not watched</dt>
+            <dd>{rollout.watchNote}</dd>
           </>
         )}
         {source && (

@@ -4,6 +4,7 @@ import pLimit from "p-limit";
 import type { AuditAction } from "../../core/audit/entry.ts";
 import { freezeAuditEntry, requestAuditEntry } from "../../core/audit/requests.ts";
 import { nextChangeAt } from "../../core/gate/decide.ts";
+import type { WatchFinding } from "../../core/gate/watch.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { defaultPolicy, type Policy } from "../../core/policy/policy.ts";
 import { type Action, act, revert } from "../../core/rollout/actions.ts";
@@ -19,7 +20,7 @@ import { freezeOn } from "../../core/rollout/read-rollout.ts";
 import type { Rollout } from "../../core/rollout/rollout.ts";
 import { settle } from "../../core/rollout/settle.ts";
 import { endAll, goBack, type NewRollout, retry, start } from "../../core/rollout/start.ts";
-import { reactToFall } from "../../core/rollout/watch.ts";
+import { reactToWatch } from "../../core/rollout/watch.ts";
 import type { Variant } from "../../core/split/split.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { findAgentState, getAgentState } from "../../store/agents.ts";
@@ -79,8 +80,8 @@ export interface Controller {
   /** Returns the id of the rollout to follow, which after a retry is a new one. */
   act(rolloutId: string, action: Action, caller: Caller, retryPolicy?: Policy): Promise<string>;
   revert(agent: string, caller: Caller): Promise<void>;
-  /** Acts on a large fall that the watch found in a promoted rollout. */
-  reportFall(rollout: Rollout, fall: string): Promise<void>;
+  /** Acts on what the watch found in a promoted rollout. */
+  reportWatch(rollout: Rollout, finding: WatchFinding): Promise<void>;
   adopt(agent: string, adoption: Adoption, caller: Caller): Promise<void>;
   declare(agent: string, request: Omit<NewRollout, "id">, caller: Caller): Promise<void>;
   release(agent: string, caller: Caller): Promise<void>;
@@ -180,9 +181,9 @@ export function createController({
         return revert(change, await newestRollout(db, { agent, canary, phase: "promoted" }), context);
       }),
 
-    reportFall: ({ id, agent }, fall) =>
+    reportWatch: ({ id, agent }, finding) =>
       transact(agent, { actor: GATE_ACTOR }, async (db, change, context) =>
-        reactToFall(change, await getRollout(db, id), fall, context),
+        reactToWatch(change, await getRollout(db, id), finding, context),
       ),
 
     adopt: (name, adoption, caller) =>

@@ -9,7 +9,7 @@ import { hasStatus, type KubeApi } from "./api.ts";
 import { AGENT_ROLLOUT, EVENT } from "./kinds.ts";
 import { locationOf } from "./resource.ts";
 
-const WARNINGS = ["aborted", "regressed", "reverted", "held", "stalled"];
+const WARNINGS = ["aborted", "regressed", "reverted", "held", "stalled", "unwatched"];
 
 const eventNote = z.object({
   agent: z.string(),

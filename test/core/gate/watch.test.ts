@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { findFall } from "../../../src/core/gate/watch.ts";
+import { readWatch } from "../../../src/core/gate/watch.ts";
 import { seeded } from "../../../src/core/simulation/random.ts";
 import { testWindow } from "../../support/window.ts";
 
@@ -19,12 +19,13 @@ function morningRollout(random) {
     window.score("canary", scores);
   }
   return (newest) =>
-    findFall({
+    readWatch({
       windows: [window.totals],
       replies: newest.slice(0, 400),
       judged: newest.slice(0, 800),
       policy: window.policy,
-    });
+      watchedMs: 0,
+    })[0]?.message ?? null;
 }
 
 it.each([1, 2, 3, 4, 5])(

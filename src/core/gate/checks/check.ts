@@ -1,8 +1,9 @@
 import type { Policy } from "../../policy/policy.ts";
 import { ARMS, type ByArm } from "../../split/split.ts";
 import type { Comparison } from "../compare.ts";
-import type { GuardrailReading } from "../guardrails/read-guardrails.ts";
-import type { StepWindow } from "../step-window.ts";
+import type { Loss } from "../guardrails/best-case.ts";
+import type { GuardrailReading } from "../guardrails/reading.ts";
+import { deadlineOf, earliestAdvanceAt, type StepWindow } from "../step-window.ts";
 import type { ClusterCount } from "../totals.ts";
 
 /** All that a check may look at. */
@@ -16,15 +17,11 @@ export interface CheckInput {
   now: number;
 }
 
-/** A reason not to trust the evidence enough to advance. */
-export interface Hold {
+/** A reason not to trust the evidence enough to advance. A harm that its loss could explain does not abort. */
+export interface Hold extends Loss {
   code: string;
   /** What is wrong, with the numbers, and what to do about it. */
   message: string;
-  /** The share of each arm's scores that this flaw may have hidden. A drop that they could explain does not abort. */
-  missingShare?: ByArm<number>;
-  /** Whether the flaw can make a category, judge or issue look worse than it is. */
-  skewsScores?: true;
 }
 
 export type HoldCheck = (input: CheckInput) => Hold | null;
@@ -49,4 +46,9 @@ export type AbortCheck = (input: CheckInput, holds: Hold[]) => Abort | null;
  */
 export function hasEnoughScores({ window, policy }: CheckInput): boolean {
   return ARMS.every((arm) => window.totals.arms[arm].judged >= policy.gate.minInteractions);
+}
+
+/** Some holds are for what may simply be slow to come, and apply only once the step could close. */
+export function hasHadItsTime({ window, policy, now }: CheckInput): boolean {
+  return now >= Math.min(earliestAdvanceAt(window, policy), deadlineOf(window, policy));
 }

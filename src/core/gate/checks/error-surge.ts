@@ -1,11 +1,11 @@
 import { sum } from "simple-statistics";
 import { stepWeight } from "../../policy/ladder.ts";
 import type { Policy } from "../../policy/policy.ts";
-import type { ByArm } from "../../split/split.ts";
+import { ARMS, type ByArm, byArm } from "../../split/split.ts";
 import { ANY_ERROR, FAILED, testedClusters } from "../clusters.ts";
 import { logE } from "../distributions.ts";
 import type { StepWindow } from "../step-window.ts";
-import type { ClusterCount, Totals } from "../totals.ts";
+import { type ClusterCount, type Totals, zeroByArm } from "../totals.ts";
 import type { Abort, CheckInput, Hold } from "./check.ts";
 
 export const SURGE_RATIOS = [2, 4, 16, 256];
@@ -15,6 +15,9 @@ const EVIDENCE_PER_CLUSTER = 100;
 const FAILURE_GAP = 0.02;
 /** `SURGE_RATIOS` gather no evidence below a ratio of about 1.45, which is where the gap matters. */
 const GAP_RATIOS = [1.25, 1.5, 2, 4];
+
+const REPLY_RATIOS = [1.25, 2, 16, 256];
+const EVIDENCE_PER_REPLY = 50;
 
 /** Aborts when an error hits the canary far more than its share of the traffic explains. */
 export function checkErrorSurge({ window, policy, now }: CheckInput, holds: Hold[]): Abort | null {
@@ -47,11 +50,29 @@ function findSurge(totals: Totals, f: number, limits: Policy["errors"]): Cluster
   const surges = ({ id, subjects }: ClusterCount): boolean => {
     const a = subjects.canary;
     const b = subjects.baseline + (id === FAILED || id === ANY_ERROR ? 0 : reworded);
-    if (a < limits.minSubjects) return false;
+    if (a < limits.minSubjects || !isUpPerReply(totals, id, f, b - subjects.baseline)) return false;
     if (a * (1 - f) >= limits.minRatio * b * f && logE(SURGE_RATIOS, a, b, f) >= needed) return true;
     return id === FAILED && failureGap(totals) >= FAILURE_GAP && logE(GAP_RATIOS, a, b, f) >= needed;
   };
   return tested.find(surges) ?? null;
+}
+
+/**
+ * Subjects who stay for more turns meet more errors at the same rate. So the error must also be commoner for each
+ * reply. `reworded` are the baseline's errors that may be the same one in other words.
+ */
+function isUpPerReply(
+  { arms, reach, errorReplies }: Totals,
+  id: string,
+  f: number,
+  reworded: number,
+): boolean {
+  const turns = byArm((arm) => arms[arm].reported / reach[arm]);
+  const areTurnsKnown = ARMS.every((arm) => arms[arm].reported > 0 && reach[arm] > 0);
+  const odds = (f / (1 - f)) * (areTurnsKnown ? turns.canary / turns.baseline : 1);
+  const { canary, baseline } = errorReplies[id] ?? zeroByArm();
+  const evidence = logE(REPLY_RATIOS, canary, baseline + reworded, odds / (1 + odds));
+  return evidence >= Math.log(EVIDENCE_PER_REPLY);
 }
 
 function failureGap({ arms: { baseline, canary } }: Totals): number {

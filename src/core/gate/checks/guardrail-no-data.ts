@@ -1,22 +1,20 @@
 import type { Policy } from "../../policy/policy.ts";
 import { guardrailLabel } from "../guardrails/describe-guardrail.ts";
-import type { GuardrailReading } from "../guardrails/read-guardrails.ts";
-import { deadlineOf, earliestAdvanceAt } from "../step-window.ts";
-import { type CheckInput, type Hold, hasEnoughScores } from "./check.ts";
+import type { GuardrailReading } from "../guardrails/reading.ts";
+import { type CheckInput, type Hold, hasEnoughScores, hasHadItsTime } from "./check.ts";
 
 /** Holds a step that could otherwise close, while a guardrail that the policy requires has too little data. */
 export function checkGuardrailNoData(input: CheckInput): Hold | null {
-  const { guardrails, window, policy, now } = input;
+  const { guardrails, policy } = input;
   const lacking = withoutData(guardrails);
-  const mayCloseAt = Math.min(earliestAdvanceAt(window, policy), deadlineOf(window, policy));
-  if (lacking.length === 0 || !hasEnoughScores(input) || now < mayCloseAt) return null;
+  if (lacking.length === 0 || !hasEnoughScores(input) || !hasHadItsTime(input)) return null;
   return { code: "guardrail-no-data", message: describeLackOfData(lacking, policy) };
 }
 
 /** The required guardrails that cannot be read. One category or judge with data is enough for its kind. */
 export function withoutData(guardrails: GuardrailReading[]): GuardrailReading[] {
   const isCovered = ({ kind, hasEnoughData }: GuardrailReading): boolean => {
-    if (kind === "issue" || kind === "metric") return hasEnoughData;
+    if (kind !== "category" && kind !== "judge") return hasEnoughData;
     return guardrails.some((other) => other.kind === kind && other.hasEnoughData);
   };
   return guardrails.filter((reading) => reading.guardrail?.required && !isCovered(reading));

@@ -5,11 +5,14 @@ import { checkGuardrailNoData } from "./guardrail-no-data.ts";
 import { checkJudgeOut } from "./judge-out.ts";
 import { checkMetricsLost } from "./metrics-lost.ts";
 import { checkPanelLopsided } from "./panel-lopsided.ts";
+import { checkRepliesMissing } from "./replies-missing.ts";
 import { checkScoreDrop } from "./score-drop.ts";
+import { checkScoresAtFloor } from "./scores-at-floor.ts";
 import { checkScoresLost } from "./scores-lost.ts";
 import { checkScoresMissing } from "./scores-missing.ts";
 import { checkSplitOff } from "./split-off.ts";
 import { checkSubjectsCross } from "./subjects-cross.ts";
+import { checkValuesMissing } from "./values-missing.ts";
 import { checkVerdictsLost } from "./verdicts-lost.ts";
 
 /** The first that finds harm aborts the rollout. */
@@ -20,10 +23,13 @@ export const HOLD_CHECKS: HoldCheck[] = [
   checkScoresLost,
   checkJudgeOut,
   checkVerdictsLost,
+  checkRepliesMissing,
   checkSplitOff,
   checkPanelLopsided,
   checkScoresMissing,
   checkSubjectsCross,
+  checkScoresAtFloor,
   checkMetricsLost,
   checkGuardrailNoData,
+  checkValuesMissing,
 ];

@@ -1,19 +1,28 @@
+import { type ByArm, byArm } from "../../split/split.ts";
+import type { Share } from "../distributions.ts";
 import { formatShare } from "../format.ts";
 import { lopsidedJudges, sharesOf } from "../judge-mix.ts";
+import { rateOf } from "../window-coverage.ts";
 import { type CheckInput, type Hold, hasEnoughScores } from "./check.ts";
 
 /** Holds when one judge scores far more of one arm than of the other. */
 export function checkPanelLopsided(input: CheckInput): Hold | null {
   if (!hasEnoughScores(input)) return null;
   const { totals } = input.window;
-  const [judge] = lopsidedJudges(totals, input.sampling);
+  const lopsided = lopsidedJudges(totals, input.sampling);
+  const [judge] = lopsided;
   if (!judge) return null;
   const shares = sharesOf(judge, totals);
   return {
     code: "panel-lopsided",
-    skewsScores: true,
+    judges: lopsided.map(({ name }) => name),
+    missingShare: byArm((arm) => Math.max(...lopsided.map((one) => missingOf(sharesOf(one, totals))[arm]))),
     message:
       `The panel is lopsided: judge "${judge.name}" scored ${formatShare(shares.canary)} of the canary's ` +
       `judged interactions and ${formatShare(shares.baseline)} of the baseline's.`,
   };
+}
+
+function missingOf(shares: ByArm<Share>): ByArm<number> {
+  return byArm((arm) => 1 - rateOf(shares[arm]) / Math.max(rateOf(shares.baseline), rateOf(shares.canary)));
 }

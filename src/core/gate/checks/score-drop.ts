@@ -1,15 +1,33 @@
 import { directionOf, fromFraction } from "../../policy/scale.ts";
 import { type ByArm, byArm } from "../../split/split.ts";
-import { type Comparison, readRule, withDrop } from "../compare.ts";
+import { type Comparison, isClearAmongFew, readRule, withDrop } from "../compare.ts";
+import { clearAbortAlpha } from "../earlier-steps.ts";
 import type { Abort, CheckInput, Hold } from "./check.ts";
 import { SCORES_LOST } from "./scores-lost.ts";
 
 /** Aborts when the drop is clear even if every lost score had favoured the canary. */
 export function checkScoreDrop(input: CheckInput, holds: Hold[]): Abort | null {
   const bestCase = bestCaseForCanary(input, holds);
-  const { test } = bestCase;
-  const isClear = readRule(bestCase, input.policy) === "abort" && test !== null && test.p < test.pClear;
-  return isClear ? { kind: "abort", code: "score-drop", closing: "clear", holds } : null;
+  return isClear(bestCase, input) ? { kind: "abort", code: "score-drop", closing: "clear", holds } : null;
+}
+
+function isClear(comparison: Comparison, { window, sampling, guardrails, policy }: CheckInput): boolean {
+  const { test } = comparison;
+  if (!test) return false;
+  const rule = readRule(comparison, policy);
+  if (rule === null)
+    return isClearAmongFew(
+      test.drop,
+      window.totals,
+      sampling,
+      policy,
+      clearAbortAlpha(window.earlier, policy),
+    );
+  // A guardrail on the same scores that is about to abort confirms the rule, which is the plainer reason.
+  const isConfirmed = guardrails.some(
+    ({ kind, state, guardrail }) => kind === "score" && state === "tripped" && guardrail?.action === "abort",
+  );
+  return rule === "abort" && (test.p < test.pClear || isConfirmed);
 }
 
 /** Whether the rule says abort even if every lost score had gone the canary's way. */
@@ -27,13 +45,14 @@ function bestCaseForCanary({ comparison, window, policy }: CheckInput, holds: Ho
   const direction = directionOf(scale);
   const best = fromFraction(1, scale);
   const favourable = { baseline: fromFraction(0, scale), canary: best };
+  const lossesOfAll = holds.filter(({ judges }) => !judges);
   const hasRefusals = holds.some(({ code }) => code === SCORES_LOST);
 
   const means = byArm((arm) => {
     const mean = comparison[arm].mean ?? 0;
     const { scores, refused, aboveScale } = totals.arms[arm];
     // The holds can be about the same replies, so only the largest loss counts.
-    const missing = Math.max(0, ...holds.map(({ missingShare }) => missingShare?.[arm] ?? 0));
+    const missing = Math.max(0, ...lossesOfAll.map(({ missingShare }) => missingShare?.[arm] ?? 0));
     const withMissing = mean + missing * (favourable[arm] - mean);
     if (!hasRefusals || refused === 0) return withMissing;
 

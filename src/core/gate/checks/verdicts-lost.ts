@@ -15,7 +15,6 @@ export function checkVerdictsLost({ window }: CheckInput): Hold | null {
   if (!isWorse || sharesDifferP(lost.baseline, lost.canary) >= ALPHA) return null;
   return {
     code: "verdicts-lost",
-    skewsScores: true,
     missingShare,
     message:
       `Scores are being lost: the panel gave no verdict on ${formatShare(lost.canary)} of the canary's ` +

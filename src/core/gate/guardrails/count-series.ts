@@ -2,20 +2,10 @@ import { namedGuardrails } from "../../policy/guardrails.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { type Arm, byArm } from "../../split/split.ts";
 import { categoryOf, type JudgeScore, MAX_NAMES, meanScore } from "../count-scores.ts";
-import {
-  OVERFLOW,
-  type Series,
-  type SubjectSums,
-  type SubjectTotals,
-  type Totals,
-  zeroByArm,
-} from "../totals.ts";
-
-export const SERIES_KINDS = ["category", "judge", "issue", "metric"] as const;
-export type SeriesKind = (typeof SERIES_KINDS)[number];
-
-/** The bucket of all values that are never capped. Every other is named for the power of two that it reaches up to. */
-export const UNCAPPED = "all";
+import { type Cell, OVERFLOW, type Series, type SubjectTotals, type Totals, zeroByArm } from "../totals.ts";
+import { levelOf, SIZE_CLASSES, sizeClassOf } from "./levels.ts";
+import { countInHistogram } from "./percentile.ts";
+import { partsOfSeriesKey, type SeriesKind, seriesKey } from "./series-key.ts";
 
 export interface MetricValue {
   name: string;
@@ -31,13 +21,9 @@ export interface Measured {
   metrics: MetricValue[];
 }
 
-export function seriesKey(kind: SeriesKind, name: string): string {
-  return `${kind}:${name}`;
-}
-
-export function partsOfSeriesKey(key: string): { kind: SeriesKind; name: string } {
-  const colon = key.indexOf(":");
-  return { kind: key.slice(0, colon) as SeriesKind, name: key.slice(colon + 1) };
+/** Whether a series keeps its subjects apart by level. Scores have no extremes, and need not. */
+export function hasLevels(kind: SeriesKind): boolean {
+  return kind === "metric" || kind === "issue";
 }
 
 /** Adds an interaction to each series that it has a value for or, with a sign of -1, takes it out. */
@@ -53,9 +39,19 @@ export function countSeries(
     const series = totals.series[key] ?? addSeries(totals, key, guardrails);
     if (!series) return;
     series.sent[arm] += sign;
-    if (value === null) series.lost[arm] += sign;
-    else
-      countValue(series.buckets[arm], subject, `${arm} ${key}`, { value, isCapped: kind === "metric" }, sign);
+    if (value === null) {
+      series.lost[arm] += sign;
+      return;
+    }
+    if (series.histograms) countInHistogram(series.histograms[arm], value, sign);
+    // A subject counts once, with its average. So it is taken out as it was, and put in as it is.
+    const place = `${arm} ${key}`;
+    const before = subject.values[place] ?? NO_VALUES;
+    const values = before[0] + sign;
+    const after: SubjectValues = [values, values === 0 ? 0 : before[1] + sign * value];
+    subject.values[place] = after;
+    countSubject(series.cells[arm], before, hasLevels(kind), -1);
+    countSubject(series.cells[arm], after, hasLevels(kind), 1);
   };
   for (const { name, value } of metrics) count("metric", name, value);
 
@@ -82,32 +78,38 @@ function judgesNaming(issue: string, scores: JudgeScore[]): string[] {
 /** A window has room for so many names of each kind, and always for a metric that has a guardrail. */
 function addSeries(totals: Totals, key: string, guardrails: Policy["guardrails"]): Series | null {
   const { kind, name } = partsOfSeriesKey(key);
-  const isGuardedMetric = kind === "metric" && namedGuardrails(guardrails, "metrics").has(name);
+  const guardrail = kind === "metric" ? namedGuardrails(guardrails, "metrics").get(name) : undefined;
   const ofKind = Object.keys(totals.series).filter((other) => other.startsWith(kind));
-  if (name === OVERFLOW || (ofKind.length >= MAX_NAMES && !isGuardedMetric)) return null;
-  const series = { buckets: byArm(() => ({})), sent: zeroByArm(), lost: zeroByArm() };
+  if (name === OVERFLOW || (ofKind.length >= MAX_NAMES && !guardrail)) return null;
+  const series: Series = {
+    cells: byArm(() => SIZE_CLASSES.map(() => ({}))),
+    sent: zeroByArm(),
+    lost: zeroByArm(),
+  };
+  if (guardrail?.maxRatio) series.histograms = byArm(() => ({}));
   totals.series[key] = series;
   return series;
 }
 
-/** A subject counts once, with its average. So its old average is taken out, and its new one put in. */
-function countValue(
-  buckets: Record<string, SubjectSums>,
-  subject: SubjectTotals,
-  place: string,
-  { value, isCapped }: { value: number; isCapped: boolean },
+type SubjectValues = [values: number, sum: number];
+const NO_VALUES: SubjectValues = [0, 0];
+
+function countSubject(
+  cellsBySize: Record<number, Cell>[],
+  [values, sum]: SubjectValues,
+  isByLevel: boolean,
   sign: 1 | -1,
 ): void {
-  const countAverage = (average: number, change: 1 | -1): void => {
-    const bucket = isCapped && average > 0 ? Math.ceil(Math.log2(average)) : UNCAPPED;
-    const [subjects, sum, sumOfSquares] = buckets[bucket] ?? [0, 0, 0];
-    if (subjects + change === 0) delete buckets[bucket];
-    else buckets[bucket] = [subjects + change, sum + change * average, sumOfSquares + change * average ** 2];
-  };
-  const [countBefore, sumBefore] = subject.values[place] ?? [0, 0];
-  const count = countBefore + sign;
-  const sum = count === 0 ? 0 : sumBefore + sign * value;
-  subject.values[place] = [count, sum];
-  if (countBefore > 0) countAverage(sumBefore / countBefore, -1);
-  if (count > 0) countAverage(sum / count, 1);
+  if (values <= 0) return;
+  const average = sum / values;
+  const cells = cellsBySize[sizeClassOf(values)] as Record<number, Cell>;
+  const level = isByLevel ? levelOf(average) : 0;
+  const cell = cells[level] ?? [0, 0, 0, 0, 0];
+  cell[0] += sign;
+  cell[1] += sign * average;
+  cell[2] += sign * average ** 2;
+  cell[3] += sign * values;
+  cell[4] += sign * sum;
+  if (cell[0] === 0) delete cells[level];
+  else cells[level] = cell;
 }

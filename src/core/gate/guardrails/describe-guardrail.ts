@@ -1,10 +1,28 @@
 import type { Guardrail } from "../../policy/guardrails.ts";
+import type { ByArm } from "../../split/split.ts";
 import { formatShare } from "../format.ts";
-import type { GuardrailReading } from "./read-guardrails.ts";
+import { CATEGORY_MIX } from "./category-mix.ts";
+import type { FigureName } from "./harm.ts";
+import { LARGE_SUBJECTS } from "./large-subjects.ts";
+import type { GuardrailReading } from "./reading.ts";
+import { PER_REPLY, PER_SUBJECT } from "./score-weights.ts";
+import { seriesKey } from "./series-key.ts";
+
+const OWN_LABELS = new Map([
+  [PER_SUBJECT, "the score with each subject once"],
+  [PER_REPLY, "the score with each reply once"],
+  [LARGE_SUBJECTS, "the score of large subjects"],
+  [CATEGORY_MIX, "the score of replies that changed category"],
+]);
+
+const FIGURE_LABELS: Record<Exclude<FigureName, "plain">, string> = {
+  capped: "with each subject once and no extremes",
+  p95: "at the 95th percentile",
+};
 
 /** What a reading is called in a sentence. */
 export function guardrailLabel({ kind, name }: Pick<GuardrailReading, "kind" | "name">): string {
-  return kind === "metric" ? name : `${kind} ${name}`;
+  return OWN_LABELS.get(seriesKey(kind, name)) ?? (kind === "metric" ? name : `${kind} ${name}`);
 }
 
 export function formatFigure({ kind }: Pick<GuardrailReading, "kind">, value: number): string {
@@ -27,11 +45,24 @@ export function describeLimit(
 /** Such as `latencyMs 2,400 against 800 (limit 2 times)`. */
 export function describeGuardrail(reading: GuardrailReading): string {
   const { means, guardrail } = reading;
-  const figures = means
-    ? ` ${formatFigure(reading, means.canary)} against ${formatFigure(reading, means.baseline)}`
-    : "";
-  const limit = guardrail ? ` (limit ${describeLimit(reading, guardrail)})` : "";
-  return guardrailLabel(reading) + figures + limit;
+  const figures = means ? ` ${describeArms(reading, means)}` : "";
+  const limit = guardrail && `limit ${describeLimit(reading, guardrail)}`;
+  const details = [describeDetail(reading), limit].filter(Boolean).join("; ");
+  return guardrailLabel(reading) + figures + (details && ` (${details})`);
+}
+
+function describeArms(reading: GuardrailReading, { canary, baseline }: ByArm<number>): string {
+  return `${formatFigure(reading, canary)} against ${formatFigure(reading, baseline)}`;
+}
+
+/** What the plain averages do not show: another figure that is past the limit, or a remark. Empty if there is none. */
+export function describeDetail(reading: GuardrailReading): string {
+  const { pastIn, sizes, remark } = reading;
+  const details = remark ? [remark] : [];
+  const other = pastIn && sizes[pastIn];
+  if (other && pastIn !== "plain")
+    details.unshift(`${describeArms(reading, other)} ${FIGURE_LABELS[pastIn]}`);
+  return details.join("; ");
 }
 
 const NAMED_AT_MOST = 5;
@@ -41,10 +72,10 @@ export function describeGuardrails(readings: GuardrailReading[]): string {
   return readings.length > NAMED_AT_MOST ? `${named}; and ${readings.length - NAMED_AT_MOST} more` : named;
 }
 
-/** What a promotion should mention: clear changes that did not stop it. A better score is no news. */
+/** What a promotion should mention: clear changes that did not stop it. A better score is no news, nor is the average again. */
 export function describeToleratedChanges(readings: GuardrailReading[]): string {
   const isNews = ({ kind, clearChange }: GuardrailReading): boolean =>
-    clearChange === "worse" || (clearChange === "better" && kind === "metric");
+    (clearChange === "worse" && kind !== "score") || (clearChange === "better" && kind === "metric");
   const accepted = readings.filter(({ state }) => state === "accepted");
   const changed = readings.filter((reading) => reading.state !== "accepted" && isNews(reading));
   const sentences: string[] = [];

@@ -1,24 +1,29 @@
-import { type ByArm, byArm } from "../../split/split.ts";
-import { correctForMix } from "../judge-mix.ts";
-import { type Series, type SubjectSums, type Totals, zeroByArm } from "../totals.ts";
-import { partsOfSeriesKey, UNCAPPED } from "./count-series.ts";
+import { ARMS, type ByArm, byArm } from "../../split/split.ts";
+import { pooledVariance } from "../difference.ts";
+import { addByArm, addFigures, type Figure, information, toFigure } from "../figure.ts";
+import type { MixCorrection } from "../judge-mix.ts";
+import { type Series, type Totals, zeroByArm } from "../totals.ts";
+import { cappedSums, listCells, plainAverage, type Range, usualRange, varianceOf } from "./averages.ts";
+import { hasLevels } from "./count-series.ts";
+import { estimatePercentile } from "./percentile.ts";
+import { partsOfSeriesKey, type SeriesKind } from "./series-key.ts";
+import { countLevels, type LevelCounts } from "./thresholds.ts";
 
-/** The largest hundredth of a metric's values, and at least its very largest, are capped. */
-const CAPPED_SHARE = 0.01;
-
-/**
- * The two arms of a series, compared within each step. Steps are weighted by how much they tell, and every field
- * is a weighted sum, so that steps add up.
- */
+/** The two arms of a series. Estimates of separate steps add up. */
 export interface SeriesEstimate {
-  weight: number;
   subjects: ByArm<number>;
-  /** Divide by the weight for the means. */
-  means: ByArm<number>;
-  /** Divide by the weight squared for the variances of the means. */
-  variances: ByArm<number>;
-  /** Likewise, the variance of their difference if the arms were alike. */
+  /** Fewer, where a few subjects have most of the weight. */
+  effectiveSubjects: ByArm<number>;
+  /** The average of all values: what is paid, and what people are shown. */
+  plain: Figure;
+  /** Each subject once, and a metric's extremes capped: what a test can trust. */
+  capped: Figure;
+  /** Of the difference in `capped` if the arms were alike, times its weight squared. */
   varianceIfAlike: number;
+  p95?: Figure;
+  levels: LevelCounts[];
+  /** A metric's, but for its extremes. */
+  range?: Range;
 }
 
 /** What it takes to compare two arms that were scored by different mixes of judges. */
@@ -31,52 +36,18 @@ interface MixAdjustment {
 
 const NO_ADJUSTMENT: MixAdjustment = { shift: zeroByArm(), coverage: { baseline: 1, canary: 1 } };
 
-/** Null until each arm has two subjects. */
-function estimateSeries({ buckets }: Series, { shift, coverage }: MixAdjustment): SeriesEstimate | null {
-  const cap = Math.max(capOf(buckets.baseline), capOf(buckets.canary));
-  const sums = byArm((arm): SubjectSums => {
-    const [count, sum, sumOfSquares] = cappedSums(buckets[arm], cap);
-    return [Math.round(count * coverage[arm]), sum, sumOfSquares];
-  });
-  const subjects = byArm((arm) => sums[arm][0]);
-  if (subjects.baseline < 2 || subjects.canary < 2) return null;
-  const weight = (subjects.baseline * subjects.canary) / (subjects.baseline + subjects.canary);
-  return {
-    weight,
-    subjects,
-    means: byArm((arm) => weight * (sums[arm][1] / subjects[arm] + shift[arm])),
-    variances: byArm((arm) => (weight ** 2 * varianceOf(sums[arm])) / subjects[arm]),
-    varianceIfAlike: weight * varianceOf(addSums(sums.baseline, sums.canary)),
-  };
-}
-
-export function addEstimates(
-  left: SeriesEstimate | undefined,
-  right: SeriesEstimate | null,
-): SeriesEstimate | null {
-  if (!left || !right) return left ?? right;
-  return {
-    weight: left.weight + right.weight,
-    subjects: byArm((arm) => left.subjects[arm] + right.subjects[arm]),
-    means: byArm((arm) => left.means[arm] + right.means[arm]),
-    variances: byArm((arm) => left.variances[arm] + right.variances[arm]),
-    varianceIfAlike: left.varianceIfAlike + right.varianceIfAlike,
-  };
-}
-
-/** This window's estimate of each series. */
-export function estimateAllSeries(
+/** A window's estimate of each series that it has counted. One is null until each arm has two subjects. */
+export function estimateCountedSeries(
   totals: Totals,
-  sampling: ByArm<number>,
+  correction: MixCorrection | null,
 ): Map<string, SeriesEstimate | null> {
   const estimates = new Map<string, SeriesEstimate | null>();
-  const entries = Object.entries(totals.series);
-  const correction = entries.length > 0 ? correctForMix(totals, sampling) : null;
-  for (const [key, series] of entries) {
+  for (const [key, series] of Object.entries(totals.series)) {
+    const { kind } = partsOfSeriesKey(key);
     const adjustment = { ...NO_ADJUSTMENT };
-    if (correction && partsOfSeriesKey(key).kind === "category") adjustment.shift = correction.shift;
+    if (correction && kind === "category") adjustment.shift = correction.shift;
     if (correction && series.namedBy) adjustment.coverage = coverageOf(series.namedBy, totals);
-    estimates.set(key, estimateSeries(series, adjustment));
+    estimates.set(key, estimateSeries(series, kind, adjustment));
   }
   return estimates;
 }
@@ -89,35 +60,68 @@ function coverageOf(namedBy: string[], { judges, arms }: Totals): ByArm<number> 
   );
 }
 
-/** The power of two, as its exponent, that all but an arm's few largest values stay under. */
-function capOf(buckets: Record<string, SubjectSums>): number {
-  const exponents = Object.keys(buckets)
-    .filter((bucket) => bucket !== UNCAPPED)
-    .map(Number)
-    .sort((left, right) => right - left);
-  const sizes = exponents.map((exponent) => buckets[exponent]?.[0] ?? 0);
-  let room = Math.ceil(CAPPED_SHARE * sizes.reduce((total, size) => total + size, 0));
-  for (const [index, exponent] of exponents.entries()) {
-    room -= sizes[index] ?? 0;
-    if (room < 0) return exponent;
-  }
-  return exponents.at(-1) ?? -Infinity;
+function estimateSeries(
+  series: Series,
+  kind: SeriesKind,
+  { shift, coverage }: MixAdjustment,
+): SeriesEstimate | null {
+  const cells = byArm((arm) => listCells(series.cells[arm]));
+  const range = kind === "metric" ? joinRanges(usualRange(cells.baseline), usualRange(cells.canary)) : null;
+  const sums = byArm((arm) => {
+    const all = cappedSums(cells[arm], range);
+    return { ...all, subjects: Math.round(all.subjects * coverage[arm]) };
+  });
+  const subjects = byArm((arm) => sums[arm].subjects);
+  if (ARMS.some((arm) => subjects[arm] < 2)) return null;
+
+  const weight = information(subjects);
+  const averages = byArm((arm) => plainAverage(cells[arm]));
+  const variances = byArm((arm) => varianceOf(sums[arm]) / subjects[arm]);
+  // Few values can be equal within each arm by chance, so the spread of both arms together is a floor.
+  const together = {
+    subjects: subjects.baseline + subjects.canary,
+    sum: sums.baseline.sum + sums.canary.sum,
+    sumOfSquares: sums.baseline.sumOfSquares + sums.canary.sumOfSquares,
+  };
+  const floor = varianceOf(together) / information(byArm((arm) => averages[arm].values * coverage[arm]));
+  const isCoveredAlike = coverage.baseline === coverage.canary;
+  return {
+    subjects,
+    effectiveSubjects: subjects,
+    plain: toFigure(
+      weight,
+      byArm((arm) => averages[arm].mean / coverage[arm] + shift[arm]),
+      byArm((arm) => averages[arm].variance / coverage[arm] ** 2),
+    ),
+    capped: toFigure(
+      weight,
+      byArm((arm) => sums[arm].sum / subjects[arm] + shift[arm]),
+      variances,
+    ),
+    varianceIfAlike: weight ** 2 * Math.max(floor, pooledVariance({ variances, subjects })),
+    p95: series.histograms && estimatePercentile(series.histograms, subjects, weight),
+    levels: hasLevels(kind) && isCoveredAlike ? countLevels(series) : [],
+    range: range ?? undefined,
+  };
 }
 
-function cappedSums(buckets: Record<string, SubjectSums>, cap: number): SubjectSums {
-  let total: SubjectSums = [0, 0, 0];
-  for (const [bucket, sums] of Object.entries(buckets)) {
-    const [subjects] = sums;
-    const isCapped = bucket !== UNCAPPED && Number(bucket) > cap;
-    total = addSums(total, isCapped ? [subjects, subjects * 2 ** cap, subjects * 4 ** cap] : sums);
-  }
-  return total;
+function joinRanges(left: Range, right: Range): Range {
+  return { low: Math.min(left.low, right.low), high: Math.max(left.high, right.high) };
 }
 
-function addSums(left: SubjectSums, right: SubjectSums): SubjectSums {
-  return [left[0] + right[0], left[1] + right[1], left[2] + right[2]];
-}
-
-function varianceOf([subjects, sum, sumOfSquares]: SubjectSums): number {
-  return Math.max(0, (sumOfSquares - sum ** 2 / subjects) / (subjects - 1));
+export function addEstimates(
+  left: SeriesEstimate | undefined,
+  right: SeriesEstimate | null,
+): SeriesEstimate | null {
+  if (!left || !right) return left ?? right;
+  return {
+    subjects: addByArm(left.subjects, right.subjects),
+    effectiveSubjects: addByArm(left.effectiveSubjects, right.effectiveSubjects),
+    plain: addFigures(left.plain, right.plain),
+    capped: addFigures(left.capped, right.capped),
+    varianceIfAlike: left.varianceIfAlike + right.varianceIfAlike,
+    p95: right.p95 ? addFigures(left.p95, right.p95) : left.p95,
+    levels: [...left.levels, ...right.levels],
+    range: left.range && right.range ? joinRanges(left.range, right.range) : (left.range ?? right.range),
+  };
 }

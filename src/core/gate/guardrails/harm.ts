@@ -1,53 +1,154 @@
 import type { Guardrail } from "../../policy/guardrails.ts";
 import { type ByArm, byArm } from "../../split/split.ts";
-import { clearZ } from "../distributions.ts";
+import { chanceOfDifference, isClearDifference } from "../difference.ts";
+import { type Figure, meansOf, variancesOf } from "../figure.ts";
 import type { SeriesEstimate } from "./estimate.ts";
+import { thresholdEvidence } from "./thresholds.ts";
 
-/** A harm that is past its limit by this many standard errors' worth of evidence is worth waiting for. */
-const SUSPECT_Z = 2;
-/** The boundary is tuned to the limit, but not to effects smaller than this many standard errors. */
-const SMALLEST_EFFECT_IN_SE = 2;
+// Two questions are kept apart. Whether the arms differ is asked of subjects, in ways that no single one can sway.
+// By how much is asked of each figure as it is paid.
+
+export const FIGURE_NAMES = ["plain", "capped", "p95"] as const;
+export type FigureName = (typeof FIGURE_NAMES)[number];
+
+/** Each figure's two arms. */
+export type HarmSizes = Partial<Record<FigureName, ByArm<number>>>;
+
+/** An accepted harm may grow to this many times what was shown. */
+export const ACCEPTED_GROWTH = 1.5;
+/** A harm that is past its limit is worth waiting for at this p or this evidence, and then worth asking a person about. */
+const SUSPECT = { p: 0.025, z: 2, evidence: Math.log(10) };
+const PROBABLE = { p: 0.005, evidence: Math.log(3) };
+/** A percentile is noisier than its standard error says, and needs this many times the margin. */
+const PERCENTILE_MARGIN = 2;
 /** Relative room for rounding. */
 const SLACK = 1e-9;
 
 export interface Harm {
-  means: ByArm<number>;
-  subjects: ByArm<number>;
   state: "within" | "collecting" | "confirming" | "tripped";
+  sizes: HarmSizes;
+  /** The figure that is past the limit, if any is. */
+  pastIn: FigureName | null;
+  /** It is past the limit, and unlikely to be chance. A step that can wait no longer does not pass over it. */
+  isProbable: boolean;
+  subjects: ByArm<number>;
   /** Whether the arms clearly differ, and which way, whatever the limit. */
   clearChange: "worse" | "better" | null;
 }
 
-/** `direction` is 1 if a higher figure is better. `alpha` is this one test's share of the false trips. */
-export function testHarm(
-  estimate: SeriesEstimate,
-  guardrail: Guardrail,
-  direction: 1 | -1,
-  alpha: number,
-): Harm {
-  const { weight, subjects } = estimate;
-  const means = byArm((arm) => estimate.means[arm] / weight);
-  const variances = byArm((arm) => estimate.variances[arm] / weight ** 2);
-  const ratio = guardrail.maxRatio ?? 1;
-  const limit = guardrail.maxDrop ?? guardrail.maxRise ?? (ratio - 1) * Math.abs(means.baseline);
-  const harm = direction * (means.baseline - means.canary);
-
-  // Few or equal values understate an arm's own variance, so the larger of two estimates counts.
-  const variance = Math.max(variances.baseline + variances.canary, estimate.varianceIfAlike / weight ** 2);
-  const se = Math.max(Math.sqrt(variance), SLACK * Math.abs(means.baseline), Number.MIN_VALUE);
-  const z = harm / se;
-  const isClear = Math.abs(z) >= clearZ(Math.min(1e6, Math.max(SMALLEST_EFFECT_IN_SE, limit / se)), alpha);
-  const clearChange = changeOf(z, isClear);
-
-  const excess = harm - limit * (1 - SLACK);
-  if (harm <= 0 || excess < 0) return { means, subjects, clearChange, state: "within" };
-  // A real change that stays under its limit is clear too, so noise alone must not carry it over.
-  const isPastLimit = excess >= Math.sqrt(variances.canary + ratio ** 2 * variances.baseline);
-  if (isClear && isPastLimit) return { means, subjects, clearChange, state: "tripped" };
-  return { means, subjects, clearChange, state: z >= SUSPECT_Z ? "confirming" : "collecting" };
+export interface HarmTest {
+  guardrail: Guardrail;
+  /** 1 if a higher figure is better. */
+  direction: 1 | -1;
+  /** This one test's share of the false trips. */
+  alpha: number;
+  /**
+   * The standard errors by which a figure must be past the limit. A real change that stays under its limit is clear
+   * too, so noise must not carry it over. Nor can one value, which adds as much to the error as to the figure.
+   */
+  margin: number;
+  /** What a person has accepted. */
+  accepted?: HarmSizes;
+  /** Gives the means as they would be if what is missing had favoured the canary. */
+  adjust?(means: ByArm<number>): ByArm<number>;
 }
 
-function changeOf(z: number, isClear: boolean): Harm["clearChange"] {
-  if (!isClear) return null;
-  return z > 0 ? "worse" : "better";
+/** How one figure stands to its limit. */
+interface Size {
+  name: FigureName;
+  means: ByArm<number>;
+  harm: number;
+  /** The harm in standard errors. */
+  z: number;
+  limit: number;
+  isPast: boolean;
+  isPastByMargin: boolean;
+  isNear: boolean;
+}
+
+export function testHarm(estimate: SeriesEstimate, test: HarmTest): Harm {
+  const sizes = FIGURE_NAMES.flatMap((name) => {
+    const figure = estimate[name];
+    return figure ? sizeUp(name, figure, test) : [];
+  });
+  const { harm, limit, means } = sizes.find(({ name }) => name === "capped") as Size;
+  const spread = {
+    variances: variancesOf(estimate.capped),
+    varianceIfAlike: Math.max(
+      estimate.varianceIfAlike / estimate.capped.weight ** 2,
+      (SLACK * means.baseline) ** 2,
+    ),
+    subjects: estimate.effectiveSubjects,
+  };
+  const doAveragesDiffer = isClearDifference(Math.abs(harm), spread, limit, test.alpha);
+  const past = sizes.find(({ isPastByMargin }) => isPastByMargin) ?? sizes.find(({ isPast }) => isPast);
+  const needsThresholds = past !== undefined && !(doAveragesDiffer && harm > 0);
+  const evidence = needsThresholds ? thresholdEvidence(estimate.levels, test.direction) : null;
+  const isWorse =
+    (doAveragesDiffer && harm > 0) || (evidence !== null && evidence.overall >= -Math.log(test.alpha));
+  const p = past ? chanceOfDifference(harm, spread) : 1;
+  const isPastByMargin = past?.isPastByMargin ?? false;
+
+  const stateOf = (): Harm["state"] => {
+    if (isWorse && isPastByMargin) return "tripped";
+    if (isWorse && sizes.some(({ isNear }) => isNear)) return "confirming";
+    if (!past) return "within";
+    // A few subjects that are hit very hard take a figure well past its limit long before they can be told from chance.
+    const mayBeRare = estimate.levels.length > 0 && (isPastByMargin || past.z >= SUSPECT.z);
+    const isSuspect = mayBeRare || p < SUSPECT.p || (evidence?.strongest ?? 0) >= SUSPECT.evidence;
+    return isSuspect ? "confirming" : "collecting";
+  };
+  const changeOf = (): Harm["clearChange"] => {
+    if (isWorse) return "worse";
+    return doAveragesDiffer ? "better" : null;
+  };
+  return {
+    state: stateOf(),
+    sizes: Object.fromEntries(sizes.map((size) => [size.name, size.means])),
+    pastIn: past?.name ?? null,
+    isProbable: isPastByMargin && (p < PROBABLE.p || (evidence?.overall ?? 0) >= PROBABLE.evidence),
+    subjects: estimate.subjects,
+    clearChange: changeOf(),
+  };
+}
+
+function sizeUp(name: FigureName, figure: Figure, test: HarmTest): Size {
+  const { guardrail, direction, adjust } = test;
+  const means = adjust ? adjust(meansOf(figure)) : meansOf(figure);
+  const harm = direction * (means.baseline - means.canary);
+  const limit = limitOn(name, means.baseline, test);
+  // A ratio's limit moves with the baseline, and so takes on its noise.
+  const ratio = guardrail.maxRatio && means.baseline !== 0 ? 1 + limit / Math.abs(means.baseline) : 1;
+  const variances = variancesOf(figure);
+  const se = Math.sqrt(variances.canary + ratio ** 2 * variances.baseline);
+  const excess = harm - limit * (1 - SLACK);
+  const margin = test.margin * (name === "p95" ? PERCENTILE_MARGIN : 1);
+  const isPast = harm > 0 && excess >= 0;
+  return {
+    name,
+    means,
+    harm,
+    z: harm / Math.sqrt(variances.baseline + variances.canary),
+    limit,
+    isPast,
+    isPastByMargin: isPast && excess >= margin * se,
+    // A test with no margin trips as soon as it is past, so its doubt lies just under the limit.
+    isNear: excess >= (test.margin - 1) * se,
+  };
+}
+
+/** How much worse than the baseline's a figure may be. */
+export function limitOn(
+  name: FigureName,
+  baseline: number,
+  { guardrail, direction, accepted }: Pick<HarmTest, "guardrail" | "direction" | "accepted">,
+): number {
+  const { maxDrop, maxRise, maxRatio = 1 } = guardrail;
+  const stated = maxDrop ?? maxRise ?? (maxRatio - 1) * Math.abs(baseline);
+  const shown = accepted?.[name];
+  if (!shown) return stated;
+  const grown = byArm((arm) => ACCEPTED_GROWTH * shown[arm]);
+  if (guardrail.maxRatio && shown.baseline > 0)
+    return Math.max(stated, (grown.canary / shown.baseline - 1) * Math.abs(baseline));
+  return Math.max(stated, direction * (grown.baseline - grown.canary));
 }
