@@ -317,7 +317,7 @@ spec:
                           pattern: ^([0-9]{1,9}(\.[0-9]{1,3})?(ms|s|m|h|d)){1,4}$
                           description: How long the target may take to apply a step.
                     guardrails:
-                      description: Limits on categories, judges, issues and metrics, merged into the defaults.
+                      description: Limits on scores, categories, judges, issues and metrics, merged into the defaults.
                       x-kubernetes-preserve-unknown-fields: true
                     watch:
                       type: object
