@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, isObject, listOf, remark, type TextPiece } from "./piece.ts";
+import { type Fields, fieldsOf, isObject, listOf, remark, type TextPiece, textOf } from "./piece.ts";
 
 const ATTACHMENT_TYPE =
   /^(?:input_|output_)?(?:image|audio|video|file|document|media|blob|uri)(?:[_-](?:url|data|id))?$|^(?:text-plain|computer_screenshot|container_upload)$/;
@@ -18,7 +18,7 @@ export function readAttachment(type: string, part: Fields): TextPiece[] {
   const mediaType = details.mediaType ?? details.mimeType ?? details.contentType ?? details.format;
   const text = writtenText(details) ?? encodedText(details, mediaType);
   if (text !== null) return [remark("document", name), { kind: "text", text }];
-  const medium = /image|audio|video|screenshot/.exec(`${type} ${mediaType ?? details.modality}`)?.[0];
+  const medium = /image|audio|video|screenshot/.exec(`${type} ${textOf(mediaType ?? details.modality)}`)?.[0];
   return [remark(medium ?? "file", name)];
 }
 
@@ -28,7 +28,7 @@ function writtenText({ type, text, data, content }: Fields): string | null {
   if (type === "text" && typeof data === "string") return data;
   if (type === "content" && typeof content === "string") return content;
   const blocks = listOf(content).filter(isObject);
-  return blocks.length > 0 ? blocks.map((block) => block.text ?? "[image]").join("\n") : null;
+  return blocks.length > 0 ? blocks.map((block) => textOf(block.text ?? "[image]")).join("\n") : null;
 }
 
 function encodedText(details: Fields, statedType: unknown): string | null {
@@ -37,7 +37,7 @@ function encodedText(details: Fields, statedType: unknown): string | null {
   if (typeof data !== "string") return null;
   const [prefix = "", mediaType = statedType] = DATA_URL.exec(data) ?? [];
   const encoded = data.slice(prefix.length);
-  const isText = TEXT_MEDIA_TYPE.test(String(mediaType)) && BASE64.test(encoded);
+  const isText = TEXT_MEDIA_TYPE.test(textOf(mediaType)) && BASE64.test(encoded);
   return isText ? Buffer.from(encoded, "base64").toString() : null;
 }
 

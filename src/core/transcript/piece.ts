@@ -31,21 +31,43 @@ export function isObject(value: unknown): value is Fields {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
+/** More than any library's message or part has. */
+const MAX_FIELDS = 100;
+
 /** An object's fields that are set, in camelCase, since Python's SDKs use snake_case and write null for the rest. */
 export function fieldsOf(value: unknown): Fields {
-  if (!isObject(value)) return {};
-  const set = Object.entries(value).filter(([, inner]) => inner !== null && inner !== undefined);
-  return Object.fromEntries(set.map(([key, inner]) => [toCamelCase(key), inner]));
+  const fields: Fields = {};
+  if (!isObject(value)) return fields;
+  for (const key of Object.keys(value).slice(0, MAX_FIELDS)) {
+    const inner = value[key];
+    if (inner !== null && inner !== undefined) fields[toCamelCase(key)] = inner;
+  }
+  return fields;
 }
 
+/** It also renames `__proto__`, which could not be assigned. */
 function toCamelCase(name: string): string {
-  return name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase());
+  return name.includes("_") ? name.replace(/_([a-z])/g, (_, letter: string) => letter.toUpperCase()) : name;
 }
 
-/** A list, one item, or nothing, as a list. */
+/** A text as it is, and anything else as an empty one. `String` would throw on an object with a key named `toString`. */
+export function textOf(value: unknown): string {
+  return typeof value === "string" ? value : "";
+}
+
+/** The texts, calls, results and sources of one transcript. Each is read, even if it is then left out. */
+export const MAX_PARTS = 50_000;
+
+export function tooManyParts(): UnknownShape {
+  return new UnknownShape(`takes the transcript past ${MAX_PARTS} parts`);
+}
+
+/** A list of parts, one part, or nothing, as a list. It is not for a tool's data, which may be of any length. */
 export function listOf(value: unknown): unknown[] {
   if (value === null || value === undefined) return [];
-  return Array.isArray(value) ? value : [value];
+  if (!Array.isArray(value)) return [value];
+  if (value.length > MAX_PARTS) throw tooManyParts();
+  return value;
 }
 
 export function textPieces(text: unknown): TextPiece[] {

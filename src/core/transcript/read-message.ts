@@ -6,6 +6,7 @@ import {
   listOf,
   type Piece,
   quoteName,
+  textOf,
   textPieces,
   UnknownShape,
 } from "./piece.ts";
@@ -46,6 +47,9 @@ const CONTENT_FIELDS = [
   "error",
 ];
 
+const RESULT_TYPE = /^tool[-_](?:result|error|call_response|approval-response)$/;
+const RESULT_FIELDS = ["functionResponse", "function_response", "toolResult", "tool_result"];
+
 /** Reads one message, in any library's shape. Any field that is not named here, such as the model, is dropped. */
 export function readMessage(given: unknown): Turn {
   const whole = unwrap(given);
@@ -55,7 +59,9 @@ export function readMessage(given: unknown): Turn {
   if (speaker === "function_call")
     return {
       role: "assistant",
-      pieces: listOf(parseIfJson(message.value)).map((call) => readCall(fieldsOf(call))),
+      pieces: listOf(parseIfJson(message.value)).map((call) =>
+        readCall(isObject(call) ? fieldsOf(call) : { input: call }),
+      ),
     };
   const role = roleNamed(speaker ?? message.type);
   if (!role) {
@@ -89,7 +95,7 @@ function unwrap(given: unknown): Fields {
 }
 
 function roleNamed(given: unknown): Role | undefined {
-  const name = String(given)
+  const name = textOf(given)
     .toLowerCase()
     .replace(/message(?:chunk)?$/, "");
   return (Object.keys(NAMES_OF_ROLES) as Role[]).find((role) => NAMES_OF_ROLES[role].includes(name));
@@ -97,17 +103,16 @@ function roleNamed(given: unknown): Role | undefined {
 
 /** Its content is either results that name their own calls, or the one tool's output. */
 function readToolMessage(message: Fields, content: unknown): Piece[] {
-  const parts = listOf(content);
-  const isResult = (part: unknown): boolean => {
-    const { type, functionResponse, toolResult } = fieldsOf(part);
-    return (
-      /^tool[-_](?:result|error|call_response|approval-response)$/.test(String(type)) ||
-      Boolean(functionResponse ?? toolResult)
-    );
-  };
-  if (parts.some(isResult)) return parts.flatMap(readPart);
+  const hasResults = Array.isArray(content) ? content.some(isResult) : isResult(content);
+  if (hasResults) return listOf(content).flatMap(readPart);
   const { toolCallId, name, error, status, isError } = message;
   return [readResult({ toolCallId, name, content, error, status, isError })];
+}
+
+/** It is asked of every row of a tool's output, so it copies nothing. */
+function isResult(part: unknown): boolean {
+  if (!isObject(part)) return false;
+  return RESULT_TYPE.test(textOf(part.type)) || RESULT_FIELDS.some((field) => part[field]);
 }
 
 function readSpokenMessage(message: Fields, content: unknown): Piece[] {

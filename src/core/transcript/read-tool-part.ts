@@ -1,4 +1,4 @@
-import { type Fields, fieldsOf, type Piece, type ToolCall, type ToolResult } from "./piece.ts";
+import { type Fields, fieldsOf, type Piece, type ToolCall, type ToolResult, textOf } from "./piece.ts";
 
 const CALL_TYPE =
   /^(?:(?:server_|mcp_)?tool_use|(?:server_|invalid_|custom_)?tool_call(?:_chunk)?|tool-call|function_call|mcp_approval_request)$/;
@@ -51,9 +51,9 @@ export function readResult(part: Fields): ToolResult {
 function unwrapOutput(output: unknown): { output: unknown; isFailure: boolean } {
   const { type, value, reason } = fieldsOf(output);
   if (type === "execution-denied") return { output: reason ?? "the user denied it", isFailure: true };
-  const isWrapped = /^(?:error-)?(?:text|json|content)$/.test(String(type)) && "value" in Object(output);
+  const isWrapped = /^(?:error-)?(?:text|json|content)$/.test(textOf(type)) && "value" in Object(output);
   return isWrapped
-    ? { output: value, isFailure: String(type).startsWith("error-") }
+    ? { output: value, isFailure: textOf(type).startsWith("error-") }
     : { output, isFailure: false };
 }
 

@@ -1,39 +1,46 @@
 import { z } from "zod";
 import { nestsDeeper } from "../input/fields.ts";
-import { UnknownShape } from "./piece.ts";
+import { draftMessages } from "./draft-messages.ts";
+import type { Message } from "./message.ts";
+import { MAX_PARTS, tooManyParts, UnknownShape } from "./piece.ts";
 import { readMessage, type Turn } from "./read-message.ts";
 import { shorten } from "./shorten.ts";
 import { MAX_DEPTH } from "./tool-data.ts";
-import { writeMessages } from "./write-messages.ts";
 
 const MAX_MESSAGES = 10_000;
 
 /** Chat messages, in the shape of any library that docs/judging.md lists, as the judges are shown them. */
-export const transcript = z
-  .unknown()
-  .refine((messages) => !nestsDeeper(messages, MAX_DEPTH), {
-    error: `must nest at most ${MAX_DEPTH} deep`,
-    abort: true,
-  })
-  .refine((messages) => !(Object(messages).length > MAX_MESSAGES), {
-    error: `must be a list of at most ${MAX_MESSAGES} messages`,
-    abort: true,
-  })
-  .pipe(
-    z
-      .array(z.unknown(), {
-        error: ({ input }) => (input === undefined ? "is required" : "must be a list of chat messages"),
-      })
-      .min(1, "must have a message"),
-  )
-  .transform((messages, context) => {
-    const turns: Turn[] = [];
+export const transcript = z.unknown().transform((given, context): Message[] => {
+  try {
+    return shorten(draftMessages(readTurns(messagesIn(given))));
+  } catch (error) {
+    // A model wrote these values, so nothing that they cause may be thrown at the caller, or quoted.
+    const message = error instanceof UnknownShape ? error.message : "has a value that cannot be read";
+    context.addIssue({ code: "custom", message });
+    return z.NEVER;
+  }
+});
+
+function messagesIn(given: unknown): unknown[] {
+  if (given === undefined) throw new UnknownShape("is required");
+  if (!Array.isArray(given)) throw new UnknownShape("must be a list of chat messages");
+  if (given.length === 0) throw new UnknownShape("must have a message");
+  if (given.length > MAX_MESSAGES)
+    throw new UnknownShape(`must be a list of at most ${MAX_MESSAGES} messages`);
+  if (nestsDeeper(given, MAX_DEPTH)) throw new UnknownShape(`must nest at most ${MAX_DEPTH} deep`);
+  return given;
+}
+
+function readTurns(messages: unknown[]): Turn[] {
+  let parts = 0;
+  return messages.map((message, index) => {
     try {
-      for (const message of messages) turns.push(readMessage(message));
+      const turn = readMessage(message);
+      parts += turn.pieces.length;
+      if (parts > MAX_PARTS) throw tooManyParts();
+      return turn;
     } catch (error) {
-      if (!(error instanceof UnknownShape)) throw error;
-      context.addIssue({ code: "custom", message: `message ${turns.length + 1} ${error.message}` });
-      return z.NEVER;
+      throw error instanceof UnknownShape ? new UnknownShape(`message ${index + 1} ${error.message}`) : error;
     }
-    return shorten(writeMessages(turns));
   });
+}
