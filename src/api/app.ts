@@ -13,6 +13,7 @@ import type { App, Services } from "./context.ts";
 import { guard } from "./guard.ts";
 import { BODY_LIMIT_MB, problem, sendProblem } from "./problems.ts";
 import { agentRoutes } from "./routes/agents.ts";
+import { assignmentRoutes } from "./routes/assignments.ts";
 import { auditRoutes } from "./routes/audit.ts";
 import { autofixRoutes } from "./routes/autofix.ts";
 import { dashboardRoutes } from "./routes/dashboard.ts";
@@ -110,6 +111,7 @@ export async function createApp(services: Services, log: FastifyBaseLogger): Pro
     rolloutRoutes,
     agentRoutes,
     intakeRoutes,
+    assignmentRoutes,
     evidenceRoutes,
     jobRoutes,
     judgeRoutes,

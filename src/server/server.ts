@@ -78,8 +78,11 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     followUp: notifyIntegrations(() => settings.integrations, ticketOptions.publicUrl),
     onCommitted,
   });
-  const intake = createIntake(store, clock, async (...transcripts) => {
-    if (settings.judge) await sampleTranscripts(settings.judge)(...transcripts);
+  const intake = createIntake(store, clock, {
+    async keepTranscripts(...transcripts): Promise<void> {
+      if (settings.judge) await sampleTranscripts(settings.judge)(...transcripts);
+    },
+    onFault: (error, agent) => log.error({ err: error, agent }, "could not store a record as it came"),
   });
   const onAttempt: AttemptListener = async (transaction, attempt, before) => {
     for (const integration of settings.integrations)

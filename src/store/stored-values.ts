@@ -23,10 +23,22 @@ export function storedValue<Value>(...parts: (string | number)[]): StoredValue<V
       return row ? (JSON.parse(row.value) as Value) : null;
     },
     set(db: WritableDb, value: Value, rolloutId?: string): Promise<void> {
-      const row = { name, value: JSON.stringify(value), rollout_id: rolloutId ?? null };
-      return upsert(db, "stored_values", [row], { key: ["name"] });
+      return writeStoredValues(db, [{ name, value, rolloutId }]);
     },
   };
+}
+
+/** Sets values whose names differ, together. */
+export function writeStoredValues(
+  db: WritableDb,
+  values: { name: string; value: unknown; rolloutId: string | undefined }[],
+): Promise<void> {
+  const rows = values.map(({ name, value, rolloutId }) => ({
+    name,
+    value: JSON.stringify(value),
+    rollout_id: rolloutId ?? null,
+  }));
+  return upsert(db, "stored_values", rows, { key: ["name"] });
 }
 
 /** The values of those that are set, by name, in one statement. */

@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { type IntakeEntry, type Receipt, shiftTimes } from "../../core/evidence/apply-records.ts";
+import { type IntakeEntry, shiftTimes } from "../../core/evidence/apply-records.ts";
+import { readRecord } from "../../core/evidence/read-record.ts";
+import type { Receipt } from "../../core/evidence/receipt.ts";
 import {
   interactionRecord,
   MAX_BATCH,
@@ -8,13 +10,13 @@ import {
   refusedScore,
   scoreRecord,
 } from "../../core/evidence/records.ts";
-import { describeIssues, parseOrRefuse } from "../../core/input/issues.ts";
+import { parseOrRefuse } from "../../core/input/issues.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { inSlices } from "../../core/time/slices.ts";
 import type { App, Services } from "../context.ts";
 import { agentParams } from "../requests.ts";
 import { senderLag } from "../sender-clock.ts";
-import { viewUncounted } from "../views/records.ts";
+import { viewReceipt } from "../views/receipt.ts";
 import { receiptView } from "../views/schemas.ts";
 
 const ROUTES = [
@@ -54,14 +56,14 @@ export function intakeRoutes(app: App, { intake, metrics, clock }: Services): vo
         const lag = senderLag(request, clock);
         const entries: IntakeEntry[] = [];
         const malformed: Receipt["rejected"] = [];
-        await inSlices(recordsIn(request.body), (record, index) => {
-          const isMetric = kind === "score" && Boolean(Object(record).metric);
-          const result = (isMetric ? metricRecord : schema).safeParse(record);
-          if (result.success) {
-            entries.push({ index, kind: isMetric ? "metric" : kind, record: result.data } as IntakeEntry);
+        await inSlices(recordsIn(request.body), (given, index) => {
+          const isMetric = kind === "score" && Boolean(Object(given).metric);
+          const { record, fault } = readRecord(isMetric ? metricRecord : schema, given);
+          if (fault === undefined) {
+            entries.push({ index, kind: isMetric ? "metric" : kind, record } as IntakeEntry);
           } else {
-            malformed.push({ index, message: describeIssues(result.error) });
-            const refused = refusedSchema.safeParse(record).data;
+            malformed.push({ index, message: fault });
+            const refused = readRecord(refusedSchema, given).record;
             if (refused && !isMetric) entries.push({ index, kind: "refused", record: refused });
           }
         });
@@ -70,8 +72,7 @@ export function intakeRoutes(app: App, { intake, metrics, clock }: Services): vo
         const { accepted, duplicates, ...receipt } = await intake(agent, entries);
         const rejected = [...malformed, ...receipt.rejected].sort((left, right) => left.index - right.index);
         metrics.countRecords(kind, { accepted, duplicate: duplicates, rejected: rejected.length });
-        const uncounted = viewUncounted(receipt.uncounted);
-        return { accepted, duplicates, rejected, ...(uncounted.length > 0 && { uncounted }) };
+        return viewReceipt({ accepted, duplicates, rejected, uncounted: receipt.uncounted });
       },
     );
   }

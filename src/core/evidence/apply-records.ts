@@ -1,7 +1,8 @@
 import { defaultPolicy, type Scale } from "../policy/policy.ts";
 import type { Rollout } from "../rollout/rollout.ts";
-import type { Uncounted } from "../rollout/window-state.ts";
+import type { ByArm } from "../split/split.ts";
 import type { Message } from "../transcript/message.ts";
+import { type AssignmentsRecord, countAssignments, whyAssignmentsUncounted } from "./assignments.ts";
 import {
   type Interaction,
   type MergeResult,
@@ -13,11 +14,16 @@ import {
   newInteraction,
 } from "./interaction.ts";
 import { mergePanel, type PanelRecord } from "./merge-panel.ts";
+import { emptyReceipt, noteUncounted, type Receipt } from "./receipt.ts";
 import type { ErrorRecord, InteractionRecord, MetricRecord, RefusedRecord, ScoreRecord } from "./records.ts";
 import { type OpenWindow, placeInWindow, updateWindow, whyUncounted } from "./update-window.ts";
 
 /** A record, with its index in the request. */
-export type IntakeEntry = { index: number } & (
+export type IntakeEntry =
+  InteractionEntry | { index: number; kind: "assignments"; record: AssignmentsRecord };
+
+/** One that is about one interaction. */
+type InteractionEntry = { index: number } & (
   | { kind: "interaction"; record: InteractionRecord }
   | { kind: "score"; record: ScoreRecord }
   | { kind: "metric"; record: MetricRecord }
@@ -25,13 +31,6 @@ export type IntakeEntry = { index: number } & (
   | { kind: "panel"; record: PanelRecord }
   | { kind: "refused"; record: RefusedRecord }
 );
-
-export interface Receipt {
-  accepted: number;
-  duplicates: number;
-  rejected: { index: number; message: string }[];
-  uncounted: Uncounted;
-}
 
 /** What a commit has loaded of one agent, and changes in place. */
 export interface IntakeBatch {
@@ -43,9 +42,12 @@ export interface IntakeBatch {
   changed: Map<string, Interaction>;
   /** The transcripts that came with newly reported interactions. */
   transcripts: { interaction: Interaction; messages: Message[] }[];
+  /** By sender, its counts of assignments at the open window's weight: as they were stored, and those that rose. */
+  senders: Map<string, ByArm<number>>;
+  changedSenders: Map<string, ByArm<number>>;
 }
 
-export function interactionIdOf(entry: IntakeEntry): string {
+export function interactionIdOf(entry: InteractionEntry): string {
   return entry.kind === "interaction" ? entry.record.id : entry.record.interactionId;
 }
 
@@ -58,9 +60,13 @@ export function shiftTimes(entries: IntakeEntry[], ms: number): void {
 
 /** Applies one request's records to the batch. `now` is when the request arrived. */
 export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: number): Receipt {
-  const receipt: Receipt = { accepted: 0, duplicates: 0, rejected: [], uncounted: {} };
+  const receipt = emptyReceipt();
   const { scale } = batch.rollout?.policy ?? defaultPolicy;
   for (const entry of entries) {
+    if (entry.kind === "assignments") {
+      applyAssignments(batch, entry.record, receipt);
+      continue;
+    }
     const id = interactionIdOf(entry);
     const before = batch.changed.get(id) ?? batch.interactions.get(id) ?? newInteraction(id, now);
     if (before.isErased) {
@@ -86,15 +92,26 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
         if (batch.open) batch.open.windowState.totals.panel.isUsed = true;
       }
       const reason = whyUncounted(interaction, batch.open);
-      if (reason) receipt.uncounted[reason] = (receipt.uncounted[reason] ?? 0) + 1;
+      if (reason) noteUncounted(receipt, reason);
     }
   }
   return receipt;
 }
 
+function applyAssignments(batch: IntakeBatch, record: AssignmentsRecord, receipt: Receipt): void {
+  const reason = whyAssignmentsUncounted(record, batch.open);
+  if (reason) noteUncounted(receipt, reason);
+  if (reason || !batch.open) return;
+  const { sender, assigned } = record;
+  const last = batch.changedSenders.get(sender) ?? batch.senders.get(sender);
+  const counts = countAssignments(batch.open, assigned, last);
+  if (counts) batch.changedSenders.set(sender, counts);
+  receipt[counts ? "accepted" : "duplicates"]++;
+}
+
 function mergeEntry(
   known: Interaction,
-  entry: Exclude<IntakeEntry, { kind: "refused" }>,
+  entry: Exclude<InteractionEntry, { kind: "refused" }>,
   scale: Scale,
 ): MergeResult {
   switch (entry.kind) {

@@ -88,7 +88,8 @@ export function newInteraction(id: string, now: number): Interaction {
 
 export function mergeReply(known: Interaction, record: InteractionRecord): MergeResult {
   if (contradicts(known, record.variant)) return variantConflict(known);
-  if (known.reported) return { kind: "duplicate" };
+  if (known.reported)
+    return record.failed && !known.failed ? mergeFailure(known, record) : { kind: "duplicate" };
   const metrics = metricsOfReply(record);
   const interaction = {
     ...known,
@@ -103,6 +104,19 @@ export function mergeReply(known: Interaction, record: InteractionRecord): Merge
     metrics: metrics.length > 0 ? [...(known.metrics ?? []), ...metrics] : known.metrics,
     status: record.status ?? undefined,
     refused: known.refused.filter((part) => part !== REPLY_PART),
+  };
+  return { kind: "accepted", interaction };
+}
+
+/** A reply can fail after it was reported, as when its stream breaks. It stays in the step in which it was served. */
+function mergeFailure(known: Interaction, record: InteractionRecord): MergeResult {
+  const interaction = {
+    ...known,
+    subject: known.subject ?? record.subject ?? null,
+    model: known.model ?? record.model ?? null,
+    failed: true,
+    errors: withErrors(known.errors, record.errors ?? []),
+    status: record.status ?? known.status,
   };
   return { kind: "accepted", interaction };
 }

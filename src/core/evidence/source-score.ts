@@ -1,3 +1,11 @@
+import { z } from "zod";
+import { identifier, line } from "../input/fields.ts";
+import { section } from "../input/issues.ts";
+import { withoutRounding } from "../policy/scale.ts";
+import type { IntakeEntry } from "./apply-records.ts";
+import { readRecord } from "./read-record.ts";
+import { metricRecord, refusedScore, scoreRecord } from "./records.ts";
+
 const SCALE_HINT =
   "must state the score's scale: { min: 0, max: 1 }, or its labels from worst to best, such as [fail, pass]";
 
@@ -15,13 +23,6 @@ export const sourceScale = z.union(
 
 export type SourceScale = z.output<typeof sourceScale>;
 
-import { z } from "zod";
-import { identifier, line } from "../input/fields.ts";
-import { section } from "../input/issues.ts";
-import { withoutRounding } from "../policy/scale.ts";
-import type { IntakeEntry } from "./apply-records.ts";
-import { metricRecord, refusedScore, scoreRecord } from "./records.ts";
-
 /** The other scores of a source that are metrics: each score's name, with its metric's. */
 export const sourceMetrics = z.record(identifier, line(64).min(1)).default({});
 
@@ -32,12 +33,13 @@ export function toMetricEntry(
   value: unknown,
   index: number,
 ): IntakeEntry | null {
-  const record = metricRecord.safeParse({ ...fields, metric, score: value }).data;
+  const { record } = readRecord(metricRecord, { ...fields, metric, score: value });
   return record ? { index, kind: "metric", record } : null;
 }
 
 /** Where a value lies on its scale, from 0 to 1, or beyond its ends. Null if it cannot be read. */
 function fractionOf(value: unknown, scale: SourceScale): number | null {
+  if (typeof value === "object") return null;
   if (Array.isArray(scale)) {
     const named = scale.indexOf(String(value).trim().toLowerCase());
     if (named >= 0) return named / (scale.length - 1);
@@ -62,9 +64,9 @@ export function toScoreEntry(
   const fraction = fractionOf(value, scale);
   const isOnScale = fraction !== null && fraction >= 0 && fraction <= 1;
   if (isOnScale) {
-    const record = scoreRecord.safeParse({ ...fields, score: fraction }).data;
+    const { record } = readRecord(scoreRecord, { ...fields, score: fraction });
     if (record) return { index, kind: "score", record: { ...record, isFraction: true } };
   }
-  const refused = refusedScore.safeParse({ ...fields, score: value }).data;
+  const refused = readRecord(refusedScore, { ...fields, score: value }).record;
   return refused ? { index, kind: "refused", record: { ...refused, fraction: fraction ?? undefined } } : null;
 }

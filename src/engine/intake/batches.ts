@@ -13,6 +13,7 @@ import { savePoints } from "../../store/points.ts";
 import type { Db, WritableDb } from "../../store/schema.ts";
 import { countTraffic } from "../../store/traffic.ts";
 import { loadSubjects, loadWindowStates, saveSubjects, saveWindowStates } from "../../store/windows.ts";
+import { loadSenders, saveSenders } from "./senders.ts";
 
 /** Parsing an agent's rollout and window again for each commit would be a large part of what a lone score costs. */
 export interface IntakeCaches {
@@ -45,11 +46,15 @@ export async function loadBatches(
       interactions: new Map(),
       changed: new Map(),
       transcripts: [],
+      senders: new Map(),
+      changedSenders: new Map(),
     });
   }
 
   const keys = [...entries].flatMap(([agent, agentEntries]) =>
-    agentEntries.map((entry) => ({ agent, id: interactionIdOf(entry) })),
+    agentEntries
+      .filter((entry) => entry.kind !== "assignments")
+      .map((entry) => ({ agent, id: interactionIdOf(entry) })),
   );
   for (const { agent, interaction } of await loadInteractions(db, keys))
     batches.get(agent)?.interactions.set(interaction.id, interaction);
@@ -64,6 +69,7 @@ export async function loadBatches(
     subjectsToLoad.push([open, names]);
   }
   await loadSubjects(db, subjectsToLoad);
+  await loadSenders(db, [...batches.values()], entries);
   return batches;
 }
 
@@ -97,6 +103,7 @@ export async function saveBatches(
     windows.flatMap((open) => takeDuePoint(open, now) ?? []),
   );
   await saveSubjects(db, windows);
+  await saveSenders(db, batches);
   await saveWindowStates(
     db,
     windows.map(({ windowState }) => windowState),

@@ -3,9 +3,9 @@ import {
   applyRecords,
   type IntakeBatch,
   type IntakeEntry,
-  type Receipt,
   shiftTimes,
 } from "../../core/evidence/apply-records.ts";
+import { emptyReceipt, type Receipt } from "../../core/evidence/receipt.ts";
 import { MAX_BATCH } from "../../core/evidence/records.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { needsGateReading } from "../../core/rollout/read-rollout.ts";
@@ -13,6 +13,7 @@ import type { Clock } from "../../core/time/clock.ts";
 import type { Signal } from "../../store/database/connection.ts";
 import type { Store, Transaction } from "../../store/store.ts";
 import { createIntakeCaches, type IntakeCaches, loadBatches, saveBatches } from "./batches.ts";
+import { halves, isTemporary, storeIsolatingFaults } from "./isolate-faults.ts";
 
 /** Requests join a commit up to this many records. SQLite blocks the event loop for as long as one takes. */
 const RECORDS_IN_COMMIT = { sqlite: 500, postgres: 2000 };
@@ -28,6 +29,12 @@ export type Intake = (agent: string, entries: IntakeEntry[]) => Promise<Receipt>
 /** Takes the transcripts of a commit into that commit. Without one, they are dropped. */
 export type KeepTranscripts = (transaction: Transaction, batch: IntakeBatch, now: number) => Promise<void>;
 
+export interface IntakeHooks {
+  keepTranscripts?: KeepTranscripts;
+  /** Hears why a record, or its transcript, could not be stored. */
+  onFault?(error: unknown, agent: string): void;
+}
+
 interface IntakeRequest {
   agent: string;
   entries: IntakeEntry[];
@@ -37,7 +44,11 @@ interface IntakeRequest {
 }
 
 /** Group commit: requests that arrive together share a commit, which is kept small enough not to delay a rollback. */
-export function createIntake(store: Store, clock: Clock, keepTranscripts?: KeepTranscripts): Intake {
+export function createIntake(
+  store: Store,
+  clock: Clock,
+  { keepTranscripts, onFault }: IntakeHooks = {},
+): Intake {
   const waiting: IntakeRequest[] = [];
   let waitingRecords = 0;
   let draining = false;
@@ -63,42 +74,56 @@ export function createIntake(store: Store, clock: Clock, keepTranscripts?: KeepT
     }
   };
 
+  const commitTogether = async (requests: IntakeRequest[]): Promise<void> => {
+    const agents = [...new Set(requests.map(({ agent }) => agent))];
+    try {
+      const { receipts, signals } = await store.transaction(agents, (transaction) =>
+        commit(transaction, requests, { clock, caches, keepTranscripts }),
+      );
+      store.send(await signals);
+      const answer = (): void => {
+        for (const [request, receipt] of receipts) request.resolve(receipt);
+      };
+      // The next commit goes first, so that these answers are written while it waits for the disk.
+      if (waiting.length > 0) setTimeout(answer);
+      else answer();
+    } catch (error) {
+      if (requests.length === 1 || isTemporary(error)) {
+        for (const request of requests) request.reject(error);
+      } else {
+        // One request's fault must not cost those that only arrived with it.
+        for (const half of halves(requests)) await commitTogether(half);
+      }
+    }
+    // SQLite has one connection. Without this turn, each statement of a rollback would wait for a whole commit.
+    await setImmediate();
+  };
+
   const drain = async (): Promise<void> => {
     draining = true;
     await gather();
-    while (waiting.length > 0) {
-      const requests = takeOneCommit();
-      const agents = [...new Set(requests.map(({ agent }) => agent))];
-      try {
-        const { receipts, signals } = await store.transaction(agents, (transaction) =>
-          commit(transaction, requests, { clock, caches, keepTranscripts }),
-        );
-        store.send(await signals);
-        const answer = (): void => {
-          for (const [request, receipt] of receipts) request.resolve(receipt);
-        };
-        // The next commit goes first, so that these answers are written while it waits for the disk.
-        if (waiting.length > 0) setTimeout(answer);
-        else answer();
-      } catch (error) {
-        for (const request of requests) request.reject(error);
-      }
-      // SQLite has one connection. Without this turn, each statement of a rollback would wait for a whole commit.
-      await setImmediate();
-    }
+    while (waiting.length > 0) await commitTogether(takeOneCommit());
     draining = false;
   };
 
-  return async (agent, entries) => {
-    if (entries.length === 0) return { accepted: 0, duplicates: 0, rejected: [], uncounted: {} };
-    if (waitingRecords + entries.length > MAX_WAITING) {
-      throw new Refusal("busy", "Too many records are waiting to be stored. Send these again shortly.");
-    }
-    return new Promise((resolve, reject) => {
-      waiting.push({ agent, entries, arrivedAt: clock.now(), resolve, reject });
+  const enqueue = (agent: string, entries: IntakeEntry[], arrivedAt: number): Promise<Receipt> =>
+    new Promise((resolve, reject) => {
+      waiting.push({ agent, entries, arrivedAt, resolve, reject });
       waitingRecords += entries.length;
       if (!draining) void drain();
     });
+
+  return async (agent, entries) => {
+    if (entries.length === 0) return emptyReceipt();
+    if (waitingRecords + entries.length > MAX_WAITING) {
+      throw new Refusal("busy", "Too many records are waiting to be stored. Send these again shortly.");
+    }
+    const arrivedAt = clock.now();
+    return storeIsolatingFaults(
+      entries,
+      (some) => enqueue(agent, some, arrivedAt),
+      (error) => onFault?.(error, agent),
+    );
   };
 }
 
@@ -132,7 +157,9 @@ async function commit(
     return [request, applyRecords(batch, request.entries, openedAt)];
   });
 
-  const changed = [...batches.values()].filter((batch) => batch.changed.size > 0);
+  const changed = [...batches.values()].filter(
+    ({ changed, changedSenders }) => changed.size > 0 || changedSenders.size > 0,
+  );
   await saveBatches(transaction.db, changed, now, caches);
   for (const batch of changed) {
     if (batch.transcripts.length > 0) await keepTranscripts?.(transaction, batch, now);

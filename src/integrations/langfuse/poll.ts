@@ -1,5 +1,7 @@
 import type { Logger } from "pino";
 import { z } from "zod";
+import type { IntakeEntry } from "../../core/evidence/apply-records.ts";
+import { readRecord } from "../../core/evidence/read-record.ts";
 import { toMetricEntry, toScoreEntry } from "../../core/evidence/source-score.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { MINUTE, SECOND, toIso, toMs } from "../../core/time/duration.ts";
@@ -14,15 +16,13 @@ import type { LangfuseConfig, PolledScore } from "./config.ts";
 const POLL_MS = MINUTE;
 const TIMEOUT_MS = 20 * SECOND;
 
-const page = z.object({
-  data: z.array(
-    z.object({
-      value: z.unknown(),
-      source: z.string().optional(),
-      subject: z.object({ kind: z.string(), id: z.string(), traceId: z.string().nullish() }).nullish(),
-    }),
-  ),
-  meta: z.object({ cursor: z.string().nullish() }),
+// The scores are read one by one, or an odd one would stop the poll at its page for good.
+const page = z.object({ data: z.array(z.unknown()), meta: z.object({ cursor: z.string().nullish() }) });
+
+const listedScore = z.object({
+  value: z.unknown().optional(),
+  source: z.unknown().optional(),
+  subject: z.object({ id: z.string(), traceId: z.string().nullish() }),
 });
 
 interface Span {
@@ -74,6 +74,18 @@ export async function readScores(
   return answer;
 }
 
+function toEntry(config: PolledScore, listed: unknown, index: number): IntakeEntry | null {
+  const { record } = readRecord(listedScore, listed);
+  // People choose what to annotate, so those scores are no sample.
+  if (!record || record.source === "ANNOTATION") return null;
+  const { subject, value } = record;
+  // A session's score has no trace, and so shows among those that found no interaction.
+  const fields = { interactionId: subject.traceId ?? subject.id, judge: config.score };
+  return config.metric
+    ? toMetricEntry(fields, config.metric, value, index)
+    : toScoreEntry(fields, value, config.scale, index);
+}
+
 /** Langfuse cannot say what is new, so each poll overlaps the last. Intake ignores the repeats. */
 export function pollLangfuse(
   config: PolledScore,
@@ -90,18 +102,7 @@ export function pollLangfuse(
       store.write((db) => stored.set(db, { ...state, error: null, ...changes }));
     try {
       const { data, meta } = await readScores(config, span);
-      // People choose what to annotate, so those scores are no sample.
-      const entries = data
-        .filter(({ source }) => source !== "ANNOTATION")
-        .flatMap(({ subject, value }, index) => {
-          // A session's score has no trace, and so shows among those that found no interaction.
-          const interactionId = subject?.traceId ?? subject?.id;
-          const fields = { interactionId, judge: config.score };
-          const entry = config.metric
-            ? toMetricEntry(fields, config.metric, value, index)
-            : toScoreEntry(fields, value, config.scale, index);
-          return entry ?? [];
-        });
+      const entries = data.flatMap((listed, index) => toEntry(config, listed, index) ?? []);
       await intake(config.agent, entries);
       await save(meta.cursor ? { span: { ...span, cursor: meta.cursor } } : { span: null, through: span.to });
       return meta.cursor ? now : now + POLL_MS;

@@ -52,6 +52,10 @@ async function readEvents(
   const byAgent = new Map<string, IntakeEntry[]>();
   const faults: string[] = [];
   await inSlices(eventsIn(signal, decodeRequest(signal, body, format, admit)), (event, index) => {
+    if ("fault" in event) {
+      faults.push(event.fault);
+      return;
+    }
     const translated = translate(event, config, index);
     if (translated?.agent && !reaches(translated.agent)) {
       faults.push("the token does not reach this agent");

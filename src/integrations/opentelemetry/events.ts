@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { describeIssues } from "../../core/input/issues.ts";
+import { readRecord } from "../../core/evidence/read-record.ts";
 import { notOtlp, type Signal } from "./otlp-wire.ts";
 
 const MAX_ATTRIBUTES = 1000;
@@ -35,55 +35,80 @@ export interface OtlpEvent extends z.output<typeof logRecord> {
 }
 
 type Attributes = z.output<typeof attributes>;
+type Events = Iterable<OtlpEvent | Malformed>;
+
+/** A record that is not OTLP. It costs only the events that are inside it. */
+export interface Malformed {
+  fault: string;
+}
 
 /** Checks each event only when it is asked for, so that the caller can pause between them. */
-export function eventsIn(signal: Signal, decoded: unknown): Generator<OtlpEvent> {
-  return signal === "logs" ? logEvents(decoded) : spanEvents(decoded);
-}
-
-function* logEvents(decoded: unknown): Generator<OtlpEvent> {
-  for (const resourceLogs of listAt(decoded, "resourceLogs")) {
-    const ofResource = attributesOf(Object(resourceLogs).resource);
-    for (const scopeLogs of listAt(resourceLogs, "scopeLogs")) {
-      for (const record of listAt(scopeLogs, "logRecords")) yield toEvent(record, [ofResource]);
-    }
+export function* eventsIn(signal: Signal, decoded: unknown): Events {
+  const key = signal === "logs" ? "resourceLogs" : "resourceSpans";
+  const resources = listAt(decoded, key);
+  if (!resources) throw notOtlp(`${key} must be a list`);
+  for (const resource of resources) {
+    const ofResource = attributesOf(Object(resource).resource);
+    if ("fault" in ofResource) yield ofResource;
+    else if (signal === "logs") yield* logEvents(resource, ofResource);
+    else yield* spanEvents(resource, ofResource);
   }
 }
 
-function* spanEvents(decoded: unknown): Generator<OtlpEvent> {
-  for (const resourceSpans of listAt(decoded, "resourceSpans")) {
-    const ofResource = attributesOf(Object(resourceSpans).resource);
-    const spans = listAt(resourceSpans, "scopeSpans").flatMap((scopeSpans) => listAt(scopeSpans, "spans"));
-    for (const span of spans.filter((one) => listAt(one, "events").length > 0)) {
-      const ofSpan = attributesOf(span);
-      for (const key of NOT_INHERITED) ofSpan.delete(key);
-      for (const event of listAt(span, "events")) {
-        const record = { ...Object(event), eventName: Object(event).name, traceId: Object(span).traceId };
-        yield toEvent(record, [ofSpan, ofResource]);
-      }
-    }
-  }
+function logEvents(resourceLogs: unknown, ofResource: Attributes): Events {
+  return eventsUnder(resourceLogs, "scopeLogs", (scopeLogs) =>
+    eventsUnder(scopeLogs, "logRecords", (record) => [toEvent(record, [ofResource])]),
+  );
 }
 
-function toEvent(given: unknown, inherited: Attributes[]): OtlpEvent {
-  const layers = [attributesOf(given), ...inherited];
+function spanEvents(resourceSpans: unknown, ofResource: Attributes): Events {
+  return eventsUnder(resourceSpans, "scopeSpans", (scopeSpans) =>
+    eventsUnder(scopeSpans, "spans", (span) => eventsOfSpan(span, ofResource)),
+  );
+}
+
+function eventsOfSpan(span: unknown, ofResource: Attributes): Events {
+  if (listAt(span, "events")?.length === 0) return [];
+  const ofSpan = attributesOf(span);
+  if ("fault" in ofSpan) return [ofSpan];
+  for (const key of NOT_INHERITED) ofSpan.delete(key);
+  return eventsUnder(span, "events", (event) => {
+    const { name: eventName, timeUnixNano, attributes } = Object(event);
+    const record = { eventName, timeUnixNano, attributes, traceId: Object(span).traceId };
+    return [toEvent(record, [ofSpan, ofResource])];
+  });
+}
+
+function* eventsUnder(parent: unknown, key: string, eventsOf: (child: unknown) => Events): Events {
+  const children = listAt(parent, key);
+  if (!children) yield malformed(`${key} must be a list`);
+  for (const child of children ?? []) yield* eventsOf(child);
+}
+
+function toEvent(given: unknown, inherited: Attributes[]): OtlpEvent | Malformed {
+  const own = attributesOf(given);
+  if ("fault" in own) return own;
+  const { record, fault } = readRecord(logRecord, Object(given));
+  if (fault !== undefined) return malformed(fault);
+  const layers = [own, ...inherited];
   const attribute: OtlpEvent["attribute"] = (key) =>
     layers.find((layer) => layer.get(key) !== undefined)?.get(key);
-  return { ...checked(logRecord, Object(given)), attribute };
+  return { ...record, attribute };
 }
 
-function attributesOf(holder: unknown): Attributes {
-  return checked(attributes, listAt(holder, "attributes", MAX_ATTRIBUTES));
+function attributesOf(holder: unknown): Attributes | Malformed {
+  const list = listAt(holder, "attributes");
+  if (!list) return malformed("attributes must be a list");
+  const { record, fault } = readRecord(attributes, list.slice(0, MAX_ATTRIBUTES));
+  return fault === undefined ? record : malformed(fault);
 }
 
-function listAt(parent: unknown, key: string, length = Infinity): unknown[] {
+/** Null if what is there is no list. */
+function listAt(parent: unknown, key: string): unknown[] | null {
   const list: unknown = Object(parent)[key] ?? [];
-  if (!Array.isArray(list)) throw notOtlp(`${key} must be a list`);
-  return list.slice(0, length);
+  return Array.isArray(list) ? list : null;
 }
 
-function checked<Schema extends z.ZodType>(schema: Schema, given: unknown): z.output<Schema> {
-  const result = schema.safeParse(given);
-  if (!result.success) throw notOtlp(describeIssues(result.error));
-  return result.data;
+function malformed(why: string): Malformed {
+  return { fault: `a record is not OTLP: ${why}` };
 }

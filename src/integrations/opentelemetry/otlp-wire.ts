@@ -9,8 +9,10 @@ const UNZIPPED_LIMIT_MB = 16;
 export type Signal = "logs" | "traces";
 
 // Only the fields that are read. With lists and maps left out, nothing here can nest.
+// A text that is not UTF-8, as one that was cut inside a character, must not cost the whole export.
 const { root } = protobuf.parse(`
-  syntax = "proto3";
+  edition = "2023";
+  option features.utf8_validation = NONE;
   message logsRequest { repeated ResourceLogs resourceLogs = 1; }
   message ResourceLogs { Resource resource = 1; repeated ScopeLogs scopeLogs = 2; }
   message Resource { repeated KeyValue attributes = 1; }

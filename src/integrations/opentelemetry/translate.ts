@@ -1,4 +1,5 @@
 import type { IntakeEntry } from "../../core/evidence/apply-records.ts";
+import { readRecord } from "../../core/evidence/read-record.ts";
 import { errorRecord } from "../../core/evidence/records.ts";
 import { toMetricEntry, toScoreEntry } from "../../core/evidence/source-score.ts";
 import { agentName } from "../../core/input/fields.ts";
@@ -47,11 +48,10 @@ export function translate(event: OtlpEvent, config: OpentelemetryConfig, index: 
       stack: attribute("exception.stacktrace"),
     };
     // An exception happens while the reply is served, unlike an evaluation, so its time dates the interaction.
-    const at =
-      event.timeUnixNano && event.timeUnixNano < 1e19
-        ? new Date(event.timeUnixNano / 1e6).toISOString()
-        : undefined;
-    const record = errorRecord.safeParse({ ...fields, at, errors: [error] }).data;
+    const { timeUnixNano = 0 } = event;
+    const isTime = timeUnixNano > 0 && timeUnixNano < 1e19;
+    const at = isTime ? new Date(timeUnixNano / 1e6).toISOString() : undefined;
+    const { record } = readRecord(errorRecord, { ...fields, at, errors: [error] });
     return record ? { agent, entry: { index, kind: "error", record } } : unjoined;
   }
   const value = attribute("gen_ai.evaluation.score.value");

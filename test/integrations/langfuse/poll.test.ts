@@ -1,6 +1,8 @@
+import fc from "fast-check";
 import { expect, it } from "vitest";
 import { repliesOf } from "../../support/api.ts";
 import { localServer } from "../../support/http.ts";
+import { withOddField } from "../../support/odd-json.ts";
 import { testServer } from "../../support/server.ts";
 
 /** Stands in for the v3 scores API: newest first, by cursor, with a trace id only when the subject is asked for. */
@@ -98,6 +100,16 @@ it("polls a mapped score as a metric", async () => {
     return server.get(`${server.base}/interactions/one`);
   };
   await expect.poll(asTimePasses).toMatchObject({ scores: [], metrics: [{ name: "toxicity", value: 0.3 }] });
+});
+
+it("no JSON value in any field of a score costs the others on its page", async () => {
+  const listed = (id) => ({ value: "pass", source: "EVAL", subject: { kind: "span", id: "a", traceId: id } });
+  const data = [...fc.sample(withOddField(listed("odd")), { seed: 1, numRuns: 500 }), listed("good")];
+  const { url } = await localServer(() => ({ body: { data, meta: {} } }));
+  const server = await testServer({
+    sources: { langfuse: [{ ...(await fakeLangfuse()).config, baseUrl: url }] },
+  });
+  await expect.poll(() => server.get(`${server.base}/interactions/good`)).toMatchObject({ score: 4 });
 });
 
 it("says which version it needs when the API is not there", async () => {

@@ -2,9 +2,12 @@ import { gzipSync } from "node:zlib";
 import { OTLPLogExporter as JsonExporter } from "@opentelemetry/exporter-logs-otlp-http";
 import { OTLPLogExporter as ProtobufExporter } from "@opentelemetry/exporter-logs-otlp-proto";
 import { BatchLogRecordProcessor, LoggerProvider } from "@opentelemetry/sdk-logs";
+import fc from "fast-check";
+import protobuf from "protobufjs";
 import { describe, expect, it } from "vitest";
 import { configSchema } from "../../../src/server/config.ts";
 import { repliesOf } from "../../support/api.ts";
+import { withOddField } from "../../support/odd-json.ts";
 import { testServer } from "../../support/server.ts";
 
 const tokens = [{ name: "agent", role: "operator", token: "secret", agents: ["support"] }];
@@ -150,6 +153,52 @@ describe("the receiver", () => {
     expect((await post(server, logs("billing", labelled("dd", "pass"))))[1]).toContain(
       "does not reach this agent",
     );
+  });
+
+  it("lets no JSON value in any field of a record, a scope or a resource cost the others", async () => {
+    const { server } = await withSource(["fail", "pass"]);
+    const resourceOf = (...records) => JSON.parse(logs("support", ...records)).resourceLogs[0];
+    const exception = {
+      eventName: "exception",
+      timeUnixNano: "1700000000000000000",
+      traceId: "ee",
+      attributes: [{ key: "exception.message", value: { stringValue: "boom" } }],
+    };
+    const oddRecords = fc.array(fc.oneof(withOddField(exception), withOddField(labelled("ff", "pass"))), {
+      minLength: 30,
+    });
+    const oddResources = fc.array(withOddField(resourceOf(exception)), { minLength: 30 });
+    let made = 0;
+    const costsNoOther = async (records, resources) => {
+      const id = `good-${++made}`;
+      const resourceLogs = [...resources, resourceOf(...records, labelled(id, "pass"))];
+      expect((await post(server, JSON.stringify({ resourceLogs })))[0]).toBe(200);
+      expect(await server.get(`${server.base}/interactions/${id}`)).toMatchObject({ score: 4 });
+    };
+    await fc.assert(fc.asyncProperty(oddRecords, oddResources, costsNoOther), {
+      seed: 1,
+      numRuns: 20,
+      endOnFailure: true,
+    });
+  });
+
+  it("keeps an export in protobuf that holds a text that is not UTF-8", async () => {
+    const { server } = await withSource(["fail", "pass"]);
+    const field = (number, ...parts) => {
+      const bytes = Buffer.concat(parts.map((part) => Buffer.from(part)));
+      return protobuf.Writer.create()
+        .uint32(8 * number + 2)
+        .bytes(bytes)
+        .finish();
+    };
+    const attributes = Object.entries({
+      "scoregate.agent": "support",
+      "scoregate.interaction.id": "one",
+      "exception.message": [0x61, 0xf0, 0x9f],
+    }).map(([key, text]) => field(6, field(1, key), field(2, field(1, text))));
+    const body = field(1, field(2, field(2, ...attributes)));
+    expect((await post(server, body, { "content-type": "application/x-protobuf" }))[0]).toBe(200);
+    expect((await server.get(`${server.base}/interactions/one`)).errors).toHaveLength(1);
   });
 
   it("refuses what it cannot decode, and a gzip bomb", async () => {
