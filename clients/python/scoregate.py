@@ -31,6 +31,7 @@ import traceback
 import urllib.error
 import urllib.parse
 import urllib.request
+import uuid
 from typing import Any, Callable, Iterable, Literal, Mapping, NamedTuple, TypedDict
 
 WAIT_SECONDS = 25
@@ -40,6 +41,10 @@ MIN_POLL_GAP = 1
 # A canary that the server cannot roll back is not served for longer than this.
 STALE_SECONDS = 300
 GATHER_SECONDS = 0.25
+SEND_COUNTS_SECONDS = 1
+SEND_TIMEOUT = 10
+# A record is blamed once it has failed twice in a row, and another has then passed twice, this many times.
+BLAME_ROUNDS = 3
 BATCH_RECORDS = 500
 BATCH_BYTES = 1_000_000
 SMALLEST_BATCH_BYTES = 32_000
@@ -79,6 +84,31 @@ class _Split(TypedDict):
     salt: str
     sampling: dict[_Arm, float]
     judging: dict[str, Any] | None
+
+
+@dataclasses.dataclass
+class _Outbox:
+    """The records that wait for one route. Each has its own thread, so one that is stuck holds up no other."""
+
+    path: str
+    queue: list[bytes] = dataclasses.field(default_factory=list)
+    sent: int = 0
+    hurry: threading.Event = dataclasses.field(default_factory=threading.Event)
+
+    def added(self) -> int:
+        return self.sent + len(self.queue)
+
+
+@dataclasses.dataclass
+class _Tally:
+    """How often each arm was assigned under one split. The server adds what is new since this sender's last counts."""
+
+    sender: str
+    salt: str
+    weight: float
+    assigned: dict[_Arm, int]
+    # The sum of the counts that were last sent.
+    sent: int = 0
 
 
 def murmur3(text: str) -> int:
@@ -142,28 +172,32 @@ class Client:
             os.register_at_fork(after_in_child=self._start)
 
     def _start(self) -> None:
-        """Starts with an empty buffer and new threads: at first, and again in the child after a fork."""
-        self._queue: list[tuple[str, bytes]] = []
+        """Starts with an empty buffer, no counts and new threads: at first, and again in the child after a fork."""
+        self._interactions = _Outbox("/interactions")
+        self._scores = _Outbox("/scores")
+        self._tally: _Tally | None = None
         self._bytes = 0
-        self._sent = 0
         self._losses = 0
         self._losses_at_last_flush = 0
         self._changed = threading.Condition()
-        self._hurry = threading.Event()
-        for work in (self._poll_split, self._send):
+        for work in (self._poll_split, self._keep_sending_counts):
             threading.Thread(target=work, name="scoregate", daemon=True).start()
+        for outbox in (self._interactions, self._scores):
+            threading.Thread(target=self._send, args=(outbox,), name="scoregate", daemon=True).start()
 
     def assign(self, subject: object) -> Assignment:
-        """The variant for a user or thread. It makes no request."""
+        """The variant for a user or thread. It makes no request. Call it once for each reply that you report."""
         split = self._split
         if split is None:
             return self._fallback
         arm: _Arm = "baseline"
         chosen = split["baseline"]
         is_fresh = self._since_confirmed() <= STALE_SECONDS
-        if split["canary"] and is_fresh and position(split["salt"], subject) * 100 < split["weight"]:
-            arm = "canary"
-            chosen = split["canary"]
+        if split["canary"] and is_fresh:
+            if position(split["salt"], subject) * 100 < split["weight"]:
+                arm = "canary"
+                chosen = split["canary"]
+            self._count(split, arm)
         variant = chosen["id"]
         config = chosen.get("config")
         # A baseline that was named without its config must not lose the one that it runs on.
@@ -207,7 +241,7 @@ class Client:
                 "transcript": self._fit(transcript) if not failed and self._wants(id, variant, model) else None,
             }
 
-        self._add("interactions", make_record)
+        self._add(self._interactions, make_record)
 
     def score(
         self,
@@ -240,7 +274,7 @@ class Client:
                 "url": url,
             }
 
-        self._add("scores", make_record)
+        self._add(self._scores, make_record)
 
     def ready(self, timeout: float = 5) -> bool:
         """Waits for a current split, and says whether one came."""
@@ -251,11 +285,16 @@ class Client:
 
     def flush(self, timeout: float = 5) -> bool:
         """Sends what is buffered, and says whether all that was reported since the last flush is stored."""
+        deadline = time.monotonic() + timeout
         with self._changed:
-            until = self._sent + len(self._queue)
+            ends = [(outbox, outbox.added()) for outbox in (self._interactions, self._scores)]
             losses_before = self._losses_at_last_flush
-            self._hurry.set()
-            is_sent = self._changed.wait_for(lambda: self._sent >= until, 0 if self._closed.is_set() else timeout)
+            for outbox, _ in ends:
+                outbox.hurry.set()
+        # The counts are no records, so they have no say in the answer.
+        self._send_counts(deadline)
+        with self._changed:
+            is_sent = all(self._wait_until_sent(outbox, end, deadline) for outbox, end in ends)
             self._losses_at_last_flush = self._losses
             return is_sent and self._losses == losses_before
 
@@ -266,7 +305,18 @@ class Client:
             self._fault(RuntimeError("the client closed with records unsent or lost"))
         with self._changed:
             self._closed.set()
+            self._changed.notify_all()
         return flushed
+
+    def _count(self, split: _Split, arm: _Arm) -> None:
+        """Counts an assignment, so that the server can tell when one arm's replies go missing."""
+        with self._changed:
+            tally = self._tally
+            # The last split's step is over, so its counts are of no more use.
+            if tally is None or tally.salt != split["salt"] or tally.weight != split["weight"]:
+                tally = _Tally(uuid.uuid4().hex, split["salt"], split["weight"], {"baseline": 0, "canary": 0})
+                self._tally = tally
+            tally.assigned[arm] += 1
 
     def _wants(self, id: object, variant: str, model: str | None) -> bool:
         """Whether the server's panel will judge a reply, so that its transcript is worth sending."""
@@ -298,7 +348,7 @@ class Client:
     def _close_with_worker(self) -> None:
         multiprocessing.util.Finalize(self, self.close, exitpriority=0)
 
-    def _add(self, route: str, make_record: Callable[[], dict[str, object]]) -> None:
+    def _add(self, outbox: _Outbox, make_record: Callable[[], dict[str, object]]) -> None:
         """Buffers a record. It is built in here, so that a bad argument cannot raise in the caller."""
         try:
             record = {key: value for key, value in make_record().items() if value is not None}
@@ -306,9 +356,10 @@ class Client:
             with self._changed:
                 if self._closed.is_set() or len(data) > BATCH_BYTES:
                     raise RuntimeError("a record was dropped: it is too large, or the client is closed")
-                if len(self._queue) >= BUFFER_RECORDS or self._bytes + len(data) > BUFFER_BYTES:
+                buffered = len(self._interactions.queue) + len(self._scores.queue)
+                if buffered >= BUFFER_RECORDS or self._bytes + len(data) > BUFFER_BYTES:
                     raise RuntimeError("records are being dropped, because the buffer is full")
-                self._queue.append((route, data))
+                outbox.queue.append(data)
                 self._bytes += len(data)
         except Exception as error:
             self._lose(error)
@@ -348,63 +399,135 @@ class Client:
                 self._fault(error)
             return False
 
-    def _send(self) -> None:
+    def _wait_until_sent(self, outbox: _Outbox, end: int, deadline: float) -> bool:
+        """Waits until the outbox has sent its first `end` records, and says whether it has."""
+        with self._changed:
+            self._changed.wait_for(lambda: outbox.sent >= end or self._closed.is_set(), deadline - time.monotonic())
+            return outbox.sent >= end
+
+    def _keep_sending_counts(self) -> None:
+        while not self._closed.wait(SEND_COUNTS_SECONDS):
+            self._send_counts(time.monotonic() + SEND_TIMEOUT)
+
+    def _send_counts(self, deadline: float) -> None:
+        """Sends the counts if they have changed, after the replies that are reported so far. It never raises."""
+        with self._changed:
+            tally = self._tally
+            if tally is None or sum(tally.assigned.values()) == tally.sent:
+                return
+            # Read before the wait: counts that ran ahead of the buffered replies would make those look missing.
+            assigned = dict(tally.assigned)
+            is_due = self._wait_until_sent(self._interactions, self._interactions.added(), deadline)
+        timeout = deadline - time.monotonic()
+        if not is_due or timeout <= 0 or self._closed.is_set():
+            return
+        counts = {"sender": tally.sender, "salt": tally.salt, "weight": tally.weight, "assigned": assigned}
+        try:
+            self._call("/assignments", json.dumps(counts).encode(), min(timeout, SEND_TIMEOUT))
+        except Exception as error:
+            # The token may only read the split (403), or the server has no such route (404). Neither is a fault.
+            if _status_of(error) not in (403, 404):
+                self._fault(error)
+                return
+        with self._changed:
+            tally.sent = max(tally.sent, sum(assigned.values()))
+
+    def _send(self, outbox: _Outbox) -> None:
         failures = 0
         while not self._closed.is_set():
-            self._hurry.wait(_backoff(failures) if failures else GATHER_SECONDS)
-            self._hurry.clear()
+            outbox.hurry.wait(_backoff(failures) if failures else GATHER_SECONDS)
+            outbox.hurry.clear()
             try:
-                round_end = self._sent + len(self._queue)
-                while self._sent < round_end and not self._closed.is_set():
+                round_end = outbox.added()
+                while outbox.sent < round_end and not self._closed.is_set():
                     # Some proxies cut off a body that is too large instead of answering 413, so each failure halves it.
-                    self._send_batch(max(SMALLEST_BATCH_BYTES, BATCH_BYTES >> failures))
+                    self._send_batch(outbox, max(SMALLEST_BATCH_BYTES, BATCH_BYTES >> failures))
                 failures = 0
             except Exception as error:
                 self._fault(error)
                 failures += 1
 
-    def _send_batch(self, limit: int) -> None:
-        batch: list[tuple[str, bytes]] = []
+    def _send_batch(self, outbox: _Outbox, limit: int) -> None:
+        """Raises only if trying again later may help. The server ignores repeats, so a batch in doubt is sent again."""
+        batch: list[bytes] = []
         size = 0
-        for route, data in self._queue[:BATCH_RECORDS]:
+        for data in outbox.queue[:BATCH_RECORDS]:
             if batch and size + len(data) > limit:
                 break
-            batch.append((route, data))
+            batch.append(data)
             size += len(data)
-        # The server ignores repeats, so a batch that half went through is simply sent again.
-        for wanted in sorted({route for route, _ in batch}):
-            self._send_records(wanted, [data for route, data in batch if route == wanted])
+        try:
+            self._send_records(outbox.path, batch, None)
+        except urllib.error.HTTPError as error:
+            # Either the server is broken, or it breaks on one record. Only another record can tell which.
+            control = self._find_control(outbox) if error.code == 500 else None
+            if control is None:
+                raise
+            self._send_records(outbox.path, batch, control)
         with self._changed:
-            del self._queue[: len(batch)]
+            del outbox.queue[: len(batch)]
             self._bytes -= size
-            self._sent += len(batch)
+            outbox.sent += len(batch)
             self._changed.notify_all()
 
-    def _send_records(self, route: str, records: list[bytes]) -> None:
-        """Raises only if trying again later may help."""
-        try:
-            body = b"[" + b",".join(records) + b"]"
-            rejected = self._call("/" + route, body, 10)["rejected"]
-            if rejected:
-                self._lose(ValueError("the server rejected a record: " + rejected[0]["message"]))
-        except urllib.error.HTTPError as error:
-            # The same body can never pass if it is too large (413), or if one record in it is unreadable (400).
-            if error.code not in (400, 413):
-                raise
-            self._send_smaller(route, records, error)
+    def _find_control(self, outbox: _Outbox) -> bytes | None:
+        """A record that the server takes now, which shows that it works. In an outage there is none."""
+        for record in dict.fromkeys([outbox.queue[-1], outbox.queue[0], random.choice(outbox.queue)]):
+            with contextlib.suppress(Exception):
+                if not self._post(outbox.path, [record]):
+                    return record
+        return None
 
-    def _send_smaller(self, route: str, records: list[bytes], refusal: Exception) -> None:
-        """Halves a refused batch. A record that is refused alone goes again without its transcript."""
+    def _send_records(self, path: str, records: list[bytes], control: bytes | None) -> None:
+        """Halves what is refused. With a control, it also gets past the records on which the server breaks."""
+        refusal = self._attempt(path, records)
+        if refusal is None:
+            return
+        if refusal.code == 500 and control is None:
+            raise refusal
         if len(records) > 1:
             half = len(records) // 2
-            self._send_records(route, records[:half])
-            self._send_records(route, records[half:])
+            self._send_records(path, records[:half], control)
+            self._send_records(path, records[half:], control)
             return
+        if refusal.code == 500 and control and self._passes_on_retry(path, records[0], control):
+            return
+        # A record that is refused alone goes again without its transcript.
         record = json.loads(records[0])
         transcript = record.pop("transcript", None)
         self._lose(ValueError(f"a {'transcript' if transcript else 'record'} was dropped: {refusal}"))
         if transcript:
-            self._send_records(route, [json.dumps(record).encode()])
+            self._send_records(path, [json.dumps(record).encode()], control)
+
+    def _passes_on_retry(self, path: str, record: bytes, control: bytes) -> bool:
+        """Raises if the control fails too, as when an outage has begun.
+
+        Each goes twice in a row, or a broken replica that gets every other request would look like a fault of
+        the record's.
+        """
+        for _ in range(BLAME_ROUNDS):
+            if self._attempt(path, [record]) is None or self._attempt(path, [record]) is None:
+                return True
+            self._post(path, [control])
+            self._post(path, [control])
+        return False
+
+    def _attempt(self, path: str, records: list[bytes]) -> urllib.error.HTTPError | None:
+        """Returns a refusal that the records may have caused, or None if they were delivered."""
+        try:
+            rejected = self._post(path, records)
+        except urllib.error.HTTPError as error:
+            # The same body can never pass if it is too large (413), or if one record in it is unreadable (400).
+            if error.code not in (400, 413, 500):
+                raise
+            return error
+        if rejected:
+            self._lose(ValueError("the server rejected a record: " + rejected[0]["message"]))
+        return None
+
+    def _post(self, path: str, records: list[bytes]) -> Any:
+        """Returns those that the server rejected."""
+        return self._call(path, b"[" + b",".join(records) + b"]", SEND_TIMEOUT)["rejected"]
 
     def _call(self, path: str, body: bytes | None, timeout: float) -> Any:
         request = urllib.request.Request(self._base + path, body)
@@ -431,6 +554,10 @@ class Client:
         if time.monotonic() - self._warned_at >= 60:
             self._warned_at = time.monotonic()
             logging.getLogger("scoregate").warning("scoregate: %s", error)
+
+
+def _status_of(error: Exception) -> int | None:
+    return error.code if isinstance(error, urllib.error.HTTPError) else None
 
 
 def _backoff(failures: int) -> float:

@@ -1,4 +1,5 @@
 import { type Assignment, assign, type Variant, wantsTranscript } from "../core/split/split.ts";
+import { countAssignments } from "./assignment-counter.ts";
 import { within } from "./call.ts";
 import { createOutbox } from "./outbox.ts";
 import {
@@ -28,7 +29,7 @@ export interface ClientOptions<Config> {
 }
 
 export interface Client<Config> {
-  /** The variant for a user or thread. It makes no request. */
+  /** The variant for a user or thread. It makes no request. Call it once for each reply that you report. */
   assign(subject: string): Assignment<Config>;
   /** Reports a reply in the background. Report every one, judged or not. */
   report(interaction: InteractionReport): void;
@@ -74,6 +75,7 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
   const poller = pollSplit<Config>(endpoint, fault);
   const interactions = createOutbox(endpoint, "/interactions", { onError: fault, onLoss: lose });
   const scores = createOutbox(endpoint, "/scores", { onError: fault, onLoss: lose });
+  const assignments = countAssignments(endpoint, interactions.drain, fault);
 
   const transcriptOf = (interaction: InteractionReport): unknown => {
     const { transcript, failed } = interaction;
@@ -89,7 +91,9 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
   const flush = async (timeoutMs = DEFAULT_TIMEOUT_MS): Promise<boolean> => {
     const lossesBefore = lossesAtLastFlush;
     const drained = Promise.all([interactions.drain(), scores.drain()]).then((sent) => sent.every(Boolean));
-    const isSent = await within(timeoutMs, drained);
+    // The counts are waited for too, but they are no records, so they have no say in the answer.
+    const counted = assignments.send().then(() => true);
+    const [isSent] = await Promise.all([within(timeoutMs, drained), within(timeoutMs, counted)]);
     lossesAtLastFlush = losses;
     return isSent && losses === lossesBefore;
   };
@@ -100,6 +104,7 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
       const assignment: Assignment<Config> = split
         ? assign(split, subject)
         : { variant: fallback.id, arm: "baseline", config: null, sampleRate: 0 };
+      if (split) assignments.count(split, assignment.arm);
       // A baseline that was named without its config must not lose the one that it runs on.
       if (assignment.variant === fallback.id) assignment.config ??= fallback.config ?? null;
       return assignment;
@@ -113,6 +118,7 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
       const flushed = await flush(timeoutMs);
       interactions.stop();
       scores.stop();
+      assignments.stop();
       if (!flushed) fault(new Error("the client closed with records unsent or lost"));
       return flushed;
     },

@@ -1,6 +1,6 @@
 import { backoff, type Endpoint } from "./call.ts";
 import { toJson } from "./json.ts";
-import { sendRecords } from "./send-records.ts";
+import { sendBatch } from "./send-records.ts";
 
 const GATHER_MS = 250;
 const BATCH_RECORDS = 500;
@@ -36,7 +36,7 @@ export function createOutbox(endpoint: Endpoint, path: string, { onError, onLoss
   let sending = false;
   let timer: ReturnType<typeof setTimeout> | undefined;
 
-  const sendBatch = async (): Promise<void> => {
+  const sendNext = async (): Promise<void> => {
     // Some proxies cut off a body that is too large instead of answering 413, so each failure halves the batch.
     const limit = Math.max(SMALLEST_BATCH_CHARACTERS, BATCH_CHARACTERS / 2 ** failures);
     let size = 0;
@@ -46,7 +46,7 @@ export function createOutbox(endpoint: Endpoint, path: string, { onError, onLoss
       batch.push(json);
       size += json.length;
     }
-    await sendRecords({ endpoint, path, signal: stopping.signal, onLoss }, batch);
+    await sendBatch({ endpoint, path, signal: stopping.signal, onLoss }, batch, queue);
     queue.splice(0, batch.length);
     characters -= size;
     sent += batch.length;
@@ -61,7 +61,7 @@ export function createOutbox(endpoint: Endpoint, path: string, { onError, onLoss
     try {
       // All that waits now goes in this round, however small the batches have to be.
       const roundEnd = sent + queue.length;
-      while (sent < roundEnd || queue.length >= BATCH_RECORDS || drains.length > 0) await sendBatch();
+      while (sent < roundEnd || queue.length >= BATCH_RECORDS || drains.length > 0) await sendNext();
       failures = 0;
     } catch (error) {
       if (!stopping.signal.aborted) onError(error);
