@@ -44,13 +44,19 @@ interface StoredWindow {
  */
 export const harmAsPaid: Migration = {
   async up(db: AnyDb): Promise<void> {
+    // A watch used to end when the next rollout started. One that has ended so does not begin again.
+    await sql`update rollouts set watch_until = null
+      where watch_until is not null and id not in (select rollout_id from agents where rollout_id is not null)`.execute(
+      db,
+    );
     for (let after = 0; ; ) {
-      const { rows } = await sql<{ seq: number; id: string; content: string }>`
-        select seq, id, content from rollouts where seq > ${after} order by seq limit ${PAGE_SIZE}`.execute(
+      const { rows } = await sql<{ seq: number; id: string; watch_until: unknown; content: string }>`
+        select seq, id, watch_until, content from rollouts where seq > ${after} order by seq limit ${PAGE_SIZE}`.execute(
         db,
       );
-      for (const { seq, id, content } of rows) {
-        const next = JSON.stringify(extendRollout(JSON.parse(content) as StoredRollout));
+      for (const { seq, id, watch_until, content } of rows) {
+        const rollout = extendRollout(JSON.parse(content) as StoredRollout);
+        const next = JSON.stringify(watch_until === null ? { ...rollout, watchUntil: null } : rollout);
         await sql`update rollouts set content = ${next} where seq = ${seq}`.execute(db);
         await updateWindows(db, id);
       }

@@ -40,7 +40,7 @@ describe("a judge that gives nothing usable", () => {
     await server.delivered();
     expect(slack.texts()).toEqual([
       expect.any(String),
-      expect.stringContaining("not a sign of a regression"),
+      expect.stringContaining("too little evidence to lean either way"),
     ]);
   });
 });

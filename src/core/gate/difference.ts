@@ -20,8 +20,9 @@ export interface Spread {
 }
 
 export function welchDf({ variances, subjects }: Omit<Spread, "varianceIfAlike">): number {
+  const se = Math.sqrt(variances.baseline + variances.canary);
   return (
-    (variances.baseline + variances.canary) ** 2 /
+    se ** 4 /
     (variances.baseline ** 2 / (subjects.baseline - 1) + variances.canary ** 2 / (subjects.canary - 1))
   );
 }

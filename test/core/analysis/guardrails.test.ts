@@ -53,3 +53,23 @@ it("a declared metric is read from its column, and is no pass without one", asyn
   );
   expect(await analyze("score;other", cells, policy)).toMatchObject(outcome(3, "no-data: toxic"));
 });
+
+it.each([
+  [
+    "few subjects who all get the worst score",
+    "score;subject",
+    (isCanary, index) => [isCanary ? 1 : usual(index), `${isCanary}-${index % 8}`],
+    1,
+    "Abort",
+  ],
+  ["a baseline at the worst end", "score", () => [1], 3, "No drop could show"],
+  [
+    "a cost that the canary mostly lacks",
+    "score;cost",
+    (isCanary, index) => [usual(index), isCanary && index % 2 ? "" : 1],
+    3,
+    "cost came for 50%",
+  ],
+])("it does not pass %s", async (_, headings, cells, code, words) => {
+  expect(await analyze(headings, cells)).toMatchObject(outcome(code, words));
+});

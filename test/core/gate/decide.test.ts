@@ -33,10 +33,37 @@ it("a pause blocks an advance and stops the deadline's clock", () => {
   expect(testWindow().verdict(82 * HOUR, { pausedMs: 10 * HOUR }).code).toBe("inconclusive");
 });
 
-it("200 scores from too few subjects decide nothing", () => {
-  const window = testWindow().fill("baseline", [3, 4], 200);
-  for (let index = 0; index < 400; index++) window.score("canary", 1, `user-${index % 19}`);
-  expect(window.verdict()).toEqual({ kind: "collect", need: "minimums" });
+/** 400 canary scores that come from a few subjects. */
+function fromFew(subjects, scoreOf) {
+  const window = testWindow({ guardrails: false }).fill("baseline", [3, 4], 200);
+  for (let index = 0; index < 400; index++)
+    window.score("canary", scoreOf(index % subjects), `user-${index % subjects}`);
+  return window.verdict();
+}
+
+it("too few subjects cannot pass, but a clear drop aborts from five up", () => {
+  expect(fromFew(19, () => 4)).toEqual({ kind: "collect", need: "minimums" });
+  expect(fromFew(5, () => 1)).toMatchObject({ kind: "abort", code: "score-drop" });
+  expect(fromFew(4, () => 1)).toEqual({ kind: "collect", need: "minimums" });
+});
+
+it("one unhappy subject among five is no clear drop", () => {
+  expect(fromFew(5, (subject) => (subject === 0 ? 1 : 3.5))).toEqual({ kind: "collect", need: "minimums" });
+});
+
+it("a step with no verdict says which way the evidence leaned", () => {
+  const messageFor = (scores) => {
+    const window = testWindow().fill("baseline", [3, 4], 100).fill("canary", scores, 100);
+    return explain(window.read(72 * HOUR), window.policy, 72 * HOUR).message;
+  };
+  expect(messageFor([2, 3])).toContain("The evidence leaned toward a regression. Average 2.50 against 3.50");
+  expect(messageFor([3, 4])).toContain("The evidence leaned against a regression. Average 3.50 against 3.50");
+});
+
+it("a baseline at the worst end holds the step, unless the canary is clearly better", () => {
+  const against = (scores) => testWindow().fill("baseline", [1, 1, 1, 1.4], 200).fill("canary", scores, 200);
+  expect(against([1]).verdict()).toMatchObject({ kind: "hold", holds: [{ code: "scores-at-floor" }] });
+  expect(against([2, 3]).verdict().kind).toBe("advance");
 });
 
 it("an abort that is not clear yet reads as confirming, with its numbers", () => {

@@ -19,7 +19,7 @@ it("one huge request does not trip a metric, and neither does one subject's many
   const window = measured("latencyMs", (_, index) => 500 + index);
   window.measure("canary", "latencyMs", 1e9);
   for (let count = 0; count < 1000; count++) window.measure("canary", "latencyMs", 60_000, "busy-user");
-  expect([stateOf(window, "latencyMs"), window.verdict().kind]).toEqual(["within", "advance"]);
+  expect([stateOf(window, "latencyMs"), window.verdict().kind]).toEqual(["collecting", "advance"]);
 });
 
 it("a clear change that stays under its limit trips nothing", () => {

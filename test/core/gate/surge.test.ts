@@ -57,3 +57,19 @@ describe("failures, over seeded windows of 20,000 replies at 50%", () => {
   it("14% against 10% is a surge, although it has not doubled", () => expect(aborts(0.1, 0.14, 20)).toBe(20));
   it("10% in both arms is none", () => expect(aborts(0.1, 0.1, 100)).toBe(0));
 });
+
+it("subjects that stay for more turns meet more errors, and only a rate that is up for each reply surges", () => {
+  const verdictAt = (canaryRate) => {
+    const [window, random] = [testWindow({ steps: [50] }), seeded(1)];
+    repeat(3000, (user) => {
+      repeat(2, () =>
+        window.reply("baseline", { subject: `old-${user}`, failed: random() < 0.02, windowAge: 0 }),
+      );
+      repeat(5, () =>
+        window.reply("canary", { subject: `new-${user}`, failed: random() < canaryRate, windowAge: 0 }),
+      );
+    });
+    return window.verdict().kind;
+  };
+  expect([verdictAt(0.02), verdictAt(0.04)]).toEqual(["collect", "abort"]);
+});

@@ -117,3 +117,11 @@ describe("a replay", () => {
     },
   );
 });
+
+it("answers that scored the worst before cannot show a drop, so only a clear gain passes", () => {
+  expect(decideReplay(some(40, 1, 1), rule)).toMatchObject({
+    result: "unclear",
+    message: expect.stringContaining("No drop could show"),
+  });
+  expect(decideReplay(some(40, 1, 3), rule).result).toBe("passed");
+});

@@ -31,7 +31,24 @@ export function listCells(cellsBySize: Series["cells"]["canary"]): LevelledCell[
 
 /** The range that all but an arm's few most extreme subjects stay in. */
 export function usualRange(cells: LevelledCell[]): Range {
-  const room = Math.ceil(CAPPED_SHARE * cells.reduce((total, { cell }) => total + cell[0], 0));
+  return rangeWithout(cells, Math.ceil(CAPPED_SHARE * cells.reduce((total, { cell }) => total + cell[0], 0)));
+}
+
+/** The cells with a subject that is alone at either end moved to the edge of the next level. */
+export function withoutLoneExtremes(cells: LevelledCell[]): LevelledCell[] {
+  const range = rangeWithout(cells, 1);
+  return cells.map(({ level, cell }) => {
+    const cap = capFor(level, range);
+    const [subjects, , , values] = cell;
+    return {
+      level,
+      cell: cap === null ? cell : [subjects, subjects * cap, subjects * cap ** 2, values, values * cap],
+    };
+  });
+}
+
+/** The range of the levels that are left when up to `room` subjects are taken from each end. */
+function rangeWithout(cells: LevelledCell[], room: number): Range {
   const firstUncappedLevel = (fromOneEnd: LevelledCell[]): number => {
     let passed = 0;
     for (const { level, cell } of fromOneEnd) {
@@ -73,14 +90,14 @@ export function varianceOf({ subjects, sum, sumOfSquares }: SubjectSums): number
 export function plainAverage(cells: LevelledCell[]): { values: number; mean: number; variance: number } {
   const values = cells.reduce((total, { cell }) => total + cell[3], 0);
   const mean = cells.reduce((total, { cell }) => total + cell[4], 0) / values;
-  let squares = 0;
-  let squaredWeights = 0;
+  let variance = 0;
   for (const { cell } of cells) {
     const [subjects, sumOfMeans, sumOfSquaredMeans, cellValues] = cell;
     // The subjects of a cell have about as many values as each other.
-    const weight = cellValues / subjects;
-    squares += weight ** 2 * (sumOfSquaredMeans - 2 * mean * sumOfMeans + subjects * mean ** 2);
-    squaredWeights += weight ** 2 * subjects;
+    const own = cellValues / subjects;
+    // The jackknife: how far the average moves without each subject. One that carries it cannot also make it sure.
+    variance +=
+      (own / (values - own)) ** 2 * (sumOfSquaredMeans - 2 * mean * sumOfMeans + subjects * mean ** 2);
   }
-  return { values, mean, variance: Math.max(0, squares / (values ** 2 - squaredWeights)) };
+  return { values, mean, variance: Math.max(0, variance) };
 }

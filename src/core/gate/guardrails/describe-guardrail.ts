@@ -16,6 +16,7 @@ const OWN_LABELS = new Map([
 ]);
 
 const FIGURE_LABELS: Record<Exclude<FigureName, "plain">, string> = {
+  trimmed: "without the most extreme subject",
   capped: "with each subject once and no extremes",
   p95: "at the 95th percentile",
 };

@@ -3,7 +3,16 @@ import { pooledVariance } from "../difference.ts";
 import { addByArm, addFigures, type Figure, information, toFigure } from "../figure.ts";
 import type { MixCorrection } from "../judge-mix.ts";
 import { type Series, type Totals, zeroByArm } from "../totals.ts";
-import { cappedSums, listCells, plainAverage, type Range, usualRange, varianceOf } from "./averages.ts";
+import {
+  cappedSums,
+  type LevelledCell,
+  listCells,
+  plainAverage,
+  type Range,
+  usualRange,
+  varianceOf,
+  withoutLoneExtremes,
+} from "./averages.ts";
 import { hasLevels } from "./count-series.ts";
 import { estimatePercentile } from "./percentile.ts";
 import { partsOfSeriesKey, type SeriesKind } from "./series-key.ts";
@@ -16,6 +25,8 @@ export interface SeriesEstimate {
   effectiveSubjects: ByArm<number>;
   /** The average of all values: what is paid, and what people are shown. */
   plain: Figure;
+  /** A metric's plain average, but for each arm's most extreme subject, which could hide a harm. */
+  trimmed?: Figure;
   /** Each subject once, and a metric's extremes capped: what a test can trust. */
   capped: Figure;
   /** Of the difference in `capped` if the arms were alike, times its weight squared. */
@@ -93,6 +104,7 @@ function estimateSeries(
       byArm((arm) => averages[arm].mean / coverage[arm] + shift[arm]),
       byArm((arm) => averages[arm].variance / coverage[arm] ** 2),
     ),
+    trimmed: kind === "metric" ? estimateTrimmed(cells, weight) : undefined,
     capped: toFigure(
       weight,
       byArm((arm) => sums[arm].sum / subjects[arm] + shift[arm]),
@@ -103,6 +115,15 @@ function estimateSeries(
     levels: hasLevels(kind) && isCoveredAlike ? countLevels(series) : [],
     range: range ?? undefined,
   };
+}
+
+function estimateTrimmed(cells: ByArm<LevelledCell[]>, weight: number): Figure {
+  const averages = byArm((arm) => plainAverage(withoutLoneExtremes(cells[arm])));
+  return toFigure(
+    weight,
+    byArm((arm) => averages[arm].mean),
+    byArm((arm) => averages[arm].variance),
+  );
 }
 
 function joinRanges(left: Range, right: Range): Range {
@@ -118,6 +139,7 @@ export function addEstimates(
     subjects: addByArm(left.subjects, right.subjects),
     effectiveSubjects: addByArm(left.effectiveSubjects, right.effectiveSubjects),
     plain: addFigures(left.plain, right.plain),
+    trimmed: right.trimmed ? addFigures(left.trimmed, right.trimmed) : left.trimmed,
     capped: addFigures(left.capped, right.capped),
     varianceIfAlike: left.varianceIfAlike + right.varianceIfAlike,
     p95: right.p95 ? addFigures(left.p95, right.p95) : left.p95,

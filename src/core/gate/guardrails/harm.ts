@@ -3,12 +3,12 @@ import { type ByArm, byArm } from "../../split/split.ts";
 import { chanceOfDifference, isClearDifference } from "../difference.ts";
 import { type Figure, meansOf, variancesOf } from "../figure.ts";
 import type { SeriesEstimate } from "./estimate.ts";
-import { thresholdEvidence } from "./thresholds.ts";
+import { NO_EVIDENCE, type ThresholdEvidence, thresholdEvidence } from "./thresholds.ts";
 
 // Two questions are kept apart. Whether the arms differ is asked of subjects, in ways that no single one can sway.
 // By how much is asked of each figure as it is paid.
 
-export const FIGURE_NAMES = ["plain", "capped", "p95"] as const;
+export const FIGURE_NAMES = ["plain", "trimmed", "capped", "p95"] as const;
 export type FigureName = (typeof FIGURE_NAMES)[number];
 
 /** Each figure's two arms. */
@@ -19,6 +19,8 @@ export const ACCEPTED_GROWTH = 1.5;
 /** A harm that is past its limit is worth waiting for at this p or this evidence, and then worth asking a person about. */
 const SUSPECT = { p: 0.025, z: 2, evidence: Math.log(10) };
 const PROBABLE = { p: 0.005, evidence: Math.log(3) };
+/** One extreme value adds as much to the error as to the figure, and so makes 1 standard error. Two make 1.41. */
+const MORE_THAN_ONE_VALUE_Z = 1.2;
 /** A percentile is noisier than its standard error says, and needs this many times the margin. */
 const PERCENTILE_MARGIN = 2;
 /** Relative room for rounding. */
@@ -44,7 +46,7 @@ export interface HarmTest {
   alpha: number;
   /**
    * The standard errors by which a figure must be past the limit. A real change that stays under its limit is clear
-   * too, so noise must not carry it over. Nor can one value, which adds as much to the error as to the figure.
+   * too, so noise must not carry it over.
    */
   margin: number;
   /** What a person has accepted. */
@@ -66,12 +68,40 @@ interface Size {
   isNear: boolean;
 }
 
+/** What the subjects say of whether the canary is worse. */
+interface Difference {
+  clearChange: Harm["clearChange"];
+  /** Of the capped averages, and of the thresholds. Neither is worked out unless a figure is past its limit. */
+  p: number;
+  evidence: ThresholdEvidence;
+}
+
 export function testHarm(estimate: SeriesEstimate, test: HarmTest): Harm {
   const sizes = FIGURE_NAMES.flatMap((name) => {
     const figure = estimate[name];
     return figure ? sizeUp(name, figure, test) : [];
   });
-  const { harm, limit, means } = sizes.find(({ name }) => name === "capped") as Size;
+  const past = sizes.filter(({ isPast }) => isPast);
+  const wellPast = past.find(({ isPastByMargin }) => isPastByMargin);
+  const capped = sizes.find(({ name }) => name === "capped") as Size;
+  const difference = testDifference(estimate, capped, past.length > 0, test);
+  const { clearChange, p, evidence } = difference;
+  return {
+    state: stateOf(sizes, difference, estimate),
+    sizes: Object.fromEntries(sizes.map(({ name, means }) => [name, means])),
+    pastIn: (wellPast ?? past[0])?.name ?? null,
+    isProbable: wellPast !== undefined && (p < PROBABLE.p || evidence.overall >= PROBABLE.evidence),
+    subjects: estimate.subjects,
+    clearChange,
+  };
+}
+
+function testDifference(
+  estimate: SeriesEstimate,
+  { harm, limit, means }: Size,
+  isAnyPast: boolean,
+  { alpha, direction }: HarmTest,
+): Difference {
   const spread = {
     variances: variancesOf(estimate.capped),
     varianceIfAlike: Math.max(
@@ -80,36 +110,30 @@ export function testHarm(estimate: SeriesEstimate, test: HarmTest): Harm {
     ),
     subjects: estimate.effectiveSubjects,
   };
-  const doAveragesDiffer = isClearDifference(Math.abs(harm), spread, limit, test.alpha);
-  const past = sizes.find(({ isPastByMargin }) => isPastByMargin) ?? sizes.find(({ isPast }) => isPast);
-  const needsThresholds = past !== undefined && !(doAveragesDiffer && harm > 0);
-  const evidence = needsThresholds ? thresholdEvidence(estimate.levels, test.direction) : null;
-  const isWorse =
-    (doAveragesDiffer && harm > 0) || (evidence !== null && evidence.overall >= -Math.log(test.alpha));
-  const p = past ? chanceOfDifference(harm, spread) : 1;
-  const isPastByMargin = past?.isPastByMargin ?? false;
+  const doAveragesDiffer = isClearDifference(Math.abs(harm), spread, limit, alpha);
+  const p = isAnyPast ? chanceOfDifference(harm, spread) : 1;
+  if (doAveragesDiffer && harm > 0) return { clearChange: "worse", p, evidence: NO_EVIDENCE };
+  const evidence = isAnyPast ? thresholdEvidence(estimate.levels, direction) : NO_EVIDENCE;
+  if (evidence.overall >= -Math.log(alpha)) return { clearChange: "worse", p, evidence };
+  return { clearChange: doAveragesDiffer ? "better" : null, p, evidence };
+}
 
-  const stateOf = (): Harm["state"] => {
-    if (isWorse && isPastByMargin) return "tripped";
-    if (isWorse && sizes.some(({ isNear }) => isNear)) return "confirming";
-    if (!past) return "within";
-    // A few subjects that are hit very hard take a figure well past its limit long before they can be told from chance.
-    const mayBeRare = estimate.levels.length > 0 && (isPastByMargin || past.z >= SUSPECT.z);
-    const isSuspect = mayBeRare || p < SUSPECT.p || (evidence?.strongest ?? 0) >= SUSPECT.evidence;
-    return isSuspect ? "confirming" : "collecting";
-  };
-  const changeOf = (): Harm["clearChange"] => {
-    if (isWorse) return "worse";
-    return doAveragesDiffer ? "better" : null;
-  };
-  return {
-    state: stateOf(),
-    sizes: Object.fromEntries(sizes.map((size) => [size.name, size.means])),
-    pastIn: past?.name ?? null,
-    isProbable: isPastByMargin && (p < PROBABLE.p || (evidence?.overall ?? 0) >= PROBABLE.evidence),
-    subjects: estimate.subjects,
-    clearChange: changeOf(),
-  };
+function stateOf(
+  sizes: Size[],
+  { clearChange, p, evidence }: Difference,
+  { levels }: SeriesEstimate,
+): Harm["state"] {
+  if (clearChange === "worse" && sizes.some(({ isPastByMargin }) => isPastByMargin)) return "tripped";
+  if (clearChange === "worse" && sizes.some(({ isNear }) => isNear)) return "confirming";
+  const past = sizes.filter(({ isPast }) => isPast);
+  if (past.length === 0) return "within";
+  if (evidence.strongest >= SUSPECT.evidence) return "confirming";
+  if (p < SUSPECT.p && past.some(({ isNear }) => isNear)) return "confirming";
+  // A few subjects that are hit very hard take an average well past its limit long before they can be told from chance.
+  const isAverageWellPast = past.some(
+    ({ name, isPastByMargin, z }) => name !== "p95" && (isPastByMargin || z >= SUSPECT.z),
+  );
+  return isAverageWellPast && levels.length > 0 ? "confirming" : "collecting";
 }
 
 function sizeUp(name: FigureName, figure: Figure, test: HarmTest): Size {
@@ -123,17 +147,19 @@ function sizeUp(name: FigureName, figure: Figure, test: HarmTest): Size {
   const se = Math.sqrt(variances.canary + ratio ** 2 * variances.baseline);
   const excess = harm - limit * (1 - SLACK);
   const margin = test.margin * (name === "p95" ? PERCENTILE_MARGIN : 1);
+  const z = harm / Math.sqrt(variances.baseline + variances.canary);
   const isPast = harm > 0 && excess >= 0;
+  const isMoreThanOneValue = z >= MORE_THAN_ONE_VALUE_Z;
   return {
     name,
     means,
     harm,
-    z: harm / Math.sqrt(variances.baseline + variances.canary),
+    z,
     limit,
     isPast,
-    isPastByMargin: isPast && excess >= margin * se,
+    isPastByMargin: isPast && isMoreThanOneValue && excess >= margin * se,
     // A test with no margin trips as soon as it is past, so its doubt lies just under the limit.
-    isNear: excess >= (test.margin - 1) * se,
+    isNear: isMoreThanOneValue && excess >= (test.margin - 1) * se,
   };
 }
 

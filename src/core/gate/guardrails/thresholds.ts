@@ -20,6 +20,8 @@ export interface ThresholdEvidence {
   strongest: number;
 }
 
+export const NO_EVIDENCE: ThresholdEvidence = { overall: 0, strongest: 0 };
+
 export function countLevels({ cells }: Series): LevelCounts[] {
   const counts = SIZE_CLASSES.map((sizeClass) => ({
     sizeClass,
@@ -37,7 +39,7 @@ export function thresholdEvidence(counts: LevelCounts[], direction: 1 | -1): Thr
     counts.filter(({ sizeClass }) => sizeClass >= smallest);
   const searches = [counts.map(byTotal), ...SIZE_CLASSES.map(fromClass)];
   const tests = searches.map((some) => testEachLevel(some, direction)).filter(({ length }) => length > 0);
-  if (tests.length === 0) return { overall: 0, strongest: 0 };
+  if (tests.length === 0) return NO_EVIDENCE;
   return { overall: logMeanExp(tests.map(logMeanExp)), strongest: Math.max(...tests.flat()) };
 }
 
