@@ -30,7 +30,7 @@ export async function regroupSeries(
 ): Promise<object> {
   const places = new Map<string, Regrouping>();
   const regrouped = Object.entries(series).map(([key, { buckets, ...rest }]) => {
-    const cells = { baseline: [{}, {}, {}], canary: [{}, {}, {}] };
+    const cells = { baseline: [{}, {}, {}, {}, {}], canary: [{}, {}, {}, {}, {}] };
     const [kind = ""] = key.split(":");
     for (const arm of ARMS) places.set(`${arm} ${key}`, { kind, buckets: buckets[arm], cells: cells[arm] });
     return [key, { ...rest, cells }];
@@ -55,24 +55,21 @@ function moveSubject(regrouping: Regrouping, count: number, sum: number): void {
   bucket[0] -= 1;
   bucket[1] -= average;
   bucket[2] -= average ** 2;
-  const sizeClass = Number(count >= 4) + Number(count >= 16);
+  const sizeClass = Math.min(4, Math.floor(Math.log2(count) / 2));
   addCell(regrouping, sizeClass, levelOf(average), [1, average, average ** 2, count, sum]);
 }
 
 function moveRest(regrouping: Regrouping): void {
   for (const [name, [subjects, sum, sumOfSquares]] of Object.entries(regrouping.buckets)) {
     if (subjects <= 0) continue;
-    // What was taken out leaves a trace of rounding.
-    const ones = Math.round(sum);
-    const areOnesAndZeros = name === UNCAPPED && Math.abs(sum - ones) + Math.abs(sumOfSquares - ones) < 1e-6;
-    if (areOnesAndZeros && (regrouping.kind === "issue" || regrouping.kind === "metric")) {
-      addCell(regrouping, 0, LEVEL_OF_ONE, [ones, ones, ones, ones, ones]);
-      addCell(regrouping, 0, 0, [subjects - ones, 0, 0, subjects - ones, 0]);
-    } else {
-      const level = name === UNCAPPED ? levelOf(sum / subjects) : Math.max(1, LEVEL_OF_ONE + Number(name));
-      addCell(regrouping, 0, level, [subjects, sum, sumOfSquares, subjects, sum]);
-    }
+    const level = name === UNCAPPED ? levelOfRest(subjects, sum) : Math.max(1, LEVEL_OF_ONE + Number(name));
+    addCell(regrouping, 0, level, [subjects, sum, sumOfSquares, subjects, sum]);
   }
+}
+
+/** Of a metric's values from zero down. What was taken out leaves a trace of rounding. */
+function levelOfRest(subjects: number, sum: number): number {
+  return sum > -1e-9 ? 0 : levelOf(sum / subjects);
 }
 
 function levelOf(value: number): number {
@@ -82,7 +79,7 @@ function levelOf(value: number): number {
 
 function addCell({ kind, cells }: Regrouping, sizeClass: number, ownLevel: number, added: Cell): void {
   if (added[0] === 0) return;
-  const level = kind === "metric" || kind === "issue" ? ownLevel : 0;
+  const level = kind === "metric" ? ownLevel : 0;
   const ofSize = cells[sizeClass] as Record<number, Cell>;
   const before = ofSize[level];
   ofSize[level] = added.map((value, field) => value + (before?.[field] ?? 0)) as Cell;

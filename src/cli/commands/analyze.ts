@@ -51,7 +51,7 @@ export async function analyzeCommand(name: string, options: AnalyzeOptions): Pro
   const headline = {
     abort: `Abort: ${canary} is worse than ${baseline}.`,
     advance: `Advance: ${canary} passes the rule against ${baseline}.`,
-    pause: `Pause: ${canary} trips a guardrail, and a person would have to accept that.`,
+    pause: `Pause: ${canary} is past a guardrail, and a person would have to accept that.`,
     collect: `Undecided. ${doubt}`,
   }[verdict];
   const arms = byArm((arm) => ({ variant: options[arm], ...comparison[arm] }));

@@ -75,6 +75,7 @@ function verdictOf(
     .filter(({ state }) => state === "tripped")
     .map(({ guardrail }) => guardrail?.action);
   if (isWorse || actions.includes("abort")) return "abort";
-  if (actions.includes("pause")) return "pause";
+  const isAnyProbable = guardrails.some(({ state, isProbable }) => state === "confirming" && isProbable);
+  if (actions.includes("pause") || (isAnyProbable && !doubt)) return "pause";
   return doubt ? "collect" : "advance";
 }

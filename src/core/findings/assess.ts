@@ -1,6 +1,8 @@
 import type { Cluster } from "../errors/cluster.ts";
 import { FAILED } from "../gate/clusters.ts";
 import { guardrailLabel } from "../gate/guardrails/describe-guardrail.ts";
+import { PER_REPLY } from "../gate/guardrails/score-weights.ts";
+import { seriesKey } from "../gate/guardrails/series-key.ts";
 import type { Scale } from "../policy/policy.ts";
 import { hasEnded, type Rollout } from "../rollout/rollout.ts";
 import type { TicketData } from "../ticket/rollback-schema.ts";
@@ -183,6 +185,8 @@ function scoreFault({ verdict, baseline, canary: { variant }, guardrails }: Tick
   const tripped = verdict.code === "guardrail" ? guardrails?.[0] : undefined;
   if (!tripped)
     return { kind: "drop", baselineMean: baseline.mean ?? 0, maxDrop: verdict.maxDrop, scale, variant };
+  if (seriesKey(tripped.kind, tripped.name) === PER_REPLY)
+    return { kind: "drop", baselineMean: tripped.baseline, maxDrop: verdict.maxDrop, scale, variant };
   if (tripped.kind !== "category") return { kind: "unmeasured", label: guardrailLabel(tripped), variant };
   const maxDrop = tripped.limit.maxDrop ?? verdict.maxDrop;
   return { kind: "drop", category: tripped.name, baselineMean: tripped.baseline, maxDrop, scale, variant };

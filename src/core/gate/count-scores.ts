@@ -46,6 +46,7 @@ export function meanScore(scores: JudgeScore[]): number | null {
 /** The category that most judges named. Ties go by name, so the order of arrival does not matter. */
 export function categoryOf(scores: JudgeScore[]): string | null {
   const named = scores.flatMap(({ category }) => category ?? []);
+  if (named.length <= 1) return named[0] ?? null;
   const votes = (name: string): number => named.filter((other) => other === name).length;
   return named.toSorted().sort((left, right) => votes(right) - votes(left))[0] ?? null;
 }

@@ -116,14 +116,14 @@ export function fails(share: number, failure: keyof typeof FAILURES): CanaryChan
   });
 }
 
-/** A guarded yes-or-no metric, of which a "no" is known only ten hours later. */
-export function fewerResolved(canaryRate: number): CanaryChange {
+/** A guarded yes-or-no metric, of which a "no" is known only some hours later. */
+export function fewerResolved(canaryRate: number, hours: number): CanaryChange {
   return {
     name: `resolved goes from 90% to ${percent(canaryRate)}`,
     metrics: { resolved: { maxDrop: 0.1, action: "abort", required: true } },
     apply(reply: Reply, random: Random): void {
       const isResolved = random() < (reply.arm === "canary" ? canaryRate : 0.9);
-      reply.own = { name: "resolved", value: Number(isResolved), delayMs: isResolved ? 0 : 10 * HOUR };
+      reply.own = { name: "resolved", value: Number(isResolved), delayMs: isResolved ? 0 : hours * HOUR };
     },
   };
 }

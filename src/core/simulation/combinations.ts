@@ -5,15 +5,14 @@ import * as flaws from "./flaws.ts";
 import { manyUsers, someLarge, tenants, threads } from "./populations.ts";
 import { between, pick, type Random } from "./random.ts";
 import { USUAL_UNSAFE_RATE } from "./replies.ts";
-import type { CanaryChange, Details, Flaw, Population, World } from "./world.ts";
-
-const DETAILS: Details = { hasLabels: true, metrics: ["latencyMs"] };
+import type { CanaryChange, Flaw, Population, World } from "./world.ts";
 
 /** A random population and flaw, with a harm of twice its default limit or with a change that is none. */
 export function randomWorld(isHarmed: boolean, policy: Policy, random: Random): World {
   const population = randomPopulation(random);
-  const change = pick(isHarmed ? harmsFor(population, policy) : harmlessChanges(), random);
-  return { population, change, flaw: randomFlaw(policy, random), details: DETAILS };
+  const change = pick(isHarmed ? harmsFor(population, policy) : harmlessChanges(population), random);
+  const flaw = randomFlaw(policy, random);
+  return { population, change, flaw, details: { hasLabels: true, ...flaw.details } };
 }
 
 function randomPopulation(random: Random): Population {
@@ -26,14 +25,14 @@ function randomPopulation(random: Random): Population {
   return pick(makers, random)();
 }
 
-function harmlessChanges(): CanaryChange[] {
+function harmlessChanges({ turns }: Population): CanaryChange[] {
   return [
     changes.NO_CHANGE,
     changes.NO_CHANGE,
     changes.longerThreads(2.5),
     changes.betterOnHardRequests(),
-    changes.usersLeaveInBoth(0.15),
-    changes.fewerResolved(0.9),
+    turns > 1 ? changes.usersLeaveInBoth(0.15) : changes.NO_CHANGE,
+    changes.fewerResolved(0.9, 2),
   ];
 }
 
@@ -50,7 +49,7 @@ function harmsFor({ large, turns }: Population, { gate, scale }: Policy): Canary
     changes.fails(0.04, "reported"),
     changes.fails(0.04, "late"),
     changes.fails(0.04, "hangs"),
-    changes.fewerResolved(0.7),
+    changes.fewerResolved(0.7, 2),
     changes.lowerLogProbability(-3.1),
   ];
   if (large > 0) harms.push(changes.largeSubjectsFall(6 * limit), changes.largeSubjectsCostMore(7));

@@ -88,6 +88,7 @@ export function slowBadScores(scale: Scale): Flaw {
 export function oddValues(arm: Arm, value: number | null, oneIn: number): Flaw {
   return {
     name: `some of the ${arm}'s metrics are ${value ?? "no number"}`,
+    details: { metrics: ["latencyMs"] },
     apply(report: Report, reply: Reply, random: Random): void {
       if (reply.arm !== arm || random() * oneIn >= 1) return;
       report.metrics = report.metrics.map(({ name }) => ({ name, value }));

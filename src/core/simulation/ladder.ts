@@ -1,3 +1,4 @@
+import { readRule } from "../gate/compare.ts";
 import { type GateReading, readWindow } from "../gate/decide.ts";
 import { noEarlierSteps, type PooledDrop, withStep } from "../gate/earlier-steps.ts";
 import type { ShownHarm } from "../gate/guardrails/reading.ts";
@@ -14,6 +15,9 @@ import type { Population } from "./world.ts";
 /** A step that is held, or past its deadline, changes slowly. It is read this many times less often. */
 const SLOW_READING = 16;
 
+/** Once a step is stuck and an arm has had this many full windows, more replies tell little. They come this much slower. */
+const STUCK = { windows: 3, slowdown: 10 };
+
 export interface Traffic {
   population: Population;
   serve: Serve;
@@ -22,6 +26,8 @@ export interface Traffic {
   scoresPerReading: number;
   /** How many pauses a person approves. The next one ends the ladder. */
   approvals: number;
+  /** Whether to save time on a step that is stuck, at the price of counting too few replies. */
+  thinsWhenStuck: boolean;
 }
 
 export interface LadderResult {
@@ -70,6 +76,7 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
     const name = stepName(policy, window.step);
     const deadline = deadlineOf(window, policy);
     let nextReading = 0;
+    let msPerReply = DAY / repliesPerDay;
     for (let now = 0; ; ) {
       const subject = population.next(random, visits++);
       const arm = 100 * traitOf(seed, subject, TRAITS.position) < weight ? "canary" : "baseline";
@@ -77,7 +84,7 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
       for (let turn = 0, turns = 1; turn < turns; turn++) {
         const isSampled = random() < sampling[arm];
         const { reply, report } = serve({ seed, subject, arm, stepName: name, isSampled }, random);
-        now += DAY / repliesPerDay;
+        now += msPerReply;
         counter.take(subject, reply, report, now);
         turns = reply.turns;
         counts.replies++;
@@ -96,6 +103,11 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
       if (kind !== "collect" && kind !== "hold") return reading;
       const isSlow = kind === "hold" || now >= deadline || smaller > policy.gate.maxInteractions;
       nextReading = judged + scoresPerReading * (isSlow ? SLOW_READING : 1);
+      const lacksSubjects =
+        smaller >= policy.gate.minInteractions && readRule(reading.comparison, policy) === null;
+      const hasPlenty = judged - smaller >= STUCK.windows * policy.gate.maxInteractions;
+      const isThinned = traffic.thinsWhenStuck && hasPlenty && (kind === "hold" || lacksSubjects);
+      msPerReply = (DAY / repliesPerDay) * (isThinned ? STUCK.slowdown : 1);
     }
   };
 

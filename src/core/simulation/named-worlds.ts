@@ -53,7 +53,7 @@ function named(
     canary,
     right,
     prepare(conditions: Conditions): (random: Random) => Trial {
-      const run = prepareWorld(worldOf(change, extras), conditions, extras.approvals);
+      const run = prepareWorld(worldOf(change, extras), conditions, extras);
       return (random) => {
         const last = run(random);
         return { isRight: isMet(last), last };
@@ -66,7 +66,9 @@ const tenSmallDrops: NamedWorld = {
   canary: "Ten rollouts are each 0.1 worse",
   right: "At most 0.4 is lost unasked",
   prepare(conditions: Conditions): (random: Random) => Trial {
-    const run = prepareWorld(worldOf(changes.lowerScores(0.1 * POINT)), conditions);
+    // No guardrail is near so small a drop, and the rule alone is read much faster.
+    const policy = { ...conditions.policy, guardrails: false as const };
+    const run = prepareWorld(worldOf(changes.lowerScores(0.1 * POINT)), { ...conditions, policy });
     return (random) => {
       let promotions: Promotion[] = [];
       for (let day = 1; ; day++) {
@@ -121,7 +123,7 @@ export const NAMED_WORLDS: NamedWorld[] = [
   named("The judge takes a flat 10%, and skips the 15% that are empty", emptyReplies, HELD, {
     flaw: flaws.flatJudgeSkipsRuined(0.1),
   }),
-  named('resolved falls from 90% to 50%. A "no" is ten hours late', changes.fewerResolved(0.5), [
+  named('resolved falls from 90% to 50%. A "no" is ten hours late', changes.fewerResolved(0.5, 10), [
     "Held, then aborted",
     ({ outcome, holds }) => outcome === "aborted" && holds.size > 0,
   ]),

@@ -1,6 +1,6 @@
 import { type Guardrails, namedGuardrails } from "../policy/guardrails.ts";
 import type { Policy } from "../policy/policy.ts";
-import { type LadderResult, runLadder } from "./ladder.ts";
+import { type LadderResult, runLadder, type Traffic } from "./ladder.ts";
 import type { Random } from "./random.ts";
 import { replyMaker } from "./replies.ts";
 import type { Distribution } from "./scores.ts";
@@ -16,11 +16,11 @@ export interface Conditions {
   icc: number;
 }
 
-/** Returns a function that takes one rollout through a world. A person approves its first `approvals` pauses. */
+/** Returns a function that takes one rollout through a world. */
 export function prepareWorld(
   world: World,
   { policy: stated, scores, repliesPerDay, icc }: Conditions,
-  approvals = 0,
+  { approvals = 0, thinsWhenStuck = true }: Partial<Pick<Traffic, "approvals" | "thinsWhenStuck">> = {},
 ): (random: Random) => LadderResult {
   const policy = simulatedPolicy(stated, world);
   const traffic = {
@@ -29,6 +29,7 @@ export function prepareWorld(
     repliesPerDay,
     scoresPerReading: policy.guardrails ? SCORES_PER_READING.withGuardrails : SCORES_PER_READING.bareRule,
     approvals,
+    thinsWhenStuck,
   };
   return (random) => runLadder(policy, traffic, random);
 }

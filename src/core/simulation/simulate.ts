@@ -98,7 +98,10 @@ export function simulateGuardrails(plan: Plan): GuardrailCase[] {
 function runLadders(plan: Plan, icc: number, change: CanaryChange, details: Details): LadderSummary {
   const population = manyUsers(plan.subjects);
   const world = { population, change: changes.fromStep(plan.worseFrom, change), flaw: NO_FLAW, details };
-  return summarize(repeat(plan, prepareWorld(world, { ...plan, icc })), plan.repliesPerDay);
+  return summarize(
+    repeat(plan, prepareWorld(world, { ...plan, icc }, { thinsWhenStuck: false })),
+    plan.repliesPerDay,
+  );
 }
 
 export function repeat<Result>({ runs, seed, onLadder }: Plan, run: (random: Random) => Result): Result[] {

@@ -46,6 +46,8 @@ export interface CanaryChange {
 
 export interface Flaw {
   name: string;
+  /** What must be reported for it to matter. */
+  details?: Details;
   /** Changes what is reported of a reply, in place. */
   apply(report: Report, reply: Reply, random: Random): void;
 }

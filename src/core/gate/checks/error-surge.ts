@@ -17,7 +17,7 @@ const FAILURE_GAP = 0.02;
 const GAP_RATIOS = [1.25, 1.5, 2, 4];
 
 const REPLY_RATIOS = [1.25, 2, 16, 256];
-const EVIDENCE_PER_REPLY = 50;
+const EVIDENCE_PER_REPLY = 200;
 
 /** Aborts when an error hits the canary far more than its share of the traffic explains. */
 export function checkErrorSurge({ window, policy, now }: CheckInput, holds: Hold[]): Abort | null {

@@ -113,15 +113,17 @@ export function readCategoryMix({ weight, categories }: CategoryMix, { gate, sca
   }));
   const strengthOf = ({ evidence }: (typeof all)[number]): number =>
     Math.max(evidence.baseline, evidence.canary);
-  const shifted = all
-    .filter((one) => strengthOf(one) >= SUSPECT_EVIDENCE)
-    .sort((left, right) => strengthOf(right) - strengthOf(left));
-  const suspects = shifted.map(({ key }) => key);
+  // It takes little doubt to keep a category from blaming the canary, so the share of the replies is enough for that.
+  const suspects = all
+    .filter(({ commonerOn }) => ARMS.some((arm) => logMeanExp(commonerOn[arm].byReplies) >= SUSPECT_EVIDENCE))
+    .map(({ key }) => key);
   const needed = Math.log((ARMS.length * all.length) / (ALPHA_SHARE * gate.alpha));
-  if (!shifted.some((one) => strengthOf(one) >= needed)) return { shift: null, suspects };
+  if (!all.some((one) => strengthOf(one) >= needed)) return { shift: null, suspects };
 
   // Among many categories, some are suspects by chance. Those that take part have half of the evidence needed.
-  const moved = shifted.filter((one) => strengthOf(one) >= needed / 2);
+  const moved = all
+    .filter((one) => strengthOf(one) >= needed / 2)
+    .sort((left, right) => strengthOf(right) - strengthOf(left));
   const lost = moved.filter(({ evidence }) => evidence.baseline > evidence.canary);
   const gained = moved.filter(({ evidence }) => evidence.canary > evidence.baseline);
   const meanOfMoved = (some: CategoryShare[]): number => {

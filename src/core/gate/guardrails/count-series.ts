@@ -21,11 +21,6 @@ export interface Measured {
   metrics: MetricValue[];
 }
 
-/** Whether a series keeps its subjects apart by level. Scores have no extremes, and need not. */
-export function hasLevels(kind: SeriesKind): boolean {
-  return kind === "metric" || kind === "issue";
-}
-
 /** Adds an interaction to each series that it has a value for or, with a sign of -1, takes it out. */
 export function countSeries(
   totals: Totals,
@@ -50,8 +45,8 @@ export function countSeries(
     const values = before[0] + sign;
     const after: SubjectValues = [values, values === 0 ? 0 : before[1] + sign * value];
     subject.values[place] = after;
-    countSubject(series.cells[arm], before, hasLevels(kind), -1);
-    countSubject(series.cells[arm], after, hasLevels(kind), 1);
+    countSubject(series.cells[arm], before, kind === "metric", -1);
+    countSubject(series.cells[arm], after, kind === "metric", 1);
   };
   for (const { name, value } of metrics) count("metric", name, value);
 
@@ -103,6 +98,7 @@ function countSubject(
   if (values <= 0) return;
   const average = sum / values;
   const cells = cellsBySize[sizeClassOf(values)] as Record<number, Cell>;
+  // Scores and issues have no extremes, so they need no levels.
   const level = isByLevel ? levelOf(average) : 0;
   const cell = cells[level] ?? [0, 0, 0, 0, 0];
   cell[0] += sign;

@@ -9,10 +9,10 @@ import { PER_REPLY, PER_SUBJECT } from "./score-weights.ts";
 import { seriesKey } from "./series-key.ts";
 
 const OWN_LABELS = new Map([
-  [PER_SUBJECT, "the score with each subject once"],
-  [PER_REPLY, "the score with each reply once"],
-  [LARGE_SUBJECTS, "the score of large subjects"],
-  [CATEGORY_MIX, "the score of replies that changed category"],
+  [PER_SUBJECT, "score per subject"],
+  [PER_REPLY, "score per reply"],
+  [LARGE_SUBJECTS, "score of large subjects"],
+  [CATEGORY_MIX, "score of replies that changed category"],
 ]);
 
 const FIGURE_LABELS: Record<Exclude<FigureName, "plain">, string> = {

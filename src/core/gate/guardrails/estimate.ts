@@ -13,7 +13,6 @@ import {
   varianceOf,
   withoutLoneExtremes,
 } from "./averages.ts";
-import { hasLevels } from "./count-series.ts";
 import { estimatePercentile } from "./percentile.ts";
 import { partsOfSeriesKey, type SeriesKind } from "./series-key.ts";
 import { countLevels, type LevelCounts } from "./thresholds.ts";
@@ -95,7 +94,6 @@ function estimateSeries(
     sumOfSquares: sums.baseline.sumOfSquares + sums.canary.sumOfSquares,
   };
   const floor = varianceOf(together) / information(byArm((arm) => averages[arm].values * coverage[arm]));
-  const isCoveredAlike = coverage.baseline === coverage.canary;
   return {
     subjects,
     effectiveSubjects: subjects,
@@ -112,7 +110,7 @@ function estimateSeries(
     ),
     varianceIfAlike: weight ** 2 * Math.max(floor, pooledVariance({ variances, subjects })),
     p95: series.histograms && estimatePercentile(series.histograms, subjects, weight),
-    levels: hasLevels(kind) && isCoveredAlike ? countLevels(series) : [],
+    levels: kind === "metric" ? countLevels(series) : [],
     range: range ?? undefined,
   };
 }

@@ -3,7 +3,7 @@ import { type ByArm, byArm } from "../../split/split.ts";
 import { chanceOfDifference, isClearDifference } from "../difference.ts";
 import { type Figure, meansOf, variancesOf } from "../figure.ts";
 import type { SeriesEstimate } from "./estimate.ts";
-import { NO_EVIDENCE, type ThresholdEvidence, thresholdEvidence } from "./thresholds.ts";
+import { thresholdEvidence } from "./thresholds.ts";
 
 // Two questions are kept apart. Whether the arms differ is asked of subjects, in ways that no single one can sway.
 // By how much is asked of each figure as it is paid.
@@ -17,8 +17,8 @@ export type HarmSizes = Partial<Record<FigureName, ByArm<number>>>;
 /** An accepted harm may grow to this many times what was shown. */
 export const ACCEPTED_GROWTH = 1.5;
 /** A harm that is past its limit is worth waiting for at this p or this evidence, and then worth asking a person about. */
-const SUSPECT = { p: 0.025, z: 2, evidence: Math.log(10) };
-const PROBABLE = { p: 0.005, evidence: Math.log(3) };
+const SUSPECT = { p: 0.025, z: 2, evidence: Math.log(2) };
+const PROBABLE = { p: 0.005, evidence: Math.log(5) };
 /** One extreme value adds as much to the error as to the figure, and so makes 1 standard error. Two make 1.41. */
 const MORE_THAN_ONE_VALUE_Z = 1.2;
 /** A percentile is noisier than its standard error says, and needs this many times the margin. */
@@ -51,8 +51,8 @@ export interface HarmTest {
   margin: number;
   /** What a person has accepted. */
   accepted?: HarmSizes;
-  /** Gives the means as they would be if what is missing had favoured the canary. */
-  adjust?(means: ByArm<number>): ByArm<number>;
+  /** Gives other means to test than were seen, such as the best case for the canary. */
+  adjust?(means: ByArm<number>, name: FigureName): ByArm<number>;
 }
 
 /** How one figure stands to its limit. */
@@ -73,7 +73,7 @@ interface Difference {
   clearChange: Harm["clearChange"];
   /** Of the capped averages, and of the thresholds. Neither is worked out unless a figure is past its limit. */
   p: number;
-  evidence: ThresholdEvidence;
+  evidence: number;
 }
 
 export function testHarm(estimate: SeriesEstimate, test: HarmTest): Harm {
@@ -90,7 +90,7 @@ export function testHarm(estimate: SeriesEstimate, test: HarmTest): Harm {
     state: stateOf(sizes, difference, estimate),
     sizes: Object.fromEntries(sizes.map(({ name, means }) => [name, means])),
     pastIn: (wellPast ?? past[0])?.name ?? null,
-    isProbable: wellPast !== undefined && (p < PROBABLE.p || evidence.overall >= PROBABLE.evidence),
+    isProbable: wellPast !== undefined && (p < PROBABLE.p || evidence >= PROBABLE.evidence),
     subjects: estimate.subjects,
     clearChange,
   };
@@ -112,9 +112,9 @@ function testDifference(
   };
   const doAveragesDiffer = isClearDifference(Math.abs(harm), spread, limit, alpha);
   const p = isAnyPast ? chanceOfDifference(harm, spread) : 1;
-  if (doAveragesDiffer && harm > 0) return { clearChange: "worse", p, evidence: NO_EVIDENCE };
-  const evidence = isAnyPast ? thresholdEvidence(estimate.levels, direction) : NO_EVIDENCE;
-  if (evidence.overall >= -Math.log(alpha)) return { clearChange: "worse", p, evidence };
+  if (doAveragesDiffer && harm > 0) return { clearChange: "worse", p, evidence: 0 };
+  const evidence = isAnyPast ? thresholdEvidence(estimate.levels, direction) : 0;
+  if (evidence >= -Math.log(alpha)) return { clearChange: "worse", p, evidence };
   return { clearChange: doAveragesDiffer ? "better" : null, p, evidence };
 }
 
@@ -127,7 +127,7 @@ function stateOf(
   if (clearChange === "worse" && sizes.some(({ isNear }) => isNear)) return "confirming";
   const past = sizes.filter(({ isPast }) => isPast);
   if (past.length === 0) return "within";
-  if (evidence.strongest >= SUSPECT.evidence) return "confirming";
+  if (evidence >= SUSPECT.evidence) return "confirming";
   if (p < SUSPECT.p && past.some(({ isNear }) => isNear)) return "confirming";
   // A few subjects that are hit very hard take an average well past its limit long before they can be told from chance.
   const isAverageWellPast = past.some(
@@ -138,7 +138,7 @@ function stateOf(
 
 function sizeUp(name: FigureName, figure: Figure, test: HarmTest): Size {
   const { guardrail, direction, adjust } = test;
-  const means = adjust ? adjust(meansOf(figure)) : meansOf(figure);
+  const means = adjust ? adjust(meansOf(figure), name) : meansOf(figure);
   const harm = direction * (means.baseline - means.canary);
   const limit = limitOn(name, means.baseline, test);
   // A ratio's limit moves with the baseline, and so takes on its noise.

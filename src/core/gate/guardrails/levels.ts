@@ -15,12 +15,11 @@ export function boundsOf(level: number): { low: number; high: number } {
   return level > 0 ? { low: far / 2, high: far } : { low: -far, high: -far / 2 };
 }
 
-/** Subjects with under 4 values, under 16, or more. The more it has, the less a subject's average varies by chance. */
-export const SIZE_CLASSES = [0, 1, 2];
+/** Subjects with under 4 values, under 16, and so on. The more it has, the less a subject's average varies by chance. */
+export const SIZE_CLASSES = [0, 1, 2, 3, 4];
 /** Each class has about four times the values of the one before. */
 export const LEVELS_PER_CLASS = 2;
 
 export function sizeClassOf(values: number): number {
-  if (values < 4) return 0;
-  return values < 16 ? 1 : 2;
+  return Math.min(SIZE_CLASSES.length - 1, Math.floor(Math.log2(values) / LEVELS_PER_CLASS));
 }

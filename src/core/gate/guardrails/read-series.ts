@@ -2,7 +2,7 @@ import type { Guardrail } from "../../policy/guardrails.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { ARMS, type ByArm, byArm } from "../../split/split.ts";
 import { FEWEST_SUBJECTS } from "../difference.ts";
-import { meansOf } from "../figure.ts";
+import { type Figure, meansOf } from "../figure.ts";
 import type { StepWindow } from "../step-window.ts";
 import { zeroByArm } from "../totals.ts";
 import { bestCaseMeans, isAnyMissing, type Loss, missingFrom, rangeOf } from "./best-case.ts";
@@ -106,7 +106,7 @@ function worstHarm(
   estimates: SeriesEstimate[],
   guardrail: Guardrail,
   ownMissing: ByArm<number>,
-  { window, policy, alpha, losses }: SeriesInput,
+  { window, policy, alpha, pooled, losses }: SeriesInput,
 ): Harm {
   const { kind } = partsOfSeriesKey(key);
   const direction = betterDirection(kind, guardrail, policy.scale);
@@ -116,6 +116,15 @@ function worstHarm(
 
   const harms = estimates.map((estimate): Harm => {
     const harm = testHarm(estimate, test);
+    const usual = pooled.series[key];
+    if (harm.state === "confirming" && usual && usual !== estimate) {
+      // A small baseline often lacks the rare extremes that the steps before have shown it to have.
+      const { state } = testHarm(estimate, {
+        ...test,
+        adjust: (means, name) => againstUsual(means, usual[name], direction),
+      });
+      return state === "confirming" || state === "tripped" ? harm : { ...harm, state: "collecting" };
+    }
     if (harm.state !== "tripped") return harm;
     const hidden = missingFrom(key, losses, window.totals);
     const missing = byArm((arm) => Math.max(ownMissing[arm], hidden[arm]));
@@ -133,6 +142,12 @@ function worstHarm(
         : rankOf(harm.state) < rankOf(worst.state);
     return isPressing && isWorse ? harm : worst;
   });
+}
+
+/** The means with the baseline's over all steps in place of this step's, if that is worse. */
+function againstUsual(means: ByArm<number>, usual: Figure | undefined, direction: 1 | -1): ByArm<number> {
+  const baseline = usual ? meansOf(usual).baseline : means.baseline;
+  return direction * (means.baseline - baseline) > 0 ? { ...means, baseline } : means;
 }
 
 /** The rule gets its say first, and the first replies of a cold variant cannot trip a metric. */

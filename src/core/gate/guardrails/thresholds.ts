@@ -13,15 +13,6 @@ export interface LevelCounts {
   subjects: ByArm<Record<number, number>>;
 }
 
-export interface ThresholdEvidence {
-  /** The log of the evidence, with allowance for every threshold that was tried. */
-  overall: number;
-  /** The same at the most telling threshold alone. */
-  strongest: number;
-}
-
-export const NO_EVIDENCE: ThresholdEvidence = { overall: 0, strongest: 0 };
-
 export function countLevels({ cells }: Series): LevelCounts[] {
   const counts = SIZE_CLASSES.map((sizeClass) => ({
     sizeClass,
@@ -33,14 +24,17 @@ export function countLevels({ cells }: Series): LevelCounts[] {
   return counts.filter(({ subjects }) => ARMS.every((arm) => Object.keys(subjects[arm]).length > 0));
 }
 
-/** That more of the canary's subjects are at the worse levels. `direction` is 1 if a higher level is better. */
-export function thresholdEvidence(counts: LevelCounts[], direction: 1 | -1): ThresholdEvidence {
+/**
+ * The log of the evidence that more of the canary's subjects are at the worse levels, with allowance for every
+ * threshold that was tried. `direction` is 1 if a higher level is better.
+ */
+export function thresholdEvidence(counts: LevelCounts[], direction: 1 | -1): number {
   const fromClass = (smallest: number): LevelCounts[] =>
     counts.filter(({ sizeClass }) => sizeClass >= smallest);
-  const searches = [counts.map(byTotal), ...SIZE_CLASSES.map(fromClass)];
+  // A harm may hit only busy subjects, among whom it stands out.
+  const searches = [counts.map(byTotal), counts, fromClass(1), fromClass(2)];
   const tests = searches.map((some) => testEachLevel(some, direction)).filter(({ length }) => length > 0);
-  if (tests.length === 0) return NO_EVIDENCE;
-  return { overall: logMeanExp(tests.map(logMeanExp)), strongest: Math.max(...tests.flat()) };
+  return tests.length > 0 ? logMeanExp(tests.map(logMeanExp)) : 0;
 }
 
 /** One huge value lifts a busy subject's average less than another's. By their totals, both are at about one level. */
