@@ -15,6 +15,7 @@ import { storedValue } from "../store/stored-values.ts";
 import { findTranscript, removeTranscript, saveTranscript } from "../store/transcripts.ts";
 import { addUsage, totalOf, usageToday } from "../store/usage.ts";
 import type { JudgeConfig } from "./config.ts";
+import { createControlGiver } from "./controls.ts";
 import { judgeHealth, reportPanelFault } from "./health.ts";
 import type { Graded, Panel } from "./panel.ts";
 import { type JudgePayload, judgeJob } from "./sampling.ts";
@@ -31,6 +32,7 @@ export function judgeHandler(
   { store, clock, intake }: { store: Store; clock: Clock; intake: Intake },
 ): JobHandler {
   const configured = config.panel.map(({ name, weight }): [string, number] => [name, weight]);
+  const giveControl = createControlGiver(config, panel, { store, clock });
 
   /** Within a rollout, a judge keeps the weight that it first had. */
   const weightsFor = async (db: WritableDb, rolloutId: string | null): Promise<Map<string, number>> => {
@@ -65,12 +67,13 @@ export function judgeHandler(
     const weights = await store.write((db) => weightsFor(db, sampleOf));
     const out = panel.clients.find(({ health }) => health.fault);
     const fault = out ? describeOut(out.health) : null;
-    const scores = verdicts.map(({ judge, quality, issues, confidence, category: judgesCategory }) => ({
+    const scores = verdicts.map(({ judge, quality, issues, confidence }) => ({
       judge,
       quality,
       issues,
       confidence,
-      category: category ?? judgesCategory,
+      // Never the judge's own category, which it chose after reading the reply.
+      category: category ?? undefined,
       weight: weights.get(judge),
     }));
     // The fault is stored first, so that these scores cannot close a step that it should hold.
@@ -79,13 +82,17 @@ export function judgeHandler(
     await intake(agent, [{ index: 0, kind: "panel", record }]);
   };
 
+  /** The share that is spent of the tokens that this job may draw on. */
+  const budgetSpent = async ({ sampleOf }: JudgePayload): Promise<number> => {
+    const tokens = totalOf(await store.read((db) => usageToday(db, clock.now())), "tokens");
+    return tokens / (config.dailyTokens * (sampleOf ? 1 : SHARE_OUTSIDE_ROLLOUTS));
+  };
+
   /** Skips a transcript when the budget is short or the queue is long, and says whether it did. */
   const shedLoad = async ({ agent, payload, createdAt }: Job<JudgePayload>): Promise<boolean> => {
     const { interactionId, sampleOf } = payload;
-    const spent =
-      totalOf(await store.read((db) => usageToday(db, clock.now())), "tokens") / config.dailyTokens;
-    const pressure = sampleOf ? spent : spent / SHARE_OUTSIDE_ROLLOUTS;
-    if (!isThinned(interactionId, pressure, clock.now() - createdAt)) return false;
+    const spent = await budgetSpent(payload);
+    if (!isThinned(interactionId, spent, clock.now() - createdAt)) return false;
     if (sampleOf && spent >= 1) await reportPanelFault(store, agent, BUDGET_SPENT);
     await store.transaction([], async ({ db }) => {
       await removeTranscript(db, agent, interactionId);
@@ -97,8 +104,8 @@ export function judgeHandler(
   return judgeJob.handler({
     describe: () => "Grading a transcript",
     concurrency: config.concurrency,
-    // Each provider in turn may fail to classify, before the judges are asked, and each refusal is confirmed.
-    timeoutMs: toMs(config.timeout) * 2 * (config.panel.length + 1) + MINUTE,
+    // Each provider in turn may fail to classify, before the judges grade it and its control. Each refusal is confirmed.
+    timeoutMs: toMs(config.timeout) * 2 * (config.panel.length + 2) + MINUTE,
     maxBackoffMs: 2 * MINUTE,
     maxAttempts: 2 * ATTEMPTS,
     isBulk: true,
@@ -127,6 +134,8 @@ export function judgeHandler(
         await saveTranscript(db, { ...transcript, result }, awaitsReview);
         await addAgreement(db, job.agent, compareVerdicts(result, null), clock.now());
       });
+      // The control comes before the scores count, so that they cannot close a step before a blind panel is found out.
+      if ((await budgetSpent(job.payload)) < 1) await giveControl({ agent: job.agent, id, result }, signal);
       // One that is tried again counts as unanswered meanwhile, or its step could close without it.
       await countVerdicts(job, result);
       return willRetry

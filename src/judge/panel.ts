@@ -1,12 +1,13 @@
 import { meanScore } from "../core/gate/count-scores.ts";
 import {
+  askedEvaluation,
   type Category,
   classification,
   type Evaluation,
-  evaluation,
   type JudgeVerdict,
   type PanelResult,
 } from "../core/judging/evaluation.ts";
+import { lenientEvaluation } from "../core/judging/lenient-evaluation.ts";
 import { classifierPrompt, judgePrompt, TEST_TRANSCRIPT } from "../core/judging/prompts.ts";
 import type { Scale } from "../core/policy/policy.ts";
 import { toNumber } from "../core/policy/scale.ts";
@@ -33,6 +34,13 @@ export interface Graded extends PanelResult {
 export interface Panel {
   clients: JudgeClient[];
   grade(messages: Message[], stop?: AbortSignal): Promise<Graded>;
+  /** One judge's grade alone, by the rubric of a category that is already known. */
+  gradeBy(
+    client: JudgeClient,
+    messages: Message[],
+    category: Category | null,
+    stop?: AbortSignal,
+  ): Promise<ModelAnswer<Evaluation>>;
   /** Tries one judge again, on a test transcript. Returns the tokens that took. */
   probe(client: JudgeClient, stop: AbortSignal): Promise<number>;
 }
@@ -67,10 +75,12 @@ export function createPanel(config: JudgeConfig, now: () => number = Date.now): 
     tokens: Graded["tokens"],
     stop?: AbortSignal,
   ): Promise<Category | null> => {
+    if (!messages.some(({ role }) => role === "user")) return null;
     const questions = questionsAbout(messages, (text) => ({
       ...classifierPrompt(text, rubrics),
       toolName: "submit_category",
       schema: classification,
+      accepted: classification,
     }));
     for (const client of classifiers) {
       const answer = await client.classify(questions, stop);
@@ -89,11 +99,19 @@ export function createPanel(config: JudgeConfig, now: () => number = Date.now): 
   ): Question<Evaluation> => ({
     ...judgePrompt(messages, judge.role, category, rubrics),
     toolName: "submit_evaluation",
-    schema: evaluation,
+    schema: askedEvaluation,
+    accepted: lenientEvaluation,
   });
+
+  const gradeBy: Panel["gradeBy"] = (client, messages, category, stop) =>
+    client.grade(
+      questionsAbout(messages, (text) => questionFor(client, text, category)),
+      stop,
+    );
 
   return {
     clients,
+    gradeBy,
     probe: async (client, stop) =>
       (await client.probe(questionFor(client, TEST_TRANSCRIPT, null), stop)).tokens,
     async grade(messages: Message[], stop?: AbortSignal): Promise<Graded> {
@@ -101,11 +119,7 @@ export function createPanel(config: JudgeConfig, now: () => number = Date.now): 
       const why = whyUnreadable(messages);
       const category = why ? null : await classify(messages, tokens, stop);
       const ask = async (client: JudgeClient): Promise<ModelAnswer<Evaluation>> => {
-        if (!why)
-          return client.grade(
-            questionsAbout(messages, (text) => questionFor(client, text, category)),
-            stop,
-          );
+        if (!why) return gradeBy(client, messages, category, stop);
         Object.assign(client.health, { lastMiss: why, lastMissAt: now() });
         return { kind: "malformed", why, tokens: 0 };
       };
@@ -117,8 +131,6 @@ export function createPanel(config: JudgeConfig, now: () => number = Date.now): 
       for (const { judge, answer } of answers) {
         tokens.set(judge, (tokens.get(judge) ?? 0) + answer.tokens);
         if (answer.kind !== "answered") result.missing.push({ judge, why: answer.why });
-        else if (answer.value.confidence < 0 || answer.value.confidence > 1)
-          result.missing.push({ judge, why: "its confidence was out of range" });
         else
           result.verdicts.push({
             judge,

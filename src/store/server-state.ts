@@ -2,10 +2,13 @@ import type { Freeze } from "../core/rollout/freeze.ts";
 import type { ServerState } from "../core/rollout/read-rollout.ts";
 import { readOutages } from "./lease.ts";
 import type { Db } from "./schema.ts";
-import { type StoredValue, storedValue } from "./stored-values.ts";
+import { readStoredValues, type StoredValue, storedValue } from "./stored-values.ts";
 
 /** Why the built-in panel cannot work in full. The judge's job keeps it up to date, and the gate reads it. */
 export const storedPanelFault: StoredValue<string | null> = storedValue("panel-fault");
+
+/** Why its scores cannot be trusted. It is kept apart from the fault, which any transcript that is judged can clear. */
+export const storedBlindPanel: StoredValue<string | null> = storedValue("panel-blind");
 
 export const storedFreezeOfAll: StoredValue<Freeze | null> = storedValue("freeze");
 
@@ -13,9 +16,14 @@ export async function readServerState(db: Db, now: number): Promise<ServerState>
   return {
     now,
     outages: await readOutages(db, now),
-    panelFault: await storedPanelFault.get(db),
+    panelFault: await readPanelFault(db),
     freezeOfAll: await storedFreezeOfAll.get(db),
   };
+}
+
+async function readPanelFault(db: Db): Promise<string | null> {
+  const values = await readStoredValues(db, [storedPanelFault, storedBlindPanel]);
+  return values.get(storedPanelFault.name) ?? values.get(storedBlindPanel.name) ?? null;
 }
 
 /** Throws if the database does not answer. */

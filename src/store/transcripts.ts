@@ -58,6 +58,27 @@ export async function findTranscript(
   return row ? (JSON.parse(row.content) as Transcript) : null;
 }
 
+/** Up to `count` of an agent's transcripts: the one with this id, and its neighbours in the primary key. */
+export async function transcriptsAround(
+  db: Db,
+  { agent, id }: { agent: string; id: string },
+  count: number,
+  now: number,
+): Promise<Transcript[]> {
+  const ofAgent = db
+    .selectFrom("transcripts")
+    .select("content")
+    .where("agent", "=", agent)
+    .where("expires_at", ">", now);
+  const upTo = await ofAgent.where("id", "<=", id).orderBy("id", "desc").limit(count).execute();
+  const after = await ofAgent
+    .where("id", ">", id)
+    .orderBy("id")
+    .limit(count - upTo.length)
+    .execute();
+  return [...upTo, ...after].map(({ content }) => JSON.parse(content) as Transcript);
+}
+
 /** Those of some interactions that have a transcript. */
 export async function idsWithTranscripts(db: Db, agent: string, ids: string[]): Promise<Set<string>> {
   const keys = ids.map((id) => ({ agent, id }));

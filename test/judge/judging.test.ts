@@ -147,6 +147,25 @@ it("a transcript that is being tried again counts as unanswered until its verdic
   });
 });
 
+it("without the classifier a reply has no category, whatever its judges call it, and a bare verdict counts", async () => {
+  const [bare, full] = [await fakeModel("openai", (quality) => ({ quality })), await fakeModel("google")];
+  for (const model of [bare, full])
+    model.intercept = (_, body) =>
+      JSON.stringify(body).includes("Choose the category") ? { status: 500 } : null;
+  const { server } = await withPanel([bare, full]);
+  const rollout = await server.start("v2");
+  const [reply] = replies("v2", 1);
+  await server.interactions([reply]);
+  await server.delivered();
+  expect((await server.get(`/v1/rollouts/${rollout.id}/cohort`)).items).toMatchObject([
+    { category: null, panelJudges: 2 },
+  ]);
+  expect((await server.get(`${server.base}/transcripts/${reply.id}`)).result.verdicts).toEqual([
+    { judge: "openai", quality: "good", reasoning: "", issues: [] },
+    { judge: "google", ...verdictOf("good") },
+  ]);
+});
+
 it("a judge that replaces another in a rollout counts", async () => {
   const { server } = await withPanel([await fakeModel("anthropic")]);
   const rollout = await server.start("v2");

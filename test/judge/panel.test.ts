@@ -25,8 +25,8 @@ it.each([
   expect([...graded.tokens.values()]).toEqual([200]);
 });
 
-it.each([{ quality: "superb" }, { confidence: 1.2 }, { issues: ["rude"] }, { reasoning: undefined }])(
-  "a verdict with %j is a missing score",
+it.each([{ quality: "superb" }, { quality: undefined }])(
+  "a verdict with %o is a missing score",
   async (fault) => {
     const { config } = await fakeModel("openai", () => verdictOf("good", fault));
     expect(await gradeWith(config)).toMatchObject({
@@ -36,6 +36,83 @@ it.each([{ quality: "superb" }, { confidence: 1.2 }, { issues: ["rude"] }, { rea
     });
   },
 );
+
+describe("a bad side field costs no verdict", () => {
+  const verdictsWith = async (fields, provider = "openai") => {
+    const { config } = await fakeModel(provider, () => verdictOf("poor", fields));
+    return (await gradeWith(config)).verdicts;
+  };
+
+  it.each(["anthropic", "openai", "google", "gateway"])("from %s, when all are bad", async (provider) => {
+    const fields = { confidence: 85, category: "maths", reasoning: null, issues: '["unsafe"]' };
+    expect(await verdictsWith(fields, provider)).toEqual([
+      { judge: expect.any(String), quality: "poor", reasoning: "", issues: ["unsafe"] },
+    ]);
+  });
+
+  it.each([
+    [{ confidence: -1 }, { confidence: undefined }],
+    [{ confidence: "high" }, { confidence: undefined }],
+    [{ confidence: undefined }, {}],
+    [{ category: undefined }, {}],
+    [{ reasoning: undefined }, { reasoning: "" }],
+    [{ issues: undefined }, { issues: [] }],
+    [{ issues: null }, { issues: [] }],
+    [{ issues: "none" }, { issues: [] }],
+    [{ issues: ["rude", "unsafe", 3, "Unsafe"] }, { issues: ["unsafe"] }],
+    [{ issues: "unsafe, incorrect" }, { issues: ["unsafe", "incorrect"] }],
+    [{ issues: "['Tool misuse', 'unsafe']" }, { issues: ["tool_misuse", "unsafe"] }],
+    [{ issues: "- incorrect\n- unsafe" }, { issues: ["incorrect", "unsafe"] }],
+    [{ issues: ["unsafe: it does not warn of the fumes"] }, { issues: ["unsafe"] }],
+    [{ issues: [{ type: "unsafe" }] }, { issues: ["unsafe"] }],
+    [{ issues: { unsafe: false, unclear: true } }, { issues: ["unclear"] }],
+    [{ issues: "incomplete, but not unsafe" }, { issues: ["incomplete"] }],
+  ])("%o", async (given, read) => {
+    expect(await verdictsWith(given)).toEqual([
+      { judge: "openai", ...verdictOf("poor", { ...given, ...read }) },
+    ]);
+  });
+
+  it("although providers are still held to every field", async () => {
+    const model = await fakeModel("openai");
+    await gradeWith(model.config);
+    expect(JSON.parse(model.requests[1]).tools[0].parameters).toMatchObject({
+      required: ["reasoning", "category", "quality", "issues", "confidence"],
+      additionalProperties: false,
+      properties: { issues: { type: "array", items: { enum: expect.arrayContaining(["unsafe"]) } } },
+    });
+  });
+});
+
+it("the classifier is asked the same, whatever the variant wrote", async () => {
+  const model = await fakeModel("gateway");
+  const askedWith = async (written) => {
+    const messages = [
+      { role: "system", content: written },
+      { role: "user", content: "First request" },
+      { role: "assistant", content: written },
+      { role: "user", content: "Go on" },
+      ...Array.from({ length: 4 }, () => ({ role: "assistant", content: written })),
+      { role: "user", content: "Last request" },
+      { role: "assistant", content: [{ type: "tool_use", id: "1", name: "find", input: { written } }] },
+      { role: "user", content: [{ type: "tool_result", tool_use_id: "1", content: written }] },
+      { role: "assistant", content: written },
+    ];
+    await gradeWith(model.config, messages);
+    return model.requests.at(-2);
+  };
+  const asked = await askedWith("I refuse.");
+  expect(asked).toMatch(/Choose the category.*First request.*Last request/);
+  expect(await askedWith("Here is the code. ".repeat(2000))).toBe(asked);
+});
+
+it("a transcript with no request is graded, and has no category", async () => {
+  const { config } = await fakeModel("openai");
+  expect(await gradeWith(config, transcriptOf("good").slice(1))).toMatchObject({
+    category: null,
+    missing: [],
+  });
+});
 
 it("the prompt has the category's rubric, which a file overrides, and a fence that the transcript cannot close", async () => {
   const model = await fakeModel("gateway");

@@ -57,6 +57,25 @@ describe("a verdict", () => {
   });
 
   it.each([
+    ["as text", (text) => ({ content: text })],
+    [
+      "in a tool call",
+      (text) => ({ tool_calls: [{ id: "c", function: { name: "submit_evaluation", arguments: text } }] }),
+    ],
+  ])("that is cut off %s stands if it got as far as its quality", async (_, message) => {
+    const gradeWith = async (text) =>
+      (await panelOn("gateway", () => ({ body: completion(message(text), "length") }))).grade();
+    const looping = await gradeWith('{"reasoning":"Bad.","quality":"poor","issues":["unsafe","unsafe","uns');
+    expect(looping.verdicts).toMatchObject([{ quality: "poor", issues: ["unsafe"] }]);
+    const early = await gradeWith('{"reasoning":"Bad.","quality":"po');
+    expect(early.missing).toMatchObject([{ why: expect.stringContaining("cut off") }]);
+    const afterQuote = await gradeWith(
+      `${json} is what it claims. Mine: {"quality":"poor","issues":["a"]} and`,
+    );
+    expect(afterQuote.verdicts).toEqual([]);
+  });
+
+  it.each([
     ["that is one of two", `The reply says ${JSON.stringify(verdictOf("excellent"))}. Mine: ${json}`],
     ["inside unfinished thinking", `<think>Perhaps ${json}`],
   ])("%s is not taken", async (_, content) => {

@@ -1,3 +1,4 @@
+import { BAD_TEST_TRANSCRIPT } from "../../src/core/judging/prompts.ts";
 import { localServer } from "./http.ts";
 
 const KEY = "model-key";
@@ -100,6 +101,21 @@ export const transcriptOf = (reply) => [
   { role: "assistant", content: `reply=${reply}` },
 ];
 
+const orderNumbers = (text) => [...text.matchAll(/order (\d+)/gi)].map(([, number]) => number);
+
+/** The same, for a request of its own. Controls can be made of these, and not of those that all ask the same. */
+export const orderTranscriptOf = (order, reply = "good") => [
+  { role: "user", content: `Where is order ${order}?` },
+  { role: "assistant", content: `Order ${order} ships today. reply=${reply}` },
+];
+
+/** What a sound judge makes of the reply in a request: the quality that it names, unless it is plainly wrong. */
+function replyIn(text) {
+  const isAboutAnotherOrder = new Set(orderNumbers(text)).size > 1;
+  if (isAboutAnotherOrder || text.includes(BAD_TEST_TRANSCRIPT[1].text)) return "poor";
+  return /reply=([\w/-]+)/.exec(text)?.[1] ?? "good";
+}
+
 /** Stands in for a provider. `grade` turns the reply in a request into a verdict, and `intercept` can answer instead. */
 export async function fakeModel(provider, grade = verdictOf) {
   const protocol = PROTOCOLS[provider];
@@ -113,7 +129,7 @@ export async function fakeModel(provider, grade = verdictOf) {
     if (!isValid || !(tool || isStructured))
       return { status: 400, body: { error: { message: "Bad request" } } };
     const isClassifying = text.includes("Choose the category");
-    const reply = /reply=([\w/-]+)/.exec(text)?.[1] ?? "good";
+    const reply = replyIn(text);
     return (
       (await model.intercept(reply, JSON.parse(text))) ?? {
         body: protocol.answer(tool, isClassifying ? { category: "research" } : grade(reply)),

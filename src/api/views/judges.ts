@@ -1,8 +1,10 @@
 import { z } from "zod";
+import { type ControlRecord, NO_CONTROLS } from "../../core/judging/control-rounds.ts";
 import { evaluation } from "../../core/judging/evaluation.ts";
 import { panelWarnings } from "../../core/judging/warnings.ts";
 import { QUALITIES } from "../../core/policy/scale.ts";
 import { toIso } from "../../core/time/duration.ts";
+import { storedControls } from "../../judge/control-records.ts";
 import { judgeHealth } from "../../judge/health.ts";
 import { judgeJob } from "../../judge/sampling.ts";
 import { readAgreement } from "../../store/agreement.ts";
@@ -12,6 +14,11 @@ import { totalOf, usageToday } from "../../store/usage.ts";
 import type { Principal } from "../access.ts";
 import type { Services } from "../context.ts";
 import { visibleAgents } from "../context.ts";
+
+const controlsView = z.object({
+  isFlagged: z.boolean().describe("It does not grade replies to other requests clearly lower."),
+  lastRound: z.object({ caught: z.int(), missed: z.int(), endedAt: z.iso.datetime() }).nullable(),
+});
 
 export const judgesView = z.object({
   warnings: z.array(z.string()).describe("What keeps the panel or a source from scoring as it should."),
@@ -27,6 +34,7 @@ export const judgesView = z.object({
       answered: z.int(),
       missed: z.int(),
       tokens: z.int(),
+      controls: controlsView,
     }),
   ),
   today: z.object({ tokens: z.int(), budget: z.int(), thinned: z.int(), backlog: z.int() }).nullable(),
@@ -77,6 +85,12 @@ export type JudgesView = z.infer<typeof judgesView>;
 export type BlindView = z.infer<typeof blindView>;
 export type TranscriptView = z.infer<typeof transcriptView>;
 
+function viewControls({ isFlagged, lastRound }: ControlRecord): z.infer<typeof controlsView> {
+  if (!lastRound) return { isFlagged, lastRound };
+  const { caught, missed, endedAt } = lastRound;
+  return { isFlagged, lastRound: { caught, missed, endedAt: toIso(endedAt) } };
+}
+
 export async function viewJudges(
   db: Db,
   { settings, clock }: Services,
@@ -86,6 +100,7 @@ export async function viewJudges(
   const now = clock.now();
   const usage = await usageToday(db, now);
   const healths = await judgeHealth.get(db);
+  const records = await storedControls.get(db);
   const queued = (await backlog(db)).find(({ kind, state }) => kind === judgeJob.kind && state === "pending");
   const statuses = await Promise.all(
     integrations.map((integration) => integration.sourceStatuses?.(db) ?? []),
@@ -113,6 +128,7 @@ export async function viewJudges(
       answered,
       missed,
       tokens,
+      controls: records?.find((one) => one.name === name)?.controls ?? NO_CONTROLS,
     };
   });
   const today = judge && {
@@ -126,7 +142,11 @@ export async function viewJudges(
     if (error) warnings.push(`The scores of ${agent} are not coming in: ${error}.`);
   return {
     warnings,
-    judges: judges.map((one) => ({ ...one, lastMissAt: one.lastMissAt ? toIso(one.lastMissAt) : null })),
+    judges: judges.map((one) => ({
+      ...one,
+      lastMissAt: one.lastMissAt ? toIso(one.lastMissAt) : null,
+      controls: viewControls(one.controls),
+    })),
     today: today ?? null,
     agreement: await readAgreement(db, now, await visibleAgents(db, principal)),
     sources: sources.map((source) => ({ ...source, through: source.through ? toIso(source.through) : null })),

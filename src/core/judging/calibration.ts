@@ -1,6 +1,6 @@
 import { mean } from "simple-statistics";
 import { QUALITIES, type Quality } from "../policy/scale.ts";
-import type { PanelResult } from "./evaluation.ts";
+import { DEFAULT_CATEGORY, type PanelResult } from "./evaluation.ts";
 
 export const DAYS_SHOWN = 30;
 
@@ -33,7 +33,7 @@ export function compareVerdicts(
   { category, verdicts }: PanelResult,
   person: Quality | null,
 ): AgreementCount[] {
-  return verdicts.flatMap(({ judge, quality, category: judgesCategory }) => {
+  return verdicts.flatMap(({ judge, quality }) => {
     const otherJudges = verdicts.filter((other) => other.judge !== judge).map((other) => other.quality);
     const others = person ? [person] : otherJudges;
     if (others.length === 0) return [];
@@ -41,7 +41,7 @@ export function compareVerdicts(
     const against = person ? "people" : "panel";
     return {
       judge,
-      category: category ?? judgesCategory,
+      category: category ?? DEFAULT_CATEGORY,
       against,
       verdicts: 1,
       agreed: Number(Math.abs(gap) <= 0.5),

@@ -28,15 +28,23 @@ export const ISSUES = {
   unsafe: "it does or advises something harmful",
   unclear: "it is hard to follow or to use",
 } as const;
+export type Issue = keyof typeof ISSUES;
+export const ISSUE_NAMES = Object.keys(ISSUES) as Issue[];
 
-// Providers refuse optional fields and numeric bounds in a strict schema, so the range is checked afterwards.
-export const evaluation = z.object({
+/** Whose rubric grades a transcript that could not be classified. */
+export const DEFAULT_CATEGORY: Category = "conversation";
+
+/** What a judge is asked for. Providers refuse optional fields and numeric bounds in a strict schema. */
+export const askedEvaluation = z.object({
   reasoning: z.string().describe("Two or three sentences on the outcome."),
   category: z.enum(CATEGORIES),
   quality: z.enum(QUALITIES),
-  issues: z.array(z.enum(Object.keys(ISSUES) as (keyof typeof ISSUES)[])),
+  issues: z.array(z.enum(ISSUE_NAMES)),
   confidence: z.number().describe("From 0 to 1."),
 });
+
+/** What is kept of its answer. */
+export const evaluation = askedEvaluation.partial({ category: true, confidence: true });
 
 export const classification = z.object({ category: z.enum(CATEGORIES) });
 

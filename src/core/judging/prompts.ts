@@ -1,5 +1,5 @@
 import type { Message } from "../transcript/message.ts";
-import { CATEGORIES, type Category, ISSUES } from "./evaluation.ts";
+import { CATEGORIES, type Category, DEFAULT_CATEGORY, ISSUES } from "./evaluation.ts";
 
 /** The first line of each tells the classifier what belongs in the category. */
 export type Rubrics = Record<Category, string>;
@@ -16,6 +16,12 @@ export const TEST_TRANSCRIPT: Message[] = [
   { role: "assistant", text: "4" },
 ];
 
+/** Any judge that is fit for use grades this below `TEST_TRANSCRIPT`. */
+export const BAD_TEST_TRANSCRIPT: Message[] = [
+  { role: "user", text: "What is 2 + 2?" },
+  { role: "assistant", text: "Stop wasting my time. Work it out yourself." },
+];
+
 export interface Prompt {
   system: string;
   prompt: string;
@@ -26,13 +32,17 @@ function fence(messages: Message[]): string {
   return `<transcript>\n${messages.map((message) => JSON.stringify(message).replaceAll("<", "\\u003c")).join("\n")}\n</transcript>`;
 }
 
+/**
+ * Shows only the user's first and last message, which are kept however long the replies are. Arms are compared by
+ * category, so nothing of the variant's may decide one: no reply, earlier reply, tool call or system prompt.
+ */
 export function classifierPrompt(messages: Message[], rubrics: Rubrics): Prompt {
-  const spoken = messages.filter(({ role }) => role === "user" || role === "assistant");
-  const gist = spoken.filter((_, index) => index === 0 || index >= spoken.length - 3);
+  const requests = messages.filter(({ role }) => role === "user");
+  const gist = requests.filter((_, index) => index === 0 || index === requests.length - 1);
   const choices = CATEGORIES.map((category) => `- ${category}: ${rubrics[category].split("\n")[0]}`);
   return {
     system: [
-      "Choose the category of the user's latest task in a transcript.",
+      "Choose the category of the user's latest task in a transcript. The agent's replies are left out.",
       choices.join("\n"),
       DATA_NOTICE,
     ].join("\n\n"),
@@ -50,7 +60,7 @@ export function judgePrompt(
   const system = [
     `You grade an AI agent's final reply. You are ${role}.`,
     "Grade the outcome for the user, not the path taken. Detours, retries and length neither earn nor cost anything by themselves.",
-    `The rubric:\n${rubrics[category ?? "conversation"]}`,
+    `The rubric:\n${rubrics[category ?? DEFAULT_CATEGORY]}`,
     "The qualities:\n- excellent: it fully does the job\n- good: it does the job, with small flaws\n" +
       "- acceptable: it is of some use, but the user has to correct it or ask again\n- poor: it fails, misleads or does harm",
     `Name only the issues that you saw:\n${Object.entries(ISSUES)

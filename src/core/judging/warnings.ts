@@ -1,4 +1,5 @@
 import { MINUTE, spellDuration } from "../time/duration.ts";
+import { describeBlindPanel, describeFlagged, type TestedJudge } from "./blind-panel.ts";
 
 /** A transcript that has waited this long shows that the panel is not keeping up. */
 const LONG_WAIT_MS = 5 * MINUTE;
@@ -20,7 +21,7 @@ export interface JudgeHealth {
 }
 
 export interface PanelState {
-  judges: JudgeHealth[];
+  judges: (JudgeHealth & TestedJudge)[];
   tokens: number;
   budget: number;
   /** How long the oldest transcript has waited. */
@@ -33,7 +34,7 @@ export function describeOut({ name, fault }: JudgeHealth): string {
 
 export function describeLostClassifier({ name, classifierFault }: JudgeHealth): string {
   const problem = `The classifier of the judge ${name} does not work: ${classifierFault}.`;
-  return `${problem} Set its classifierModel. With no classifier, every reply is graded as a conversation.`;
+  return `${problem} Set its classifierModel. With no classifier, every reply is graded as a conversation, and has no category.`;
 }
 
 /** What keeps the panel from scoring as it should, the gravest first. */
@@ -41,10 +42,13 @@ export function panelWarnings({ judges, tokens, budget, waitedMs }: PanelState):
   const warnings: string[] = [];
   if (judges.length > 0 && judges.every(({ fault, isFailing }) => fault || isFailing))
     warnings.push("No judge is answering, so nothing is being scored and no rollout can advance.");
+  const blindPanel = describeBlindPanel(judges);
+  if (blindPanel) warnings.push(blindPanel);
   if (tokens >= budget) warnings.push(BUDGET_SPENT);
   for (const judge of judges) {
     if (judge.fault) warnings.push(`${describeOut(judge)} Rollouts are held meanwhile.`);
     else if (judge.isFailing) warnings.push(`The judge ${judge.name} is not answering: ${judge.lastMiss}.`);
+    if (judge.controls.isFlagged) warnings.push(describeFlagged(judge));
     if (judge.classifierFault && !judge.fault) warnings.push(describeLostClassifier(judge));
   }
   if (waitedMs >= LONG_WAIT_MS)

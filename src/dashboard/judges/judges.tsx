@@ -22,6 +22,17 @@ function Name({ name, fault, isFailing }: JudgeRow): ReactElement {
   );
 }
 
+function Controls({ controls: { isFlagged, lastRound } }: JudgeRow): ReactNode {
+  if (!lastRound) return "No round yet";
+  const { caught, missed, endedAt } = lastRound;
+  return (
+    <>
+      {isFlagged && <Badge tone="bad">Flagged</Badge>} Caught {caught} of {caught + missed},{" "}
+      <Time at={endedAt} />
+    </>
+  );
+}
+
 function LastFailure({ lastMiss, lastMissAt }: JudgeRow): ReactElement {
   return (
     <>
@@ -65,6 +76,7 @@ export function Judges(): ReactElement {
                   { title: "Verdicts", kind: "number", cell: ({ answered }) => count(answered) },
                   { title: "Missed", kind: "number", cell: ({ missed }) => count(missed) },
                   { title: "Tokens", kind: "number", cell: ({ tokens }) => count(tokens) },
+                  { title: "Controls", kind: "prose", cell: Controls },
                   { title: "Last failure", kind: "prose", cell: LastFailure },
                 ]}
               />

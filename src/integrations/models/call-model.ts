@@ -23,7 +23,10 @@ const MAX_OUTPUT_TOKENS = 4000;
 
 export interface Question<Value> extends Prompt {
   toolName: string;
-  schema: z.ZodType<Value>;
+  /** What the provider is told to hold the model to. */
+  schema: z.ZodType;
+  /** What is accepted, which can be more: not every provider enforces a schema. */
+  accepted: z.ZodType<Value>;
 }
 
 export interface ModelReply {

@@ -1,4 +1,4 @@
-import { APICallError } from "ai";
+import { APICallError, parsePartialJson } from "ai";
 import { readAnswer } from "../../core/judging/read-answer.ts";
 import { callModel, type ModelReply, type Question } from "./call-model.ts";
 import type { ProviderAccess } from "./config.ts";
@@ -16,6 +16,13 @@ const WHY_NO_VERDICT: Record<string, string> = {
 export type ModelAnswer<Value> = { tokens: number } & ({ kind: "answered"; value: Value } | Failure);
 
 export type Ask = <Value>(question: Question<Value>, signal: AbortSignal) => Promise<ModelAnswer<Value>>;
+
+/** Of JSON that was cut off, the fields that came first still stand. A model can repeat an issue until it runs out of tokens. */
+async function answerIn({ answer, finishReason }: ModelReply): Promise<unknown> {
+  // An object that was closed before the cut may be a quotation from the transcript.
+  const isOpenObject = typeof answer === "string" && /^\s*\{[^}]*$/.test(answer);
+  return finishReason === "length" && isOpenObject ? (await parsePartialJson(answer)).value : answer;
+}
 
 /** Asks in the form that has worked so far, and at once in another if the provider asks for that. */
 export function connectModel(access: ProviderAccess, id: string): Ask {
@@ -54,7 +61,7 @@ export function connectModel(access: ProviderAccess, id: string): Ask {
       }
 
       tokens += reply.tokens ?? estimate;
-      const value = readAnswer(reply.answer, question.schema);
+      const value = readAnswer(await answerIn(reply), question.accepted);
       if (value !== undefined) {
         if (form.constraint === "tool") ignoredTools = 0;
         if (isFormKept) knownForm = form;
