@@ -129,6 +129,20 @@ describe("the form of a request", () => {
     expect(gradings().map((body) => "tools" in body)).toEqual([true, true, false, true]);
   });
 
+  it.each([
+    ["prose", "It is good. It is good. It is", [true, false]],
+    ["thinking", null, [true]],
+  ])(
+    "changes after prose that ran out of tokens, and not after thinking: %s",
+    async (_, content, usedTool) => {
+      const { grade, gradings } = await panelOn("gateway", (body) =>
+        body.tools ? { body: completion({ content }, "length") } : null,
+      );
+      await grade();
+      expect(gradings().map((body) => "tools" in body)).toEqual(usedTool);
+    },
+  );
+
   it("becomes structured output for a model that keeps ignoring the tool", async () => {
     const { grade, gradings } = await panelOn("anthropic", () => null, {
       judge: { model: "claude-sonnet-5-5" },

@@ -24,6 +24,12 @@ async function answerIn({ answer, finishReason }: ModelReply): Promise<unknown> 
   return finishReason === "length" && isOpenObject ? (await parsePartialJson(answer)).value : answer;
 }
 
+/** Prose in place of the tool is worth asking again, however long it ran. A block, or thinking that used up the tokens, is not. */
+function mayAnswerWithoutTool({ answer, finishReason, ignoredTool }: ModelReply): boolean {
+  if (!ignoredTool || finishReason === "content-filter") return false;
+  return finishReason !== "length" || answer !== "";
+}
+
 /** Asks in the form that has worked so far, and at once in another if the provider asks for that. */
 export function connectModel(access: ProviderAccess, id: string): Ask {
   let knownForm = FIRST_FORM;
@@ -68,7 +74,7 @@ export function connectModel(access: ProviderAccess, id: string): Ask {
         return { kind: "answered", value, tokens };
       }
       const why = WHY_NO_VERDICT[reply.finishReason ?? ""];
-      if (why || !reply.ignoredTool)
+      if (!mayAnswerWithoutTool(reply))
         return { kind: "malformed", why: why ?? "its verdict broke the schema", tokens };
       isFormKept = ++ignoredTools >= MAX_IGNORED_TOOLS;
       form = { ...form, constraint: "schema" };
