@@ -6,6 +6,9 @@ const shared = {
   expect: { poll: { timeout: 15_000, interval: 20 } },
 };
 
+/** It runs alone: beside the simulations, the model is several times slower. */
+const REAL_MODEL = "test/judge/real-model.slow.ts";
+
 export default defineConfig({
   test: {
     globalSetup: "test/support/build.ts",
@@ -44,11 +47,13 @@ export default defineConfig({
       { test: { ...shared, name: "data", include: ["test/**/*.data.ts"] } },
       { test: { ...shared, name: "browser", include: ["test/**/*.browser.ts"], testTimeout: 60_000 } },
       { test: { ...shared, name: "testbox", include: ["test/**/*.testbox.ts"], testTimeout: 240_000 } },
+      { test: { ...shared, name: "model", include: [REAL_MODEL], testTimeout: 1_800_000 } },
       {
         test: {
           ...shared,
           name: "slow",
           include: ["test/**/*.slow.ts"],
+          exclude: [REAL_MODEL],
           testTimeout: 900_000,
           // Removing an installed package's thousands of files can take minutes beside the simulations.
           hookTimeout: 900_000,

@@ -10,7 +10,7 @@ import {
   textsOutOfSight,
   useBrowser,
 } from "../support/browser.ts";
-import { fakeModel, transcriptOf } from "../support/models.ts";
+import { fakeModel, orderTranscriptOf, transcriptOf, verdictOf } from "../support/models.ts";
 import { crowdedServer } from "./fleet.ts";
 
 const open = useBrowser();
@@ -122,6 +122,17 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     server.clock.skip("1m");
     await table(page, "Judges").getByText("Out", { exact: true }).waitFor({ state: "detached" });
     await server.until(rollout, { reason: { code: "collecting" } });
+  });
+
+  it("a judge that fails its controls is flagged", async () => {
+    const { server } = await withPanel({
+      panel: [(await fakeModel("openai", () => verdictOf("good"))).config],
+    });
+    await server.interactions(repliesOf("v2", 12, (order) => ({ transcript: orderTranscriptOf(order) })));
+    const page = await openAs(server, "/judges");
+    await alert(page, "The panel fails its controls").waitFor();
+    await table(page, "Judges").getByText("Flagged Caught 0 of 8").waitFor();
+    expect(await textsOutOfSight(page)).toEqual([]);
   });
 
   it("a narrowed token sees no agreement of other agents", async () => {
