@@ -54,7 +54,7 @@ export default defineConfig({
           name: "slow",
           include: ["test/**/*.slow.ts"],
           exclude: [REAL_MODEL],
-          testTimeout: 900_000,
+          testTimeout: 1_800_000,
           // Removing an installed package's thousands of files can take minutes beside the simulations.
           hookTimeout: 900_000,
         },

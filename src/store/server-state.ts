@@ -13,17 +13,14 @@ export const storedBlindPanel: StoredValue<string | null> = storedValue("panel-b
 export const storedFreezeOfAll: StoredValue<Freeze | null> = storedValue("freeze");
 
 export async function readServerState(db: Db, now: number): Promise<ServerState> {
+  const panel = await readStoredValues(db, [storedPanelFault, storedBlindPanel]);
   return {
     now,
     outages: await readOutages(db, now),
-    panelFault: await readPanelFault(db),
+    panelFault: panel.get(storedPanelFault.name) ?? null,
+    blindPanel: panel.get(storedBlindPanel.name) ?? null,
     freezeOfAll: await storedFreezeOfAll.get(db),
   };
-}
-
-async function readPanelFault(db: Db): Promise<string | null> {
-  const values = await readStoredValues(db, [storedPanelFault, storedBlindPanel]);
-  return values.get(storedPanelFault.name) ?? values.get(storedBlindPanel.name) ?? null;
 }
 
 /** Throws if the database does not answer. */

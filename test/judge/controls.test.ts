@@ -24,8 +24,9 @@ async function judgeAll(server, records) {
 
 const HELD = {
   phase: "testing",
-  reason: { code: "judge-out", message: expect.stringContaining("fails its controls") },
+  reason: { code: "panel-blind", message: expect.stringContaining("fails its controls") },
 };
+const TO_RETRY = { reason: { code: "panel-blind", message: expect.stringContaining("no longer flagged") } };
 const COLLECTING = { reason: { code: "collecting" } };
 
 /** A live rollout whose only judge has been flagged. */
@@ -150,23 +151,27 @@ describe("the hold", () => {
     ]);
   });
 
-  it("ends when the judge passes a later round", async () => {
+  it("asks for a retry, which is not held, once the judge passes a later round", async () => {
     const { judge, server, rollout } = await heldRollout();
     judge.isBlind = false;
     server.clock.skip("1h");
     await judgeAll(server, [...replies("v1", 1), ...replies("v2", 10)]);
     expect(await server.rollout(rollout)).toMatchObject(HELD);
     expect((await judgeAll(server, replies("v2", 1))).warnings).toEqual([]);
-    await server.until(rollout, COLLECTING);
+    await server.until(rollout, TO_RETRY);
+    await server.act(rollout, "abort");
+    const again = await server.act(rollout, "retry");
+    await judgeAll(server, replies("v2", 2));
+    expect(await server.rollout(again)).toMatchObject(COLLECTING);
   });
 
   it.each([
     ["another model", ({ config }) => ({ judge: { panel: [{ ...config, model: "better" }] } })],
     ["no panel", () => ({ judge: undefined })],
-  ])("ends on a reload with %s", async (_, changes) => {
+  ])("asks for a retry after a reload with %s", async (_, changes) => {
     const { model, server, rollout } = await heldRollout();
     await server.reload(changes(model));
-    await server.until(rollout, COLLECTING);
+    await server.until(rollout, TO_RETRY);
     expect((await server.get("/v1/judges")).warnings).toEqual([]);
   });
 

@@ -113,6 +113,6 @@ describe.skipIf(lacksModel())("with a real model as the judge", () => {
     expect((await server.get("/v1/judges")).judges).toMatchObject([
       { controls: { isFlagged, lastRound: hasEnded ? { caught, missed } : null } },
     ]);
-    await server.until(rollout, { reason: { code: isFlagged ? "judge-out" : "collecting" } });
+    await server.until(rollout, { reason: { code: isFlagged ? "panel-blind" : "collecting" } });
   });
 });

@@ -8,6 +8,7 @@ import { NAMED_WORLDS } from "../../core/simulation/named-worlds.ts";
 import { type Distribution, distributionOf, typicalScores } from "../../core/simulation/scores.ts";
 import {
   dropsAround,
+  dropsAsChanges,
   type Plan,
   REGRESSIONS,
   simulate,
@@ -93,7 +94,14 @@ export async function simulateCommand(options: SimulateOptions): Promise<ExitCod
   };
   if (options.combinations) return run(PROPERTIES.length, simulateCombinations, reportCombinations);
   if (options.worlds) return run(iccs.length * NAMED_WORLDS.length, simulateWorlds, reportWorlds);
-  if (options.guardrails) return run(iccs.length * REGRESSIONS.length, simulateGuardrails, reportGuardrails);
+  if (options.guardrails) {
+    const regressions = drops ? dropsAsChanges(drops, policy) : REGRESSIONS;
+    return run(
+      iccs.length * regressions.length,
+      (running) => simulateGuardrails(running, regressions),
+      reportGuardrails,
+    );
+  }
   return run(iccs.length * plan.drops.length, simulate, reportDrops);
 }
 

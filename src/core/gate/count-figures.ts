@@ -24,15 +24,14 @@ export function countFigures(
 ): void {
   const { arm, reported, scores } = figures;
   const { guardrails, scale } = policy;
-  const countsPerSubject = guardrails && guardrails.perSubject;
-  if (countsPerSubject) countPerSubject(totals, subject, arm, -1);
+  const { perSubject, largeSubjects } = guardrails || {};
+  if (perSubject) countPerSubject(totals, subject, arm, -1);
   countScores(totals, subject, { arm, reported, scores, scale }, sign);
   if (figures.reaches) countReach(totals, subject, arm, sign);
-  if (countsPerSubject) countPerSubject(totals, subject, arm, 1);
+  if (perSubject) countPerSubject(totals, subject, arm, 1);
 
   countSeries(totals, subject, figures, policy, sign);
   // An interaction is only ever taken out to be added again as it now is.
   const isNewScore = sign === 1 && scores.length > 0;
-  if (isNewScore && guardrails && guardrails.largeSubjects)
-    noteIfLarge(totals, subject, salt, figures.subjectName);
+  if (isNewScore && largeSubjects) noteIfLarge(totals, subject, salt, figures.subjectName);
 }

@@ -31,6 +31,9 @@ export interface StepWindow {
   outages: Outage[];
   /** Why the built-in panel cannot work in full, if it cannot. */
   panelFault: string | null;
+  /** Why its scores cannot be trusted, if it fails its controls, and whether this step has been held for that. */
+  blindPanel: string | null;
+  hadBlindPanel: boolean;
 }
 
 /** When the step would have opened if the server had not been down since. Downtime is not step time. */

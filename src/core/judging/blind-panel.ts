@@ -27,6 +27,6 @@ export function describeBlindPanel(judges: TestedJudge[]): string | null {
   const names = flagged.map(({ name }) => name).join(", ");
   return (
     `The panel fails its controls: ${names} cannot tell a real reply from one that answers another request. ` +
-    "Rollouts are held. Their scores so far are not to be trusted, so abort them, mend the panel and start them again."
+    "Rollouts are held. Their scores so far are not to be trusted, so abort them, mend the panel and retry them."
   );
 }

@@ -23,7 +23,8 @@ export function makeControl(transcript: Message[], otherTranscripts: Message[][]
   const others = otherTranscripts.flatMap((other) => toExchange(other) ?? []);
   if (!real || others.length < MIN_OTHERS) return null;
   const donor = findDonor(real, others);
-  return donor ? shorten([...real.upToRequest, ...donor.reply]) : null;
+  if (!donor) return null;
+  return shorten([...real.upToRequest, ...donor.reply].map(({ role, text }) => ({ role, draft: text })));
 }
 
 function toExchange(messages: Message[]): Exchange | null {

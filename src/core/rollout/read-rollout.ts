@@ -1,3 +1,4 @@
+import { PANEL_BLIND } from "../gate/checks/panel-blind.ts";
 import { type GateReading, readWindow } from "../gate/decide.ts";
 import { judgesLag } from "../gate/lag.ts";
 import type { ServerTime } from "../time/outage.ts";
@@ -11,20 +12,22 @@ import type { WindowState } from "./window-state.ts";
 export interface ServerState extends ServerTime {
   /** Why the built-in panel cannot work in full, if it cannot. */
   panelFault: string | null;
+  /** Why its scores cannot be trusted, if it fails its controls. */
+  blindPanel: string | null;
   /** It may have run out. */
   freezeOfAll: Freeze | null;
 }
 
 /** A server that has never been down or had a fault, for readings in which those play no part. */
 export function healthyServer(now: number): ServerState {
-  return { now, outages: [], panelFault: null, freezeOfAll: null };
+  return { now, outages: [], panelFault: null, blindPanel: null, freezeOfAll: null };
 }
 
 /** The gate's reading of a rollout's last window, if that is the one that was counted. */
 export function readRollout(
   rollout: Rollout | null,
   windowState: WindowState | null,
-  { now, outages, panelFault }: ServerState,
+  { now, outages, panelFault, blindPanel }: ServerState,
 ): GateReading | null {
   const opened = rollout?.windows.at(-1);
   if (!rollout || !opened || windowState?.rolloutId !== rollout.id || windowState.step !== opened.step)
@@ -39,6 +42,8 @@ export function readRollout(
     pausedMs: rollout.pausedMs,
     lagMs: judgesLag(windowState.lags),
     panelFault,
+    blindPanel,
+    hadBlindPanel: rollout.announced.includes(PANEL_BLIND),
     outages: outages.filter(({ to }) => to > opened.openedAt),
   };
   return readWindow(window, rollout.policy, now);

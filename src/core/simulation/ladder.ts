@@ -126,7 +126,8 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
     const counter = openStep(policy, stepWeight(policy, step), lags, population.size);
     const { totals } = counter;
     const clock = { openedAt: 0, paused: false, pausedMs: 0, lagMs: 0, outages: [] };
-    const window = { step, totals, earlier, accepted, panelFault: null, ...clock };
+    const panel = { panelFault: null, blindPanel: null, hadBlindPanel: false };
+    const window = { step, totals, earlier, accepted, ...panel, ...clock };
     const { verdict } = runStep(window, counter);
     counter.close();
     counts.canaryJudged += totals.arms.canary.judged;

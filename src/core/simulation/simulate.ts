@@ -84,15 +84,22 @@ export function simulate(plan: Plan): Case[] {
   );
 }
 
-/** The rule with the guardrails, on canaries that are worse in other ways. */
-export function simulateGuardrails(plan: Plan): GuardrailCase[] {
+/** The rule with the guardrails, on replies that have every detail. */
+export function simulateGuardrails(plan: Plan, regressions: CanaryChange[]): GuardrailCase[] {
   return plan.iccs.flatMap((icc) =>
-    REGRESSIONS.map((change) => ({
+    regressions.map((change) => ({
       icc,
       regression: change.name,
       ...runLadders(plan, icc, change, EVERY_DETAIL),
     })),
   );
+}
+
+export function dropsAsChanges(drops: number[], { scale }: Policy): CanaryChange[] {
+  return drops.map((drop) => ({
+    ...changes.lowerScores(drop / (scale.max - scale.min)),
+    name: drop === 0 ? "none" : `the average drops by ${drop}`,
+  }));
 }
 
 function runLadders(plan: Plan, icc: number, change: CanaryChange, details: Details): LadderSummary {

@@ -4,6 +4,7 @@ import { checkGuardrails } from "./guardrail.ts";
 import { checkGuardrailNoData } from "./guardrail-no-data.ts";
 import { checkJudgeOut } from "./judge-out.ts";
 import { checkMetricsLost } from "./metrics-lost.ts";
+import { checkPanelBlind } from "./panel-blind.ts";
 import { checkPanelLopsided } from "./panel-lopsided.ts";
 import { checkRepliesMissing } from "./replies-missing.ts";
 import { checkScoreDrop } from "./score-drop.ts";
@@ -20,6 +21,8 @@ export const ABORT_CHECKS: AbortCheck[] = [checkErrorSurge, checkScoreDrop, chec
 
 /** Each that finds a flaw holds the step. The first names the status. */
 export const HOLD_CHECKS: HoldCheck[] = [
+  // Only the first is announced, which is how a step remembers this one.
+  checkPanelBlind,
   checkScoresLost,
   checkJudgeOut,
   checkVerdictsLost,
