@@ -108,14 +108,17 @@ export async function cohortIdsServed(
 /** However few are judged, a read of the newest looks at no more than this many. */
 const NEWEST_LOOKED_AT = 20_000;
 
-/** An agent's newest interactions since a time, or only the judged ones among them, newest first. */
+/** An agent's newest interactions since a time that no canary served, or only the judged ones among them, newest first. */
 export async function listNewest(
   db: Db,
   agent: string,
   { since, limit, isJudged }: { since: number; limit: number; isJudged: boolean },
 ): Promise<Interaction[]> {
-  const newest = newestOf(db, agent, since, isJudged ? NEWEST_LOOKED_AT : limit);
-  let query = db.selectFrom(newest.as("newest")).select("id");
+  const newest = newestOf(db, agent, since, NEWEST_LOOKED_AT);
+  let query = db
+    .selectFrom(newest.as("newest"))
+    .select("id")
+    .where(sql<boolean>`(arm is null or arm <> 'canary')`);
   if (isJudged) query = query.where("rank", "<", UNJUDGED);
   const keys = (await query.limit(limit).execute()).map(({ id }) => ({ agent, id }));
   const interactions = (await loadInteractions(db, keys)).map(({ interaction }) => interaction);
@@ -153,11 +156,11 @@ function newestOf(
 ): SelectQueryBuilder<
   Tables,
   "interactions",
-  Pick<Tables["interactions"], "id" | "rank" | "clusters" | "served_at">
+  Pick<Tables["interactions"], "id" | "arm" | "rank" | "clusters" | "served_at">
 > {
   return db
     .selectFrom("interactions")
-    .select(["id", "rank", "clusters", "served_at"])
+    .select(["id", "arm", "rank", "clusters", "served_at"])
     .where("agent", "=", agent)
     .where("served_at", ">=", since)
     .orderBy("served_at", "desc")

@@ -33,6 +33,7 @@ interface StoredWindow {
     arms: ByArm<object>;
     series: Record<string, StoredSeries>;
     clusters: { id: string; subjects: ByArm<number> }[];
+    reach: ByArm<number>;
     anyError: ByArm<number>;
     failed: ByArm<number>;
   };
@@ -112,7 +113,7 @@ async function* subjectsOf(db: AnyDb, rolloutId: string, step: number): AsyncGen
 function extendWindow(window: StoredWindow, series: object): object {
   const { totals, earlier } = window;
   const noSums = { subjects: 0, w: 0, wy: 0, ww: 0, wwy: 0, wwyy: 0 };
-  // Each subject that had an error had it in one reply at least.
+  // How many replies had an error was not kept. So each subject so far counts as one reply.
   const errorReplies = {
     ...Object.fromEntries(totals.clusters.map(({ id, subjects }) => [id, subjects])),
     "any-error": totals.anyError,
@@ -133,6 +134,7 @@ function extendWindow(window: StoredWindow, series: object): object {
       perSubject: { baseline: noSums, canary: noSums },
       large: [],
       errorReplies,
+      cappedReplies: { baseline: totals.reach.baseline, canary: totals.reach.canary },
       series,
     },
     earlier: {

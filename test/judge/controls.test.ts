@@ -37,6 +37,8 @@ async function heldRollout() {
   const rollout = await server.start("v2", { policy: { ...QUICK, sampling: { baseline: 1 } } });
   await judgeAll(server, replies("v2", 12));
   await server.until(rollout, HELD);
+  server.clock.skip("5s");
+  await expect.poll(() => server.kinds(rollout)).toContain("held");
   return { judge, model, server, rollout };
 }
 

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { toIso } from "../../src/core/time/duration.ts";
 import { QUICK, repliesOf, scoresOf } from "../support/api.ts";
 import { testServer } from "../support/server.ts";
 import { fakeSlack } from "../support/slack.ts";
@@ -39,7 +40,14 @@ it("with the action revert, it also goes back", async () => {
 it("the watch goes on while the next rollout runs, and ends with its promotion or after a day", async () => {
   const followed = await promoted();
   expect(await followed.server.start("v3")).toMatchObject({ phase: "testing" });
-  await failAQuarter(followed.server);
+  followed.server.clock.skip("1s");
+  // The canary's replies are the newest, and must not crowd the baseline's out.
+  const failing = repliesOf("v2", 200, (index) => ({
+    failed: index % 4 === 0,
+    at: toIso(followed.server.clock.now() - 500),
+  }));
+  await followed.server.interactions([...failing, ...repliesOf("v3", 800)]);
+  followed.server.clock.skip("1m");
   await followed.server.until(followed.rollout, { reason: { code: "watch" } });
 
   const replaced = await promoted();

@@ -2,6 +2,7 @@ import { position } from "../split/hash.ts";
 import type { Arm, ByArm } from "../split/split.ts";
 import { MINUTE, SECOND } from "../time/duration.ts";
 import { ANY_ERROR, FAILED } from "./clusters.ts";
+import { countErrorReply } from "./count-error-rates.ts";
 import { type ClusterCount, OVERFLOW, type SubjectTotals, type Totals, zeroByArm } from "./totals.ts";
 
 export const MAX_CLUSTERS = 200;
@@ -45,8 +46,7 @@ export function countErrors(
     const armAfter = armOf(hits, failure.subjectName);
     if (armBefore) subjects[armBefore]--;
     if (armAfter) subjects[armAfter]++;
-    totals.errorReplies[cluster] ??= zeroByArm();
-    totals.errorReplies[cluster][failure.arm] += sign;
+    countErrorReply(totals, subject, cluster, failure.arm, sign);
     countAwaited(totals, cluster, failure, sign);
   }
 }

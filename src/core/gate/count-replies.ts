@@ -1,5 +1,6 @@
 import type { Arm } from "../split/split.ts";
 import { MINUTE } from "../time/duration.ts";
+import { reweighSubject } from "./count-error-rates.ts";
 import { countTowardSplit } from "./count-split.ts";
 import type { SubjectTotals, Totals } from "./totals.ts";
 
@@ -40,10 +41,12 @@ export function countArrival(totals: Totals, subject: SubjectTotals, arrival: Ar
 }
 
 /** Notes that an arm served a subject or, with a sign of -1, takes that back. */
-export function countReach({ reach }: Totals, subject: SubjectTotals, arm: Arm, sign: 1 | -1 = 1): void {
+export function countReach(totals: Totals, subject: SubjectTotals, arm: Arm, sign: 1 | -1 = 1): void {
+  const { reach } = totals;
   const { interactions } = subject;
   const wasReached = interactions[arm] > 0;
   interactions[arm] += sign;
+  reweighSubject(totals, subject, arm, interactions[arm] - sign);
   const isReached = interactions[arm] > 0;
   if (isReached === wasReached) return;
   reach[arm] += sign;

@@ -9,6 +9,7 @@ import { findMissingReplies } from "./checks/replies-missing.ts";
 import { isDropUnexplained } from "./checks/score-drop.ts";
 import { type Comparison, compare, readRule } from "./compare.ts";
 import { clearAbortAlpha } from "./earlier-steps.ts";
+import type { Loss } from "./guardrails/best-case.ts";
 import { readGuardrails } from "./guardrails/read-guardrails.ts";
 import type { GuardrailReading } from "./guardrails/reading.ts";
 import {
@@ -47,19 +48,15 @@ export interface GateReading {
 export function readWindow(window: StepWindow, policy: Policy, now: number): GateReading {
   const sampling = stepSampling(policy, window.step);
   const comparison = compare(window.totals, sampling, policy, clearAbortAlpha(window.earlier, policy));
-  const asSeen = {
-    window,
-    comparison,
-    guardrails: readGuardrails(window, policy, sampling),
-    policy,
-    sampling,
-    now,
-  };
+  const seen = readGuardrails(window, policy, sampling);
+  const asSeen = { window, comparison, guardrails: seen, losses: [], policy, sampling, now };
   const holds = HOLD_CHECKS.flatMap((check) => check(asSeen) ?? []);
-  // Some holds depend on the guardrails. What has tripped is then read again, with the holds' losses allowed for.
-  const mayBeExplained = holds.length > 0 && asSeen.guardrails.some(({ state }) => state === "tripped");
-  const guardrails = mayBeExplained ? readGuardrails(window, policy, sampling, holds) : asSeen.guardrails;
-  const verdict = decide({ ...asSeen, guardrails }, holds);
+  const missingShare = findMissingReplies(asSeen);
+  const losses: Loss[] = missingShare ? [...holds, { missingShare, missesReplies: true }] : holds;
+  // Some holds depend on the guardrails. What has tripped is then read again, with the losses allowed for.
+  const mayBeExplained = losses.length > 0 && seen.some(({ state }) => state === "tripped");
+  const guardrails = mayBeExplained ? readGuardrails(window, policy, sampling, losses) : seen;
+  const verdict = decide({ ...asSeen, guardrails, losses }, holds);
   return { window, comparison, guardrails, verdict };
 }
 
@@ -80,8 +77,9 @@ function decide(input: CheckInput, holds: Hold[]): Verdict {
   // Any other way of closing a step waits for the records that are known to be on their way.
   if (input.now < deliveredAt(input.window, input.policy)) return { kind: "collect", need: "deliveries" };
   if (mayBeSurge(input)) return { kind: "collect", need: "replies" };
+  const awaitsReports = holds.length === 0 && input.losses.length > 0;
+  if (awaitsReports && !isDropUnexplained(input, holds)) return { kind: "collect", need: "reports" };
   if (verdict.kind !== "advance") return verdict;
-  if (findMissingReplies(input)) return { kind: "collect", need: "reports" };
   // The window is full or its time is up, so these will not become clear. A person decides.
   const probable = input.guardrails.filter(({ state, isProbable }) => state === "confirming" && isProbable);
   return probable.length > 0 ? { kind: "pause", guardrails: probable } : verdict;

@@ -4,6 +4,7 @@ import { ARMS } from "../split/split.ts";
 import { spellDuration, toMs } from "../time/duration.ts";
 import type { Abort, Hold } from "./checks/check.ts";
 import { describeSurge } from "./checks/error-surge.ts";
+import { describeFloor } from "./checks/scores-at-floor.ts";
 import { type GateReading, isOnlyWaiting, type Need } from "./decide.ts";
 import { describeComparison, describeMinimums } from "./describe-comparison.ts";
 import { formatShare } from "./format.ts";
@@ -57,7 +58,8 @@ function describeLean({ comparison, guardrails }: GateReading, policy: Policy): 
   const { test } = comparison;
   const suspects = guardrails.filter(({ state }) => state === "confirming" || state === "tripped");
   const past = suspects.length > 0 ? ` Past their limits: ${describeGuardrails(suspects)}.` : "";
-  if (!test && !past) return "There was too little evidence to lean either way.";
+  const showsNothing = !test || describeFloor(comparison, policy) !== null;
+  if (showsNothing && !past) return "There was too little evidence to lean either way.";
   const isWorse = past !== "" || (test !== null && test.drop >= policy.gate.maxDrop);
   const lean = isWorse ? "toward a regression" : "against a regression";
   return `The evidence leaned ${lean}. ${describeComparison(comparison, policy)}${past}`;

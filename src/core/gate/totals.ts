@@ -14,8 +14,9 @@ export interface Totals {
   clusters: ClusterCount[];
   anyError: ByArm<number>;
   failed: ByArm<number>;
-  /** The counts above are of subjects. These are of replies, by cluster. */
+  /** The counts above are of subjects. These are of replies, by cluster and in all, with busy subjects capped. */
   errorReplies: Record<string, ByArm<number>>;
+  cappedReplies: ByArm<number>;
   /** Errors that are counted above as separate subjects, but may yet turn out to be one subject's. */
   awaitingReply: AwaitedErrors[];
   /** The subjects that each arm served, and those that both did. */
@@ -185,6 +186,7 @@ export function emptyTotals(): Totals {
     anyError: zeroByArm(),
     failed: zeroByArm(),
     errorReplies: {},
+    cappedReplies: zeroByArm(),
     awaitingReply: [],
     reach: { baseline: 0, canary: 0, both: 0 },
     series: {},

@@ -25,14 +25,15 @@ export interface WatchedReply {
   metrics?: MetricValue[];
 }
 
+export interface Newest {
+  replies: WatchedReply[];
+  /** With only the scores that can be compared with the rollout's. */
+  judged: WatchedReply[];
+}
+
 /** The guardrails that a promoted variant's newest replies trip, with its own replies in the rollout as the baseline. */
-export function watchGuardrails(
-  windows: Totals[],
-  replies: WatchedReply[],
-  judged: WatchedReply[],
-  policy: Policy,
-): GuardrailReading[] {
-  const totals = countNewest(windows, replies, judged, policy);
+export function watchGuardrails(windows: Totals[], newest: Newest, policy: Policy): GuardrailReading[] {
+  const totals = countNewest(newest, policy);
   for (const [key, series] of Object.entries(totals.series))
     for (const window of windows) addAsBaseline(series, window.series[key]);
 
@@ -44,18 +45,15 @@ export function watchGuardrails(
     const reading = emptyReading(key, guardrail);
     // A judge's average moves with the mix of requests, which the watch's own test of scores allows for.
     if (reading.kind === "judge") return [];
+    // A judge that named no issues in the rollout does not show that there were none.
+    if (reading.kind === "issue" && !windows.some(({ namesIssues }) => namesIssues)) return [];
     const direction = betterDirection(reading.kind, guardrail, policy.scale);
     const harm = testHarm(estimate, { ...TEST, guardrail, direction });
     return harm.state === "tripped" ? { ...reading, ...harm, means: harm.sizes.plain ?? null } : [];
   });
 }
 
-function countNewest(
-  windows: Totals[],
-  replies: WatchedReply[],
-  judged: WatchedReply[],
-  policy: Policy,
-): Totals {
+function countNewest({ replies, judged }: Newest, policy: Policy): Totals {
   const totals = emptyTotals();
   const subjects = new Map<string, SubjectTotals>();
   const count = (name: string | null, scores: JudgeScore[], metrics: MetricValue[]): void => {
@@ -64,11 +62,7 @@ function countNewest(
     countSeries(totals, subject, { arm: "canary", scores, metrics }, policy);
   };
   for (const { subject, failed, metrics = [] } of replies) if (!failed) count(subject, [], metrics);
-  const knownJudges = new Set(windows.flatMap(({ judges }) => judges.map(({ name }) => name)));
-  for (const { subject, scores } of judged) {
-    const comparable = scores.filter(({ judge }) => knownJudges.has(judge));
-    count(subject, comparable, []);
-  }
+  for (const { subject, scores } of judged) count(subject, scores, []);
   return totals;
 }
 

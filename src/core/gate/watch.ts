@@ -43,8 +43,9 @@ export interface WatchFinding {
 
 /** How a promoted variant has got much worse, and what cannot be told. The gravest comes first. */
 export function readWatch(input: WatchInput): WatchFinding[] {
-  const falls = compareScores(input);
-  const tripped = watchGuardrails(input.windows, input.replies, input.judged, input.policy);
+  const judged = withoutJudgesHabits(input);
+  const falls = compareScores(judged, input);
+  const tripped = watchGuardrails(input.windows, { replies: input.replies, judged }, input.policy);
   const describeTripped = (action: Guardrail["action"]): string | null => {
     const readings = tripped.filter(({ guardrail }) => guardrail?.action === action);
     if (readings.length === 0) return null;
@@ -76,6 +77,19 @@ function whyNoComparison(
     `${subjects - falls.length} of its ${subjects} newest scores are from a judge or in a category that the rollout ` +
     "did not have, as when one is renamed."
   );
+}
+
+/** The judged replies with the scores of the rollout's own judges, each less how high that judge scored there. */
+function withoutJudgesHabits({ windows, judged }: WatchInput): WatchedReply[] {
+  const byJudge = canaryMeans(windows.flatMap(({ judges }) => judges));
+  const meanBefore = meanIn(windows);
+  return judged.map((reply) => ({
+    ...reply,
+    scores: reply.scores.flatMap((one) => {
+      const usual = byJudge.get(one.judge);
+      return usual === undefined ? [] : { ...one, score: one.score - usual + meanBefore };
+    }),
+  }));
 }
 
 function judgedIn(windows: Totals[]): number {
@@ -122,22 +136,17 @@ function findFailureSurge({ windows, replies, policy }: WatchInput): string | nu
 }
 
 /** How much worse each subject's newest score is than like ones in the rollout, where there were any. */
-function compareScores({ windows, judged, policy }: WatchInput): number[] {
+function compareScores(judged: WatchedReply[], { windows, policy }: WatchInput): number[] {
   if (judgedIn(windows) < policy.gate.minInteractions) return [];
   const meanBefore = meanIn(windows);
-  const byJudge = canaryMeans(windows.flatMap(({ judges }) => judges));
   const byCategory = canaryMeans(windows.flatMap(({ categories }) => categories));
 
-  // Each score is held against what its judge gave in its category, so a shift in either mix is no fall.
+  // Each score is held against what was given in its category, so a shift in that mix is no fall either.
   return newestOfEachSubject(judged).flatMap(({ scores }) => {
     const category = categoryOf(scores);
-    const categoryMean = category === null ? meanBefore : byCategory.get(category);
-    const known = scores.filter(({ judge }) => byJudge.has(judge));
-    if (categoryMean === undefined || known.length === 0) return [];
-    const changes = known.map(
-      ({ judge, score }) => score - Number(byJudge.get(judge)) - (categoryMean - meanBefore),
-    );
-    return -directionOf(policy.scale) * mean(changes);
+    const usual = category === null ? meanBefore : byCategory.get(category);
+    if (usual === undefined || scores.length === 0) return [];
+    return directionOf(policy.scale) * (usual - mean(scores.map(({ score }) => score)));
   });
 }
 

@@ -33,6 +33,22 @@ it("slow replies that may be under way delay the step, and hold it only once the
   expect(holdsOf(window, 30 * MINUTE)).toEqual(["replies-missing"]);
 });
 
+it("one absurd latency does not make missing replies seem to be under way", () => {
+  const window = assigned(1000, 1333, { latencyMs: 800 });
+  window.measure("baseline", "latencyMs", 1.79e12);
+  expect(holdsOf(window)).toEqual(["replies-missing"]);
+});
+
+it("a drop that the baseline's missing replies explain does not abort, even before it can be held", () => {
+  const window = testWindow().serveBoth(600, (arm, index) => ({
+    score: arm === "canary" && index % 5 === 0 ? 1 : 3.5,
+  }));
+  expect(window.verdict(MINUTE).code).toBe("score-drop");
+  window.totals.arms.baseline.assigned = 750;
+  window.totals.arms.canary.assigned = 600;
+  expect(window.verdict(MINUTE).kind).toBe("collect");
+});
+
 it("scores that go missing too rarely to show in one step show over several", () => {
   const fill = (window) =>
     window.serveBoth(4000, (arm, index) => {

@@ -97,6 +97,24 @@ it("an approval accepts the harm that was shown, and not one and a half times it
   ]);
 });
 
+it("each approval stands, although the steps so far and this one are worst in different figures", () => {
+  const slow = (every, factor) => (arm, index) => ({
+    score: 3 + (index % 2),
+    latencyMs: (700 + (index % 200)) * (isCanary(arm) && index % every === 0 ? factor : 1),
+  });
+  const first = testWindow().serveBoth(2000, slow(12, 10));
+  const second = first.next().serveBoth(1000, slow(33, 150));
+  const accepted = [...first.verdict().guardrails];
+  for (const _ of [1, 2]) accepted.push(...(second.verdict(undefined, { accepted }).guardrails ?? []));
+  expect(second.verdict(undefined, { accepted }).kind).toBe("advance");
+});
+
+it("stating a guardrail on large subjects holds no step that has none", () => {
+  expect(served(() => ({}), { guardrails: { largeSubjects: { action: "abort" } } }).verdict().kind).toBe(
+    "advance",
+  );
+});
+
 it("a harm that is probable but not clear when the window is full goes to a person", () => {
   const policy = { gate: { maxInteractions: 200 }, guardrails: { metrics: { flagged: { maxRise: 0.02 } } } };
   const flagged = (count) => (arm, index) => ({ flagged: Number(index < (isCanary(arm) ? count : 2)) });

@@ -73,3 +73,14 @@ it("subjects that stay for more turns meet more errors, and only a rate that is 
   };
   expect([verdictAt(0.02), verdictAt(0.04)]).toEqual(["collect", "abort"]);
 });
+
+it.each([
+  ["on the baseline that retries without end", "baseline", true],
+  ["on the canary that never fails", "canary", false],
+])("one subject %s hides no surge", (_, arm, failed) => {
+  const window = testWindow();
+  repeat(2000, () => window.reply(arm, { subject: "busy", failed }));
+  repeat(3600, (user) => window.reply("baseline", { failed: user % 100 === 0, windowAge: 0 }));
+  repeat(400, (user) => window.reply("canary", { failed: user % 10 === 0, windowAge: 0 }));
+  expect(window.verdict().code).toBe("error-surge");
+});

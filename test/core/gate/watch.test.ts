@@ -59,3 +59,27 @@ it("one user's failing retries are no surge", () => {
   const retries = Array.from({ length: 300 }, () => ({ subject: "one", failed: true, scores: [] }));
   expect(morningRollout(seeded(1))(retries)).toBeNull();
 });
+
+it.each([
+  ["a lenient judge stops", (score) => [{ judge: "harsh", score, category: "chat" }]],
+  [
+    "a judge begins to name issues",
+    (score, index) => [{ judge: "harsh", score, issues: index % 5 ? [] : ["unsafe"] }],
+  ],
+])("it is no fall when %s", (_, scoresOf) => {
+  const window = testWindow();
+  for (let index = 0; index < 1000; index++) {
+    const score = 2 + (index % 2);
+    window.score("canary", [
+      { judge: "harsh", score, category: "chat" },
+      { judge: "lenient", score: 4, category: "chat" },
+    ]);
+  }
+  const judged = Array.from({ length: 800 }, (_, index) => ({
+    subject: null,
+    scores: scoresOf(2 + (index % 2), index),
+  }));
+  expect(
+    readWatch({ windows: [window.totals], replies: [], judged, policy: window.policy, watchedMs: 0 }),
+  ).toEqual([]);
+});

@@ -11,6 +11,8 @@ export interface CheckInput {
   window: StepWindow;
   comparison: Comparison;
   guardrails: GuardrailReading[];
+  /** What the holds, and replies that may be under way, could have hidden. Empty while the holds are being found. */
+  losses: Loss[];
   policy: Policy;
   /** The share of each arm that should be judged at this step. */
   sampling: ByArm<number>;

@@ -62,13 +62,13 @@ function findSurge(totals: Totals, f: number, limits: Policy["errors"]): Cluster
  * reply. `reworded` are the baseline's errors that may be the same one in other words.
  */
 function isUpPerReply(
-  { arms, reach, errorReplies }: Totals,
+  { cappedReplies, reach, errorReplies }: Totals,
   id: string,
   f: number,
   reworded: number,
 ): boolean {
-  const turns = byArm((arm) => arms[arm].reported / reach[arm]);
-  const areTurnsKnown = ARMS.every((arm) => arms[arm].reported > 0 && reach[arm] > 0);
+  const turns = byArm((arm) => cappedReplies[arm] / reach[arm]);
+  const areTurnsKnown = ARMS.every((arm) => reach[arm] > 0);
   const odds = (f / (1 - f)) * (areTurnsKnown ? turns.canary / turns.baseline : 1);
   const { canary, baseline } = errorReplies[id] ?? zeroByArm();
   const evidence = logE(REPLY_RATIOS, canary, baseline + reworded, odds / (1 + odds));

@@ -14,7 +14,9 @@ export function checkGuardrailNoData(input: CheckInput): Hold | null {
 /** The required guardrails that cannot be read. One category or judge with data is enough for its kind. */
 export function withoutData(guardrails: GuardrailReading[]): GuardrailReading[] {
   const isCovered = ({ kind, hasEnoughData }: GuardrailReading): boolean => {
-    if (kind !== "category" && kind !== "judge") return hasEnoughData;
+    // The rule has its own minimums for scores, and large subjects may not exist or have moved yet.
+    if (kind === "score") return true;
+    if (kind === "issue" || kind === "metric") return hasEnoughData;
     return guardrails.some((other) => other.kind === kind && other.hasEnoughData);
   };
   return guardrails.filter((reading) => reading.guardrail?.required && !isCovered(reading));

@@ -3,6 +3,7 @@ import { SECOND } from "../../time/duration.ts";
 import { findGap } from "../coverage.ts";
 import { formatShare } from "../format.ts";
 import { seriesKey } from "../guardrails/series-key.ts";
+import { deadlineOf } from "../step-window.ts";
 import { COVERED, replyCoverage, reportedShares } from "../window-coverage.ts";
 import { type CheckInput, type Hold, hasHadItsTime } from "./check.ts";
 
@@ -36,9 +37,10 @@ export function findMissingReplies({ window, policy }: CheckInput): ByArm<number
   return findGap(replyCoverage(totals), earlier.coverage[COVERED.replies], TEST);
 }
 
-function shareUnderWay({ window, guardrails, now }: CheckInput): number {
+function shareUnderWay({ window, guardrails, policy, now }: CheckInput): number {
+  if (now >= deadlineOf(window, policy)) return 0;
   const age = Math.max(1, now - window.openedAt);
-  const latency = guardrails.find(({ key }) => key === seriesKey("metric", "latencyMs"))?.means;
+  const latency = guardrails.find(({ key }) => key === seriesKey("metric", "latencyMs"))?.sizes.capped;
   if (!latency) return Math.min(WITHOUT_LATENCY.share, WITHOUT_LATENCY.ms / age);
   return (LATENCIES_UNDER_WAY * Math.max(latency.baseline, latency.canary)) / age;
 }

@@ -39,13 +39,13 @@ export function isDropUnexplained(input: CheckInput, holds: Hold[]): boolean {
  * The comparison as it would be if every score that the holds call lost had gone the canary's way.
  * A drop that is still there is not the flaw's doing.
  */
-function bestCaseForCanary({ comparison, window, policy }: CheckInput, holds: Hold[]): Comparison {
+function bestCaseForCanary({ comparison, window, losses, policy }: CheckInput, holds: Hold[]): Comparison {
   const { totals } = window;
   const { scale } = policy;
   const direction = directionOf(scale);
   const best = fromFraction(1, scale);
   const favourable = { baseline: fromFraction(0, scale), canary: best };
-  const lossesOfAll = holds.filter(({ judges }) => !judges);
+  const lossesOfAll = losses.filter(({ judges }) => !judges);
   const hasRefusals = holds.some(({ code }) => code === SCORES_LOST);
 
   const means = byArm((arm) => {

@@ -1,5 +1,5 @@
 import type { Guardrail } from "../../policy/guardrails.ts";
-import { type ByArm, byArm } from "../../split/split.ts";
+import type { ByArm } from "../../split/split.ts";
 import { chanceOfDifference, isClearDifference } from "../difference.ts";
 import { type Figure, meansOf, variancesOf } from "../figure.ts";
 import type { SeriesEstimate } from "./estimate.ts";
@@ -49,8 +49,8 @@ export interface HarmTest {
    * too, so noise must not carry it over.
    */
   margin: number;
-  /** What a person has accepted. */
-  accepted?: HarmSizes;
+  /** All that people have accepted. */
+  accepted?: HarmSizes[];
   /** Gives other means to test than were seen, such as the best case for the canary. */
   adjust?(means: ByArm<number>, name: FigureName): ByArm<number>;
 }
@@ -167,14 +167,15 @@ function sizeUp(name: FigureName, figure: Figure, test: HarmTest): Size {
 export function limitOn(
   name: FigureName,
   baseline: number,
-  { guardrail, direction, accepted }: Pick<HarmTest, "guardrail" | "direction" | "accepted">,
+  { guardrail, direction, accepted = [] }: Pick<HarmTest, "guardrail" | "direction" | "accepted">,
 ): number {
   const { maxDrop, maxRise, maxRatio = 1 } = guardrail;
   const stated = maxDrop ?? maxRise ?? (maxRatio - 1) * Math.abs(baseline);
-  const shown = accepted?.[name];
-  if (!shown) return stated;
-  const grown = byArm((arm) => ACCEPTED_GROWTH * shown[arm]);
-  if (guardrail.maxRatio && shown.baseline > 0)
-    return Math.max(stated, (grown.canary / shown.baseline - 1) * Math.abs(baseline));
-  return Math.max(stated, direction * (grown.baseline - grown.canary));
+  const grown = accepted.flatMap(({ [name]: shown }) => {
+    if (!shown) return [];
+    if (guardrail.maxRatio && shown.baseline > 0)
+      return ((ACCEPTED_GROWTH * shown.canary) / shown.baseline - 1) * Math.abs(baseline);
+    return ACCEPTED_GROWTH * direction * (shown.baseline - shown.canary);
+  });
+  return Math.max(stated, ...grown);
 }

@@ -83,14 +83,14 @@ export function readLargeSubjects(guardrail: Guardrail, input: SeriesInput): Gua
   return withHarm({ ...reading, remark, hasEnoughData: true }, harm, input);
 }
 
-export function acceptedHarm({ accepted }: CountedWindow, key: string): HarmSizes | undefined {
-  return accepted.findLast((shown) => shown.key === key)?.sizes;
+export function acceptedHarm({ accepted }: CountedWindow, key: string): HarmSizes[] {
+  return accepted.filter((shown) => shown.key === key).map(({ sizes }) => sizes);
 }
 
 export function withHarm(reading: GuardrailReading, harm: Harm, input: SeriesInput): GuardrailReading {
   const stateOf = (): GuardrailReading["state"] => {
     if (harm.state === "tripped") return mayTrip(reading.kind, input) ? "tripped" : "confirming";
-    const isAccepted = harm.state !== "confirming" && acceptedHarm(input.window, reading.key) !== undefined;
+    const isAccepted = harm.state !== "confirming" && acceptedHarm(input.window, reading.key).length > 0;
     return isAccepted ? "accepted" : harm.state;
   };
   return { ...reading, ...harm, means: harm.sizes.plain ?? null, state: stateOf() };
