@@ -28,7 +28,7 @@ it("small drops that add up wait for a person, whose approval starts the count a
   const third = await release(0.11);
   expect(third).toMatchObject({ phase: "paused", awaitsDrift: true });
   expect(third.reason.message).toContain(
-    "with its 0.11, 3 promotions in 90 days would have lost 0.33 (limit 0.30)",
+    "with its 0.11, 3 promotions in 90 days would have lost about 0.35 (limit 0.30)",
   );
 
   await server.act(third, "approve");

@@ -10,6 +10,8 @@ const DAYS_COUNTED = 90;
 const TOLERATED_LOSS = 2;
 /** The sum is tested at every promotion, so it has to be this many standard errors. */
 const CLEAR_Z = 3;
+/** A drop that passed was more often measured too small than too large, so this many standard errors are added. */
+const LUCK_IN_SE = 1;
 
 /** What one promotion lost, as a share of its scale's range, since a later policy may have another scale. */
 export interface Promotion {
@@ -40,15 +42,16 @@ export function findDrift(earlier: Promotion[], rollout: Measured, now: number):
   const promotions = withPromotion(earlier, rollout, now);
   if (!guardrails || promotions.length < 2 || rollout.drop.weightedSum <= 0) return null;
   const range = rangeOf(rollout);
-  const lost = range * sum(promotions.map(({ drop }) => drop));
+  const measured = range * sum(promotions.map(({ drop }) => drop));
   const se = range * Math.sqrt(sum(promotions.map(({ variance }) => variance)));
   const limit = TOLERATED_LOSS * gate.maxDrop;
-  if (lost < limit || lost < CLEAR_Z * se) return null;
+  const lost = measured + LUCK_IN_SE * se;
+  if (lost < limit || measured < CLEAR_Z * se) return null;
 
   const score = (value: number): string => formatScore(value, gate.maxDrop);
   return (
     `Small drops have added up: with its ${score(rollout.drop.weightedSum / rollout.drop.weight)}, ` +
-    `${promotions.length} promotions in ${DAYS_COUNTED} days would have lost ${score(lost)} (limit ${score(limit)}).`
+    `${promotions.length} promotions in ${DAYS_COUNTED} days would have lost about ${score(lost)} (limit ${score(limit)}).`
   );
 }
 
