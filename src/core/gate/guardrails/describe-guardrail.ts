@@ -12,7 +12,7 @@ const OWN_LABELS = new Map([
   [PER_SUBJECT, "score per subject"],
   [PER_REPLY, "score per reply"],
   [LARGE_SUBJECTS, "score of large subjects"],
-  [CATEGORY_MIX, "score of replies that changed category"],
+  [CATEGORY_MIX, "score of relabelled replies"],
 ]);
 
 const FIGURE_LABELS: Record<Exclude<FigureName, "plain">, string> = {
