@@ -20,16 +20,14 @@ async function startRollout(settings) {
  * place among the subjects is drawn here, and it is given a name that the client assigns to the same arm.
  */
 async function serve({ server, rollout }, visits, visit) {
-  const client = createClient({ url: server.url, agent: AGENT, fallback: { id: "v1" } });
-  onTestFinished(() => client.close());
-  await client.ready();
   const random = seeded(1);
   let replies = 0;
   for (let round = 0; ; round++) {
-    const { salt, weight, sampling } = await server.split();
-    await expect
-      .poll(() => client.assign(nameIn(salt, weight, "baseline", "probe")).sampleRate)
-      .toBe(sampling.baseline);
+    const { salt, weight } = await server.split();
+    // A new client has this split for certain. The last round's may not have heard of it yet.
+    const client = createClient({ url: server.url, agent: AGENT, fallback: { id: "v1" } });
+    onTestFinished(() => client.close());
+    expect(await client.ready(20_000)).toBe(true);
     for (let index = 0; index < visits; index++) {
       const reply = (arm, name, { score = 3 + Number(random() < 0.5), issues, hangs, ...fields } = {}) => {
         const subject = nameIn(salt, weight, arm, name);
@@ -41,7 +39,7 @@ async function serve({ server, rollout }, visits, visit) {
       };
       visit({ reply, random, weight, name: `user-${round}-${index}` });
     }
-    expect(await client.flush(20_000)).toBe(true);
+    expect(await client.close(20_000)).toBe(true);
     await server.settled(rollout);
     server.clock.skip("6m");
     const state = await server.settled(rollout);
@@ -124,5 +122,5 @@ it("threads of 5 turns and not 2, with 2% failing in both arms: promoted", { tim
     for (let turn = 0; turn < (arm === "canary" ? 5 : 2); turn++)
       reply(arm, name, { failed: random() < 0.02 });
   });
-  expect(rollout.phase).toBe("promoted");
+  expect(rollout.phase, rollout.reason.message).toBe("promoted");
 });
