@@ -5,10 +5,8 @@ import { type ArmEstimate, areComparable, estimateArms, sumGroups } from "./arm-
 import { FEWEST_SUBJECTS, isClearDifference, pooledVariance, type Spread, welchDf } from "./difference.ts";
 import { clearZ, normalTail, studentT } from "./distributions.ts";
 import { correctForMix, type MixCorrection } from "./judge-mix.ts";
-import type { ArmTotals, Totals, WeightedSums } from "./totals.ts";
+import { type ArmTotals, SUBJECT_CAP, type Totals, type WeightedSums } from "./totals.ts";
 
-/** One subject counts as this many interactions at most, so that a busy one cannot decide a rollout. */
-const SUBJECT_CAP = 20;
 const MIN_REPORTED = 200;
 const MIN_JUDGED_SHARE = 0.01;
 

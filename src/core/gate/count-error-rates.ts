@@ -1,9 +1,8 @@
 import type { Arm } from "../split/split.ts";
-import { type SubjectTotals, type Totals, zeroByArm } from "./totals.ts";
+import { SUBJECT_CAP, type SubjectTotals, type Totals, zeroByArm } from "./totals.ts";
 
-// For the rate of an error per reply, a subject's replies count as this many at most, with its errors in proportion.
+// For the rate of an error per reply, a subject's replies count up to the cap, with its errors in proportion.
 // So one that retries without end, or one that never fails, cannot hide a surge.
-const SUBJECT_CAP = 20;
 
 function weightAt(interactions: number): number {
   return Math.min(1, SUBJECT_CAP / Math.max(1, interactions));

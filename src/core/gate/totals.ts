@@ -1,5 +1,8 @@
 import { type Arm, type ByArm, byArm } from "../split/split.ts";
 
+/** One subject counts as this many interactions at most, so that a busy one cannot decide a rollout. */
+export const SUBJECT_CAP = 20;
+
 /** Everything that the gate reads of a window. It is plain JSON, and stays small however much traffic there is. */
 export interface Totals {
   arms: ByArm<ArmTotals>;
