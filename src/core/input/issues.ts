@@ -34,7 +34,10 @@ function withinOneEdit(left: string, right: string): boolean {
 export function describeIssue(issue: z.core.$ZodIssue): string {
   const where = z.core.toDotPath(issue.path);
   if (issue.code === "unrecognized_keys") {
-    return `unknown key ${JSON.stringify(issue.keys[0]?.slice(0, 64))}${where && ` in ${where}`}. ${issue.message}`;
+    const [key = ""] = issue.keys;
+    // Whatever follows a colon, an equals sign or a space in a key was meant as its value.
+    const shown = key.replace(/([:= ]).+/s, "$1…").slice(0, 64);
+    return `unknown key ${JSON.stringify(shown)}${where && ` in ${where}`}. ${issue.message}`;
   }
   const message = issue.message
     .replace(/^Invalid input: /, "")

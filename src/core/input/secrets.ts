@@ -1,3 +1,5 @@
+import { replacerOf } from "./spellings.ts";
+
 /** A shorter value is found by chance in too much text to be a secret. */
 const MIN_LENGTH = 4;
 const MIN_LINE_LENGTH = 16;
@@ -32,22 +34,18 @@ function base64Spellings(text: string): string[] {
     // The characters at either end also hold bits of its neighbours.
     return bytes.toString("base64").slice(Math.ceil((offset * 4) / 3), Math.floor((bytes.length * 4) / 3));
   });
-  return [Buffer.from(text).toString("base64").replace(/=+$/, ""), ...inside];
+  const standard = [Buffer.from(text).toString("base64").replace(/=+$/, ""), ...inside];
+  return [...standard, ...standard.map((one) => one.replaceAll("+", "-").replaceAll("/", "_"))];
 }
 
-/** The ways in which a value turns up in a program's output. */
+/** The ways in which a value turns up in a program's output, before any of its characters is escaped. */
 function spellingsOf(value: string): string[] {
   if (value.length < MIN_LENGTH || /^(true|false)$/i.test(value)) return [];
   const lines = value.split("\n").map((line) => line.trim());
   const whole = [value, ...passwordsIn(value), ...lines.filter((line) => line.length >= MIN_LINE_LENGTH)];
   return whole
     .filter((text) => text.length >= MIN_LENGTH)
-    .flatMap((text) => [
-      text,
-      JSON.stringify(text).slice(1, -1),
-      encodeURIComponent(Buffer.from(text).toString()),
-      ...base64Spellings(text),
-    ]);
+    .flatMap((text) => [text, ...base64Spellings(text)]);
 }
 
 /** Puts each secret's label in its place. Redact a text before cutting it, or half a secret could stay. */
@@ -58,5 +56,6 @@ export function createRedactor(secrets: Secret[]): Redact {
   }
   // The longest first, since one can hold another.
   const ordered = [...labels].sort(([left], [right]) => right.length - left.length);
-  return (text) => ordered.reduce((rest, [spelling, label]) => rest.replaceAll(spelling, () => label), text);
+  const replacers = ordered.map(([spelling, label]) => replacerOf(spelling, label));
+  return (text) => replacers.reduce((rest, replace) => replace(rest), text);
 }

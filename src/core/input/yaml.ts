@@ -3,6 +3,7 @@ import type { z } from "zod";
 import { describeIssue } from "./issues.ts";
 import { messageOf, Refusal } from "./refusal.ts";
 import { createVariableReader, VARIABLE } from "./variables.ts";
+import { syntaxFaults, type YamlFault } from "./yaml-faults.ts";
 
 export interface YamlFile {
   name: string;
@@ -11,18 +12,13 @@ export interface YamlFile {
   env?: Record<string, string | undefined>;
 }
 
-interface YamlFault {
-  offset: number;
-  message: string;
-}
-
 /** Parses a YAML or JSON file. A refusal lists each fault with its file, line and key. */
 export function parseYaml<Schema extends z.ZodType>(file: YamlFile, schema: Schema): z.output<Schema> {
   const lineCounter = new LineCounter();
   // The library takes a lone CR for no line break, so a file that begins with a comment would read as empty.
   const text = file.text.replace(/\r(?!\n)/g, "\n");
-  // Pretty errors quote the line, which could hold a secret.
-  const document = parseDocument(text, { lineCounter, prettyErrors: false });
+  // Pretty errors and warnings quote the file, which could hold a secret.
+  const document = parseDocument(text, { lineCounter, prettyErrors: false, logLevel: "error" });
   const refuse = (faults: YamlFault[]): Refusal => {
     const lines = faults.map(
       ({ offset, message }) => `${file.name}:${lineCounter.linePos(offset).line}: ${message}`,
@@ -30,12 +26,8 @@ export function parseYaml<Schema extends z.ZodType>(file: YamlFile, schema: Sche
     return new Refusal("invalid", lines.slice(0, 10).join("\n"));
   };
 
-  const [syntax] = document.errors;
-  if (syntax) {
-    const [offset] = syntax.pos;
-    const hint = text[offset - 1] === "$" ? ". Put the variable in quotes" : "";
-    throw refuse([{ offset, message: syntax.message.replace(/: .*/s, "") + hint }]);
-  }
+  const [syntax] = syntaxFaults(document, text);
+  if (syntax) throw refuse([syntax]);
   const unset = file.env ? substitute(document, file.env) : [];
   if (unset.length > 0) throw refuse(unset);
 
