@@ -1,3 +1,4 @@
+import { Refusal } from "../input/refusal.ts";
 import { toIso } from "../time/duration.ts";
 
 /** While one is in force, nothing starts or climbs and no deadline runs. Rollbacks still happen. */
@@ -23,6 +24,19 @@ export function longerFreeze(own: Freeze | undefined, ofAll: Freeze | null, now:
   if (!isInForce(own, now)) return isInForce(ofAll, now) ? ofAll : null;
   if (!isInForce(ofAll, now)) return own;
   return (ofAll.until ?? Infinity) > (own.until ?? Infinity) ? ofAll : own;
+}
+
+/** A new freeze can make the one in force last longer, but never protect less. Only `unfreeze` does that. */
+export function nextFreeze(current: Freeze | null | undefined, asked: Freeze, now: number): Freeze {
+  if (!isInForce(current, now)) return asked;
+  if ((asked.until ?? Infinity) < (current.until ?? Infinity)) {
+    const end = current.until === null ? ", with no end" : "";
+    throw new Refusal(
+      "conflict",
+      `It is already ${describeFreeze(current)}${end}, which this would cut short. Nothing changed. To shorten it, unfreeze first.`,
+    );
+  }
+  return current.isAfterRestore ? { ...asked, isAfterRestore: true } : asked;
 }
 
 export function describeFreeze({ by, note, until }: Freeze): string {

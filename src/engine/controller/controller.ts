@@ -14,7 +14,7 @@ import { GATE_ACTOR } from "../../core/rollout/decision.ts";
 import { type Adoption, adopt, declare, release } from "../../core/rollout/declared.ts";
 import { checkExpectation, type Expectation } from "../../core/rollout/expectation.ts";
 import type { Freeze } from "../../core/rollout/freeze.ts";
-import { isInForce } from "../../core/rollout/freeze.ts";
+import { isInForce, nextFreeze } from "../../core/rollout/freeze.ts";
 import { readyBy } from "../../core/rollout/react.ts";
 import { freezeOn } from "../../core/rollout/read-rollout.ts";
 import type { Rollout } from "../../core/rollout/rollout.ts";
@@ -208,8 +208,9 @@ export function createController({
     freeze: (agent, freeze, caller) =>
       transact(agent, caller, async (db, change, { now }) => {
         if (!freeze && !isInForce(change.agent.freeze, now)) return change;
+        const next = freeze ? nextFreeze(change.agent.freeze, freeze, now) : undefined;
         await addAuditEntry(db, freezeAuditEntry(agent, freeze, caller, now));
-        return { ...change, agent: { ...change.agent, freeze: freeze ?? undefined } };
+        return { ...change, agent: { ...change.agent, freeze: next } };
       }),
 
     withdrawCanaries: (agent, why, caller) =>

@@ -1,6 +1,6 @@
 import { freezeAuditEntry } from "../../core/audit/requests.ts";
 import type { Freeze } from "../../core/rollout/freeze.ts";
-import { isInForce } from "../../core/rollout/freeze.ts";
+import { isInForce, nextFreeze } from "../../core/rollout/freeze.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { busyAgentsAfter } from "../../store/agents.ts";
 import { addAuditEntry } from "../../store/audit.ts";
@@ -18,6 +18,9 @@ interface FreezeParts {
 /** The actor of what the command that runs the server asks for. */
 export const SERVER_ACTOR = "server";
 
+/** A lock's name. No agent can have it. */
+const FREEZE_LOCK = "(freeze)";
+
 const AFTER_RESTORE = "The server was started with --frozen.";
 
 /**
@@ -29,10 +32,11 @@ export async function freezeAll(
   freeze: Freeze | null,
   caller: Caller,
 ): Promise<void> {
-  await store.transaction([], async ({ db }) => {
+  await store.transaction([FREEZE_LOCK], async ({ db }) => {
     const now = clock.now();
-    if (!freeze && !isInForce(await storedFreezeOfAll.get(db), now)) return;
-    await storedFreezeOfAll.set(db, freeze);
+    const current = await storedFreezeOfAll.get(db);
+    if (!freeze && !isInForce(current, now)) return;
+    await storedFreezeOfAll.set(db, freeze && nextFreeze(current, freeze, now));
     await addAuditEntry(db, freezeAuditEntry(null, freeze, caller, now));
   });
   for await (const agents of busyAgents(store)) {

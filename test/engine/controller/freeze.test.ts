@@ -103,3 +103,18 @@ it("a full window whose drop is over the limit, but not clearly, is rolled back 
   await server.scores([...scoresOf("v1", [2, 4]), ...scoresOf("v2", [1.8, 3.8])]);
   await server.until(rollout, { phase: "aborted", reason: { code: "score-drop" } });
 });
+
+it.each(["/v1/freeze", "/v1/agents/support/freeze"])(
+  "a second freeze at %s can make the first last longer, and is refused if it would cut it short",
+  async (path) => {
+    const server = await testServer();
+    const rollout = await server.start("v2");
+    const statuses = [];
+    for (const until of ["2h", "1h", "3h", undefined, "4h"])
+      statuses.push((await server.call("POST", path, { ...why, until })).status);
+    expect(statuses).toEqual([200, 409, 200, 200, 409]);
+    server.clock.skip("5h");
+    await server.sendGood(rollout);
+    expect(await server.settled(rollout)).toMatchObject({ ...FROZEN, step: 1 });
+  },
+);
