@@ -1,9 +1,13 @@
 #!/usr/bin/env node
-import { CommanderError } from "commander";
 import { Refusal } from "../core/input/refusal.ts";
 import { EXIT } from "./exit.ts";
-import { createProgram } from "./program.ts";
-import { followProxySettings } from "./proxy.ts";
+
+// SIGHUP asks a server to read its config again, and would end one that is still loading, so this comes first.
+if (process.argv[2] === "serve") process.on("SIGHUP", () => {});
+
+const { CommanderError } = await import("commander");
+const { createProgram } = await import("./program.ts");
+const { followProxySettings } = await import("./proxy.ts");
 
 // A reader such as `head` that has seen enough is no fault.
 process.stdout.on("error", () => {});

@@ -1,8 +1,10 @@
-import { existsSync, writeFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { existsSync, rmSync, writeFileSync } from "node:fs";
+import { open } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { apiAt } from "../support/api.ts";
-import { cli, serveProcess } from "../support/cli.ts";
+import { cli, launchCli, serveProcess } from "../support/cli.ts";
 import { scratchFile, scratchFolder } from "../support/files.ts";
 
 const fromEnv = (name) => `\${${name}}`;
@@ -67,6 +69,21 @@ it("SIGHUP reloads the tokens, and a bad config keeps the old ones", async () =>
   expect([await statusOf("second"), await statusOf("third")]).toEqual([200, 401]);
 });
 
+it("SIGHUP does not end a server that is still starting, and a change to the config meanwhile is applied", async () => {
+  // A pipe as the config holds the start until it is written to, and says when it has been opened.
+  const folder = scratchFolder();
+  const config = join(folder, "scoregate.yaml");
+  execFileSync("mkfifo", [config]);
+  const server = launchCli(["serve", "--port", "0"], { cwd: folder });
+  const pipe = await open(config, "w");
+  server.child.kill("SIGHUP");
+  rmSync(config);
+  writeFileSync(config, "logLevel: info");
+  await pipe.writeFile("{}");
+  await pipe.close();
+  await expect.poll(() => server.stdout).toMatch(/listening on[\s\S]*The config was reloaded/);
+});
+
 it("--frozen serves no canary from a restored database, even after the freeze is lifted", async () => {
   const config = { database: join(scratchFolder(), "backup.db") };
   const before = await serveProcess(config);
@@ -76,6 +93,7 @@ it("--frozen serves no canary from a restored database, even after the freeze is
 
   const server = await serveProcess(config, { flags: ["--frozen"] });
   expect(await server.split()).toMatchObject({ baseline: { id: "v1" }, canary: null });
+  await server.post("/v1/freeze", { note: "Still checking the restore" });
   const unknown = await server.start("v4");
   expect(unknown).toMatchObject({ phase: "aborted", hadTraffic: false });
   expect(await server.act(unknown, "retry")).toMatchObject({ phase: "queued" });

@@ -26,8 +26,8 @@ export function loadConfig(options: ConfigOptions): Config {
 export async function serve(options: ConfigOptions & { frozen?: boolean }): Promise<ExitCode> {
   const stopAsked = interrupted();
   const config = loadConfig(options);
-  const release = await claimDatabase(config.database);
-  const starting = startServer(config, { isFrozen: options.frozen });
+  const claiming = claimDatabase(config.database);
+  const starting = claiming.then(() => startServer(config, { isFrozen: options.frozen }));
   // One that comes during the start is applied after it. A start that fails is reported below.
   process.on("SIGHUP", () =>
     starting.then(
@@ -36,6 +36,7 @@ export async function serve(options: ConfigOptions & { frozen?: boolean }): Prom
     ),
   );
   const server = await starting;
+  const release = await claiming;
   await stopAsked;
   await server.stop();
   release();
