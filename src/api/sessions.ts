@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from "node:crypto";
+import { createHmac, hash, randomBytes } from "node:crypto";
 import type { CookieSerializeOptions } from "@fastify/cookie";
 import type { FastifyReply } from "fastify";
 import { Refusal } from "../core/input/refusal.ts";
@@ -6,7 +6,8 @@ import { DAY, HOUR, SECOND } from "../core/time/duration.ts";
 import type { Person } from "../integrations/oidc/provider.ts";
 import { addAuditEntry } from "../store/audit.ts";
 import type { SignedIn } from "../store/sessions.ts";
-import { addSession, findSession, removeSession } from "../store/sessions.ts";
+import { addSession, findSession, listSessions, removeSession } from "../store/sessions.ts";
+import type { Store } from "../store/store.ts";
 import type { Directory, Principal } from "./access.ts";
 import type { Services } from "./context.ts";
 
@@ -29,6 +30,11 @@ function sessionId(secret: string): string {
   return digest(secret, "");
 }
 
+/** 16 bits of a token's digest: enough to notice that the token has left the config, and far too few to find it by. */
+function hintOf(token: string): string {
+  return hash("sha256", token).slice(0, 4);
+}
+
 export interface NewSession {
   principal: Principal;
   credential: { token: string } | { person: Person };
@@ -45,7 +51,7 @@ export async function openSession(
   const secret = randomBytes(32).toString("base64url");
   const signedIn: SignedIn =
     "token" in credential
-      ? { kind: "token", proof: digest(secret, credential.token) }
+      ? { kind: "token", proof: digest(secret, credential.token), tokenHint: hintOf(credential.token) }
       : { kind: "person", ...credential.person };
   const lifetime = LIFETIME_MS[signedIn.kind];
   const at = clock.now();
@@ -68,8 +74,22 @@ export async function sessionPrincipal(
   if (signedIn?.kind === "person") principal = directory.byGroups(signedIn);
   if (signedIn?.kind === "token")
     principal = directory.findToken((token) => digest(secret, token) === signedIn.proof);
-  if (!principal) throw new Refusal("unauthenticated", "The session has ended. Sign in again.");
-  return principal;
+  if (principal) return principal;
+  if (signedIn) await store.write((db) => removeSession(db, sessionId(secret)));
+  throw new Refusal("unauthenticated", "The session has ended. Sign in again.");
+}
+
+/** Deletes the sessions that a config does not allow, so that none works again under a later one that would. */
+export async function endDisallowedSessions(store: Store, directory: Directory | null): Promise<void> {
+  const isAllowed = (signedIn: SignedIn): boolean => {
+    if (signedIn.kind === "person") return Boolean(directory?.byGroups(signedIn));
+    const { tokenHint } = signedIn;
+    // One that was stored with no hint is looked at when it is next used.
+    return Boolean(directory?.findToken((token) => !tokenHint || tokenHint === hintOf(token)));
+  };
+  for (const { id, signedIn } of await store.read(listSessions)) {
+    if (!isAllowed(signedIn)) await store.write((db) => removeSession(db, id));
+  }
 }
 
 export async function closeSession(

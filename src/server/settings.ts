@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { createDirectory } from "../api/access.ts";
 import type { Settings } from "../api/context.ts";
+import { endDisallowedSessions } from "../api/sessions.ts";
 import { messageOf, Refusal } from "../core/input/refusal.ts";
 import { SERVER_ACTOR } from "../engine/controller/freeze-all.ts";
 import type { JobHandler } from "../engine/jobs/outcome.ts";
@@ -47,8 +48,10 @@ export async function prepareSettings(
   for (const integration of integrations)
     jobHandlers.push(...((await integration.jobHandlers?.(parts)) ?? []));
   const { tokens, oidc, judge, triage, cases, autofix } = config;
+  const directory = createDirectory(tokens, oidc);
+  await endDisallowedSessions(parts.store, directory);
   return {
-    directory: createDirectory(tokens, oidc),
+    directory,
     oidc,
     judge,
     triage,

@@ -2,7 +2,8 @@ import type { Db, WritableDb } from "./schema.ts";
 
 /** Who signed in. What they may do is worked out for each request, from the config as it is then. */
 export type SignedIn =
-  { kind: "token"; proof: string } | { kind: "person"; issuer: string; name: string; groups: string[] };
+  | { kind: "token"; proof: string; tokenHint?: string }
+  | { kind: "person"; issuer: string; name: string; groups: string[] };
 
 export async function addSession(
   db: WritableDb,
@@ -24,6 +25,11 @@ export async function findSession(db: Db, id: string, now: number): Promise<Sign
     .where("expires_at", ">", now)
     .executeTakeFirst();
   return row ? (JSON.parse(row.content) as SignedIn) : null;
+}
+
+export async function listSessions(db: Db): Promise<{ id: string; signedIn: SignedIn }[]> {
+  const rows = await db.selectFrom("sessions").select(["id", "content"]).execute();
+  return rows.map(({ id, content }) => ({ id, signedIn: JSON.parse(content) as SignedIn }));
 }
 
 export async function removeSession(db: WritableDb, id: string): Promise<void> {

@@ -64,6 +64,29 @@ it("a session ends at sign-out, with its token and after a week, and the databas
   expect(await statusOf(third)).toBe(401);
 });
 
+it.each(["reload", "restart"])(
+  "a session that ended with its token stays ended when a %s brings the token back, and others go on",
+  async (how) => {
+    const wall = { name: "wall", role: "viewer", token: "wall-secret" };
+    let server = await testServer({ tokens: [...tokens, wall] });
+    const cookies = [];
+    for (const token of ["operator-secret", "wall-secret"]) {
+      const body = JSON.stringify({ token });
+      const { headers } = await fetch(`${server.url}/v1/session`, {
+        method: "POST",
+        headers: OWN_PAGE,
+        body,
+      });
+      cookies.push(headers.get("set-cookie").split(";")[0]);
+    }
+    for (const token of ["next-secret", "operator-secret"])
+      server = (await server[how]({ tokens: [{ ...tokens[0], token }, wall] })) ?? server;
+    const statusOf = async (cookie) =>
+      (await fetch(`${server.url}/v1/session`, { headers: { cookie, ...OWN_PAGE } })).status;
+    expect(await Promise.all(cookies.map(statusOf))).toEqual([401, 200]);
+  },
+);
+
 it("the cohort's export has every row, worst first, and no formula", async () => {
   const server = await testServer();
   const rollout = await server.start("v2", { policy: { scale: { min: -1, max: 1 } } });

@@ -74,7 +74,9 @@ export function identityProvider(config: OidcConfig): IdentityProvider {
 /** People can often choose their own display name, so the name on their decisions also has their address or id. */
 export function personOf(claims: Record<string, unknown>, { issuer, groupsClaim }: OidcConfig): Person {
   const text = (claim: string): string | undefined => line(200).safeParse(claims[claim]).data || undefined;
-  const email = claims.email_verified === false ? undefined : text("email");
+  // Some providers send the claim as text, and some that only have verified addresses leave it out.
+  const isVerified = String(claims.email_verified ?? true).toLowerCase() === "true";
+  const email = isVerified ? text("email") : undefined;
   const displayName = text("name") ?? text("preferred_username");
   const name = displayName || !email ? `${displayName ?? "User"} (${email ?? text("sub")})` : email;
   const groups = [claims[groupsClaim]].flat().filter((group) => typeof group === "string");
