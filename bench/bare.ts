@@ -1,8 +1,8 @@
-import Database from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
 import { newInteraction } from "../src/core/evidence/interaction.ts";
 import { createLog } from "../src/server/log.ts";
-import { PRAGMAS } from "../src/store/database/sqlite.ts";
+import { PAGES_IN_LOG, PRAGMAS } from "../src/store/database/sqlite-file.ts";
 import { openStore } from "../src/store/store.ts";
 
 const COLUMNS = "agent, id, served_at, rollout_id, arm, rank, content";
@@ -44,8 +44,8 @@ export async function bareInserter(database, size, sqlitePragmas = "") {
       close: () => client.end(),
     };
   }
-  const file = new Database(database);
-  file.exec(`${PRAGMAS}; ${sqlitePragmas}`);
+  const file = new DatabaseSync(database);
+  file.exec(`${PRAGMAS}; pragma wal_autocheckpoint = ${PAGES_IN_LOG}; ${sqlitePragmas}`);
   const statement = file.prepare(insert(() => "?"));
-  return { insert: (rows) => statement.run(rows.flat()), close: () => file.close() };
+  return { insert: (rows) => statement.run(...rows.flat()), close: () => file.close() };
 }

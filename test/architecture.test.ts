@@ -72,7 +72,8 @@ it("SQL is only in the store", () => {
   const writesSql = /\.(selectFrom|selectNoFrom|insertInto|updateTable|deleteFrom|executeQuery)\(|\bsql[`<.]/;
   const outside = [...sources].filter(([file]) => folderOf(file) !== "store");
   expect(outside.filter(([, text]) => writesSql.test(text)).map(([file]) => file)).toEqual([]);
-  const isDatabaseCode = ({ to }) => /^(kysely|pg|libsql)$|^store\/database\/statements/.test(to);
+  const isDatabaseCode = ({ to }) =>
+    /^(kysely|pg|@photostructure\/sqlite)$|^store\/database\/statements/.test(to);
   expect(imports.filter(isDatabaseCode).filter(({ from }) => folderOf(from) !== "store")).toEqual([]);
 });
 

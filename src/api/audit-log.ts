@@ -43,7 +43,8 @@ export function createAuditLog({
 
   const record = async (entry: Entry): Promise<void> => {
     const at = clock.now();
-    await store.write((db) => addAuditEntry(db, { ...entry, at }));
+    const locked = entry.interactionId && entry.agent ? [entry.agent] : [];
+    await store.transaction(locked, ({ db }) => addAuditEntry(db, { ...entry, at }));
     recordedAt.set(JSON.stringify(entry), at);
   };
 

@@ -9,9 +9,6 @@ const TIMEOUT_MS = 10_000;
 /** An answer is overdue this long after its refresh was. */
 const PATIENCE_MS = 4000;
 
-/** The caller may no longer see the data, or it is gone. */
-const STATUSES_THAT_WITHDRAW = [401, 403, 404];
-
 export const queryClient = new QueryClient({
   defaultOptions: {
     // Nothing is kept for a page that has been left, so one never opens on old numbers.
@@ -27,6 +24,11 @@ class RequestError extends Error {
     super(message);
     this.status = status;
   }
+}
+
+/** The caller may no longer see the data, or it is gone. */
+export function isWithdrawn({ status }: RequestError): boolean {
+  return [401, 403, 404].includes(status);
 }
 
 async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
@@ -61,9 +63,7 @@ export function useLive<Data>(path: string, refreshMs = REFRESH_MS): Live<Data> 
   };
   // A failure is returned as a value. As a query's error it would be cleared by each new attempt, and the page would flicker.
   const withFailure = (error: RequestError): Live<Data> =>
-    STATUSES_THAT_WITHDRAW.includes(error.status)
-      ? { error }
-      : { ...queryClient.getQueryData<Live<Data>>(queryKey), error };
+    isWithdrawn(error) ? { error } : { ...queryClient.getQueryData<Live<Data>>(queryKey), error };
   const queryFn = (): Promise<Live<Data>> => call<Data>("GET", path).then(withAnswer, withFailure);
   // Every answer renders, changed or not, which keeps texts such as "5 minutes ago" current.
   return useQuery({ queryKey, queryFn, refetchInterval: refreshMs, structuralSharing: false }).data ?? {};

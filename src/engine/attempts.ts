@@ -1,13 +1,23 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type Attempt, CLAIM_MS, withLapsedClaim } from "../core/autofix/attempt.ts";
+import { type Attempt, CLAIM_MS, enteredStateAt, withLapsedClaim } from "../core/autofix/attempt.ts";
 import { type AttemptHistory, nextStep, type RunIntent } from "../core/autofix/next-step.ts";
 import { newAttempt } from "../core/autofix/update-attempt.ts";
+import {
+  citedIds,
+  fixedTextOf,
+  possibleIdsInAttempt,
+  withoutIdsInSummaries,
+} from "../core/erasure/attempt-words.ts";
+import { eraseInAttempt } from "../core/erasure/erase.ts";
+import { possibleIds } from "../core/erasure/names.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { Clock } from "../core/time/clock.ts";
 import { attemptsOfTicket, findAttempt, removeAttempt, saveAttempt } from "../store/attempts.ts";
 import { addAuditEntry } from "../store/audit.ts";
-import type { Db } from "../store/schema.ts";
+import { erasedIds, erasedSubjects } from "../store/erased.ts";
+import { findOwners, noteOwners } from "../store/owners.ts";
+import type { Db, WritableDb } from "../store/schema.ts";
 import type { Store, Transaction } from "../store/store.ts";
 import type { TicketRecord } from "./ticket-records.ts";
 
@@ -61,7 +71,7 @@ export function claimTicket(
             now,
           );
     // If its claim had lapsed, this makes its end final.
-    if (last) await saveAttempt(db, last);
+    if (last) await saveAttempt(db, await withOwnersNoted(db, last, now));
     await saveAttempt(db, attempt);
     const detail = `Took the ticket ${ticket.link?.identifier ?? ticket.id} to ${intent.task}, in attempt ${attempt.number}.`;
     await addAuditEntry(db, { at: now, actor, action: "autofix", agent, detail });
@@ -78,14 +88,35 @@ export function changeAttempt(
   return store.transaction([agent], async (transaction) => {
     const before = await findAttempt(transaction.db, ticketId, number);
     if (!before) throw new Refusal("not-found", `The ticket has no attempt ${number}.`);
-    const after = change(before, clock.now());
-    if (!after) {
+    const changed = change(before, clock.now());
+    if (!changed) {
       await removeAttempt(transaction.db, before);
       return null;
     }
+    const after = await withOwnersNoted(transaction.db, changed, clock.now());
     if (!isDeepStrictEqual(after, before)) await saveAttempt(transaction.db, after);
     const shown = ({ state, reason, investigation }: Attempt): unknown => [state, reason, investigation];
     if (!isDeepStrictEqual(shown(after), shown(before))) await onAttempt(transaction, after, before);
     return after;
   });
+}
+
+/** An attempt as it may be stored: with ids only in its citations, and none that was erased while its run worked. */
+async function withOwnersNoted(db: WritableDb, attempt: Attempt, now: number): Promise<Attempt> {
+  const { agent } = attempt;
+  const words = possibleIdsInAttempt(attempt);
+  const allWords = [...words, ...possibleIds(fixedTextOf(attempt))];
+  const erased = new Set([
+    ...(await erasedIds(db, agent, allWords)),
+    ...(await erasedSubjects(db, allWords)).keys(),
+  ]);
+  const known = [...(await findOwners(db, agent, words)).keys(), ...citedIds(attempt)];
+  const kept = eraseInAttempt(withoutIdsInSummaries(attempt, known), (word) => erased.has(word), now);
+  const lifetime = { exampleAt: enteredStateAt(kept) };
+  await noteOwners(
+    db,
+    agent,
+    citedIds(kept).map((id) => ({ id, lifetime })),
+  );
+  return kept;
 }

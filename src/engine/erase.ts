@@ -1,54 +1,55 @@
-import { randomUUID } from "node:crypto";
-import type { Forgotten } from "../core/erasure/erase.ts";
-import { erasedInteraction, namesSubject } from "../core/erasure/erase.ts";
+import { newAlias } from "../core/erasure/digests.ts";
+import { namesSubject } from "../core/erasure/names.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { inBatches } from "../core/time/slices.ts";
-import { removeCasesOf } from "../store/cases.ts";
+import { noteErasedSubject } from "../store/erased.ts";
 import {
   agentsWithUserData,
-  forgetTemplates,
+  type Erased,
+  eraseIds,
+  handOverTemplate,
+  heldIdsOf,
+  notePurgeDue,
   readSubjectRows,
   removeSubjectRows,
-  saveErased,
   scanForSubject,
 } from "../store/erasure.ts";
-import { forgetInAgent } from "../store/forget.ts";
+import { forgetSubjectInAudit } from "../store/forget.ts";
 import type { ServedCursor } from "../store/interactions.ts";
-import { loadInteractions } from "../store/interactions.ts";
-import type { WritableDb } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
-import { noteDeletion, TRIAGE_LOCK } from "../store/triage-runs.ts";
-import type { TicketOptions } from "./tickets.ts";
+import { TRIAGE_LOCK } from "../store/triage-runs.ts";
+import { type EraseParts, forgetErased, purgeFiles } from "./finish-erasures.ts";
 
 const INTERACTIONS_IN_COMMIT = 100;
 /** A pass is repeated when the subject's records arrived during it. */
 const MAX_PASSES = 3;
 
-export interface EraseParts extends TicketOptions {
-  store: Store;
-}
-
-export interface Erased {
-  agent: string;
-  interactions: number;
-  errors: number;
-  transcripts: number;
+export interface ErasureResult {
+  agents: (Erased & { agent: string })[];
+  /** False while another program's read keeps what was erased in the database's files. */
+  isPurged: boolean;
 }
 
 /**
  * Erases a subject from every agent, and returns what each had. No total changes, so no verdict does.
- * It can be run again after any failure: the interactions, by which the rest is found, go last.
+ * It can be run again after any failure.
  */
-export async function eraseSubject(parts: EraseParts, subject: string): Promise<Erased[]> {
-  const { store } = parts;
-  const alias = `erased-${randomUUID()}`;
-  const results: Erased[] = [];
+export async function eraseSubject(parts: EraseParts, subject: string): Promise<ErasureResult> {
+  const { store, clock } = parts;
+  // First, so that nothing more is stored of the replies that it has had.
+  await store.write((db) => noteErasedSubject(db, subject, clock.now()));
+  const alias = newAlias();
+  const agents: ErasureResult["agents"] = [];
   for (const agent of await store.read(agentsWithUserData)) {
     const erased = await eraseFromAgent(parts, { agent, subject, alias });
-    if (erased.interactions + erased.transcripts > 0) results.push(erased);
+    if (erased.interactions + erased.transcripts > 0) agents.push({ agent, ...erased });
   }
-  await store.purgeDeleted();
-  return results;
+  await store.write(async (db) => {
+    await forgetSubjectInAudit(db, subject);
+    // Even if nothing was found: the file can still have pieces of rows that have expired.
+    await notePurgeDue(db);
+  });
+  return { agents, isPurged: await purgeFiles(store) };
 }
 
 interface Erasure {
@@ -58,26 +59,34 @@ interface Erasure {
 }
 
 async function eraseFromAgent(parts: EraseParts, erasure: Erasure): Promise<Erased> {
-  const { store } = parts;
-  const { agent, subject } = erasure;
-  const erased = { agent, interactions: 0, errors: 0, transcripts: 0 };
+  const { store, clock } = parts;
+  const { agent, subject, alias } = erasure;
+  const total = { interactions: 0, errors: 0, transcripts: 0 };
   for (let pass = 0; pass < MAX_PASSES; pass++) {
-    const rowsBefore = await store.read((db) => readSubjectRows(db, agent, subject));
-    const { ids, templates } = await findOwnData(store, erasure);
-    await forgetElsewhere(parts, erasure, { ids, templates });
-    for (const batch of inBatches([...ids], INTERACTIONS_IN_COMMIT))
-      await store.transaction([agent], ({ db }) => eraseInteractions(db, erasure, batch, erased));
-    // A run of triage may have read the interactions before they went, and written examples meanwhile.
-    if (ids.size > 0) await forgetElsewhere(parts, erasure, { ids, templates });
+    // Under the lock, which waits for a commit that began before the subject was noted as erased.
+    const rowsBefore = await store.transaction([agent], ({ db }) => readSubjectRows(db, agent, subject));
+    const { ids, sharedTemplates } = await findOwnData(store, erasure);
+    for (const [template, otherId] of sharedTemplates)
+      await store.transaction([agent, TRIAGE_LOCK], ({ db }) =>
+        handOverTemplate(db, agent, template, otherId),
+      );
+    for (const batch of inBatches([...ids], INTERACTIONS_IN_COMMIT)) {
+      const erased = await store.transaction([agent, TRIAGE_LOCK], ({ db }) =>
+        eraseIds(db, { agent, alias, now: clock.now() }, batch),
+      );
+      total.interactions += erased.interactions;
+      total.errors += erased.errors;
+      total.transcripts += erased.transcripts;
+    }
+    await forgetErased(parts, agent, (word) => ids.has(word) || word === subject);
 
     // An interaction that is not erased needs its subject's totals, to be counted again when its next score comes.
     const isComplete = await store.transaction([agent], async ({ db }) => {
       if ((await readSubjectRows(db, agent, subject)) !== rowsBefore) return false;
       await removeSubjectRows(db, agent, subject);
-      erased.transcripts += await removeCasesOf(db, erasure, [...ids]);
       return true;
     });
-    if (isComplete) return erased;
+    if (isComplete) return total;
   }
   throw new Refusal(
     "conflict",
@@ -86,69 +95,30 @@ async function eraseFromAgent(parts: EraseParts, erasure: Erasure): Promise<Eras
 }
 
 interface OwnData {
-  /** Of the subject's interactions. */
   ids: Set<string>;
-  /** The masked errors that nobody else had, in which its words may have survived. */
-  templates: Set<string>;
+  /** Its masked errors that somebody else had too, which are not its words. Each has one of their interactions. */
+  sharedTemplates: [string, string][];
 }
 
 async function findOwnData(store: Store, erasure: Erasure): Promise<OwnData> {
   const ids = new Set<string>();
-  const templates = new Set<string>();
-  const othersTemplates = new Set<string>();
+  const ownTemplates = new Set<string>();
+  const othersTemplates = new Map<string, string>();
   let after: ServedCursor | null = { servedAt: Number.MIN_SAFE_INTEGER, id: "" };
   while (after) {
     const from: ServedCursor = after;
     const { interactions, next } = await store.read((db) => scanForSubject(db, erasure, from));
-    for (const { id, subject, errors } of interactions) {
-      const isOwn = subject === erasure.subject;
+    for (const { id, subject, errors, isErased } of interactions) {
+      if (isErased) continue;
+      const isOwn = subject === null ? namesSubject(id, erasure.subject) : subject === erasure.subject;
       if (isOwn) ids.add(id);
-      for (const { cluster } of errors) (isOwn ? templates : othersTemplates).add(cluster.template);
+      for (const { cluster } of errors) {
+        if (isOwn) ownTemplates.add(cluster.template);
+        else othersTemplates.set(cluster.template, id);
+      }
     }
     after = next;
   }
-  for (const template of othersTemplates) templates.delete(template);
-  return { ids, templates };
-}
-
-async function forgetElsewhere(
-  { store, publicUrl, shareErrorText }: EraseParts,
-  { agent, subject }: Erasure,
-  { ids, templates }: OwnData,
-): Promise<void> {
-  const forgotten: Forgotten = {
-    // An example can outlast its interaction. Then only its id can tell whose it was.
-    hasId: (id) => ids.has(id) || namesSubject(id, subject),
-    hasTemplate: (template) => templates.has(template),
-  };
-  if (ids.size > 0) await store.transaction([TRIAGE_LOCK], ({ db }) => noteDeletion(db));
-  await store.write(async (db) => {
-    if (templates.size > 0) await forgetTemplates(db, agent, [...templates]);
-    await forgetInAgent(db, agent, forgotten, { publicUrl: publicUrl(), shareErrorText });
-  });
-}
-
-/** Adds what it erases to `counts`. */
-async function eraseInteractions(
-  db: WritableDb,
-  { agent, subject, alias }: Erasure,
-  ids: string[],
-  counts: Erased,
-): Promise<void> {
-  for (const { interaction } of await loadInteractions(
-    db,
-    ids.map((id) => ({ agent, id })),
-  )) {
-    // Its id is kept so that its records are known if they are sent again, unless the id itself names the subject.
-    const id = interaction.id.includes(subject) ? `erased-${randomUUID()}` : interaction.id;
-    const hadTranscript = await saveErased(
-      db,
-      agent,
-      interaction.id,
-      erasedInteraction(interaction, alias, id),
-    );
-    counts.interactions++;
-    counts.errors += interaction.errors.length;
-    counts.transcripts += Number(hadTranscript);
-  }
+  for (const id of await store.read((db) => heldIdsOf(db, erasure.agent, erasure.subject))) ids.add(id);
+  return { ids, sharedTemplates: [...othersTemplates].filter(([template]) => ownTemplates.has(template)) };
 }

@@ -1,11 +1,9 @@
 import type { Logger } from "pino";
-import type { Clock } from "../core/time/clock.ts";
 import { MINUTE } from "../core/time/duration.ts";
 import { createTask } from "../core/time/task.ts";
 import { deleteExpired, type Sweep } from "../store/retention.ts";
 import type { WritableDb } from "../store/schema.ts";
-import type { Store } from "../store/store.ts";
-import type { TicketOptions } from "./tickets.ts";
+import { type EraseParts, finishErasures } from "./finish-erasures.ts";
 
 /** Between batches, so that intake and the gate are not starved. */
 const PAUSE_MS = 10;
@@ -14,18 +12,19 @@ const SWEEP_MS = 10 * MINUTE;
 /** Deletes what has expired, a little at a time. Returns the way to stop. */
 export function startRetention(
   retentionMs: number,
-  {
-    store,
-    clock,
-    log,
-    publicUrl,
-    shareErrorText,
-  }: TicketOptions & { store: Store; clock: Clock; log: Logger },
+  parts: EraseParts & { log: Logger },
 ): () => Promise<void> {
+  const { store, clock, log, publicUrl, shareErrorText } = parts;
   let sweep: Sweep | null = null;
   let beganAt = 0;
   const step = async (db: WritableDb): Promise<number> => {
-    if (!sweep) beganAt = clock.now();
+    if (!sweep) {
+      beganAt = clock.now();
+      // A disk that is too full for this is all the more in need of the sweep.
+      await finishErasures(parts).catch((error: unknown) =>
+        log.error({ err: error }, "could not finish an erasure"),
+      );
+    }
     const current =
       sweep ?? deleteExpired(db, beganAt, beganAt - retentionMs, { publicUrl: publicUrl(), shareErrorText });
     // If this batch throws, the next run starts a new sweep.

@@ -1,3 +1,4 @@
+import { forgetInRollbackTicket } from "../core/erasure/erase.ts";
 import type { Interaction } from "../core/evidence/interaction.ts";
 import { isRegressionCode, type RegressionCode } from "../core/gate/abort-codes.ts";
 import { ANY_ERROR } from "../core/gate/clusters.ts";
@@ -14,6 +15,7 @@ import { wordRollbackTicket } from "../core/ticket/rollback-ticket.ts";
 import type { TicketText, WordedTicket } from "../core/ticket/ticket.ts";
 import { knownClusters } from "../store/clusters.ts";
 import { listCohortByScore } from "../store/cohort.ts";
+import { noteExamples } from "../store/owners.ts";
 import { getRollout } from "../store/rollouts.ts";
 import type { Db } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
@@ -50,11 +52,20 @@ export async function finishRollbackTicket(
   rolloutId: string,
   options: TicketOptions,
 ): Promise<TicketText | null> {
-  const ticket = await store.read(async (db) =>
-    loadRollbackTicket(db, await getRollout(db, rolloutId), options),
-  );
-  if (ticket) await store.write((db) => saveTicketText(db, ticket.id, ticket.text));
-  return ticket?.text ?? null;
+  const rollout = await store.read((db) => getRollout(db, rolloutId));
+  const ticket = await store.read((db) => loadRollbackTicket(db, rollout, options));
+  if (!ticket) return null;
+  const { worstInteractions, errorClusters } = ticket.text.data;
+  const examples = {
+    ids: worstInteractions.map(({ id }) => id),
+    errors: errorClusters.flatMap(({ id, template }) => (template ? { cluster: id, template } : [])),
+    at: rollout.since,
+  };
+  return store.transaction([rollout.agent], async ({ db }) => {
+    const text = forgetInRollbackTicket(ticket.text, await noteExamples(db, rollout.agent, [examples]));
+    await saveTicketText(db, ticket.id, text);
+    return text;
+  });
 }
 
 async function wordTicket(

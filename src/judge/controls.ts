@@ -9,7 +9,7 @@ import { makeControl } from "../core/judging/make-control.ts";
 import type { Clock } from "../core/time/clock.ts";
 import type { Message } from "../core/transcript/message.ts";
 import type { Store } from "../store/store.ts";
-import { transcriptsAround } from "../store/transcripts.ts";
+import { idsWithTranscripts, transcriptsAround } from "../store/transcripts.ts";
 import { addUsage } from "../store/usage.ts";
 import type { JudgeConfig } from "./config.ts";
 import {
@@ -20,6 +20,7 @@ import {
   updateRecords,
 } from "./control-records.ts";
 import type { Panel } from "./panel.ts";
+import type { IsKept } from "./patient-ask.ts";
 
 /** A transcript, and the twenty among which its control's reply is sought. */
 const TRANSCRIPTS_READ = 21;
@@ -28,6 +29,11 @@ interface JudgedTranscript {
   agent: string;
   id: string;
   result: PanelResult;
+}
+
+interface Control {
+  messages: Message[];
+  isKept: IsKept;
 }
 
 /** Gives a control, made from this transcript, to each of its judges that is in a round. */
@@ -47,17 +53,22 @@ export function createControlGiver(
   };
 
   /** Both halves are read afresh, so that nothing erased or expired is sent again. */
-  const readControl = async ({ agent, id }: JudgedTranscript): Promise<Message[] | null> => {
+  const readControl = async ({ agent, id }: JudgedTranscript): Promise<Control | null> => {
     const around = await store.read((db) =>
       transcriptsAround(db, { agent, id }, TRANSCRIPTS_READ, clock.now()),
     );
     const real = around.find((transcript) => transcript.id === id);
     const others = around.filter((transcript) => transcript !== real).map(({ messages }) => messages);
-    return real ? makeControl(real.messages, others) : null;
+    const messages = real && makeControl(real.messages, others);
+    if (!messages) return null;
+    const ids = around.map((transcript) => transcript.id);
+    const isKept = async (): Promise<boolean> =>
+      (await store.read((db) => idsWithTranscripts(db, agent, ids))).size === ids.length;
+    return { messages, isKept };
   };
 
   const askJudges = async (
-    control: Message[],
+    { messages, isKept }: Control,
     { category, verdicts }: Pick<PanelResult, "category" | "verdicts">,
     stop: AbortSignal,
   ): Promise<Map<string, ControlOutcome>> => {
@@ -66,11 +77,11 @@ export function createControlGiver(
       panel.clients.map(async (client) => {
         const real = verdicts.find(({ judge }) => judge === client.judge.name);
         if (!real) return;
-        const answer = await panel.gradeBy(client, control, category, stop);
+        const answer = await panel.gradeBy(client, messages, category, stop, isKept);
         await store.write((db) => addUsage(db, { judge: real.judge, tokens: answer.tokens }, clock.now()));
         if (answer.kind === "answered")
           outcomes.set(real.judge, isClearlyLower(answer.value.quality, real.quality) ? "caught" : "missed");
-        else if (!stop.aborted) outcomes.set(real.judge, "unanswered");
+        else if (!stop.aborted && (await isKept())) outcomes.set(real.judge, "unanswered");
       }),
     );
     return outcomes;

@@ -4,7 +4,7 @@ import type { Question } from "../integrations/models/call-model.ts";
 import type { Failure } from "../integrations/models/failure.ts";
 import { connectModel, type ModelAnswer } from "../integrations/models/provider.ts";
 import type { Judge, JudgeConfig } from "./config.ts";
-import { type PatientAsk, withPatience } from "./patient-ask.ts";
+import { type GuardedQuestion, type PatientAsk, withPatience } from "./patient-ask.ts";
 
 /** A circuit breaker: after this many timeouts in a row a judge is skipped for a while, or every transcript would wait for it. */
 const MAX_TIMEOUTS = 5;
@@ -15,7 +15,7 @@ const FAILURES_TO_WARN = 3;
 
 /** A question about a user's transcript, and the same about a text that no provider objects to. */
 export interface Questions<Value> {
-  real: Question<Value>;
+  real: GuardedQuestion<Value>;
   harmless: Question<Value>;
 }
 

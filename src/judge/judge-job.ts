@@ -12,7 +12,12 @@ import type { Job } from "../store/jobs.ts";
 import type { WritableDb } from "../store/schema.ts";
 import type { Store } from "../store/store.ts";
 import { storedValue } from "../store/stored-values.ts";
-import { findTranscript, removeTranscript, saveTranscript } from "../store/transcripts.ts";
+import {
+  findTranscript,
+  idsWithTranscripts,
+  removeTranscript,
+  saveTranscript,
+} from "../store/transcripts.ts";
 import { addUsage, totalOf, usageToday } from "../store/usage.ts";
 import type { JudgeConfig } from "./config.ts";
 import { createControlGiver } from "./controls.ts";
@@ -120,7 +125,9 @@ export function judgeHandler(
       }
       if (await shedLoad(job)) return { kind: "done" };
 
-      const graded = await panel.grade(transcript.messages, signal);
+      const isKept = (): Promise<boolean> =>
+        store.read(async (db) => (await idsWithTranscripts(db, job.agent, [id])).has(id));
+      const graded = await panel.grade(transcript.messages, signal, isKept);
       // Calls that a shutdown aborted are not the judges' failures.
       if (signal.aborted) return { kind: "wait", ms: 0 };
       const willRetry = graded.isWorthRetrying && job.attempts < ATTEMPTS;

@@ -18,6 +18,7 @@ import type { ModelAnswer } from "../integrations/models/provider.ts";
 import type { Judge, JudgeConfig } from "./config.ts";
 import type { Questions } from "./judge-client.ts";
 import { createJudgeClient, type JudgeClient } from "./judge-client.ts";
+import type { IsKept } from "./patient-ask.ts";
 import { loadRubrics } from "./rubrics.ts";
 
 const REASONING_LENGTH = 2000;
@@ -33,13 +34,14 @@ export interface Graded extends PanelResult {
 
 export interface Panel {
   clients: JudgeClient[];
-  grade(messages: Message[], stop?: AbortSignal): Promise<Graded>;
+  grade(messages: Message[], stop?: AbortSignal, isKept?: IsKept): Promise<Graded>;
   /** One judge's grade alone, by the rubric of a category that is already known. */
   gradeBy(
     client: JudgeClient,
     messages: Message[],
     category: Category | null,
     stop?: AbortSignal,
+    isKept?: IsKept,
   ): Promise<ModelAnswer<Evaluation>>;
   /** Tries one judge again, on a test transcript. Returns the tokens that took. */
   probe(client: JudgeClient, stop: AbortSignal): Promise<number>;
@@ -59,9 +61,10 @@ export function weightedScore(verdicts: JudgeVerdict[], judges: Judge[], scale: 
 
 function questionsAbout<Value>(
   messages: Message[],
+  isKept: IsKept | undefined,
   toQuestion: (messages: Message[]) => Question<Value>,
 ): Questions<Value> {
-  return { real: toQuestion(messages), harmless: toQuestion(TEST_TRANSCRIPT) };
+  return { real: { ...toQuestion(messages), isKept }, harmless: toQuestion(TEST_TRANSCRIPT) };
 }
 
 export function createPanel(config: JudgeConfig, now: () => number = Date.now): Panel {
@@ -74,9 +77,10 @@ export function createPanel(config: JudgeConfig, now: () => number = Date.now): 
     messages: Message[],
     tokens: Graded["tokens"],
     stop?: AbortSignal,
+    isKept?: IsKept,
   ): Promise<Category | null> => {
     if (!messages.some(({ role }) => role === "user")) return null;
-    const questions = questionsAbout(messages, (text) => ({
+    const questions = questionsAbout(messages, isKept, (text) => ({
       ...classifierPrompt(text, rubrics),
       toolName: "submit_category",
       schema: classification,
@@ -103,9 +107,9 @@ export function createPanel(config: JudgeConfig, now: () => number = Date.now): 
     accepted: lenientEvaluation,
   });
 
-  const gradeBy: Panel["gradeBy"] = (client, messages, category, stop) =>
+  const gradeBy: Panel["gradeBy"] = (client, messages, category, stop, isKept) =>
     client.grade(
-      questionsAbout(messages, (text) => questionFor(client, text, category)),
+      questionsAbout(messages, isKept, (text) => questionFor(client, text, category)),
       stop,
     );
 
@@ -114,12 +118,12 @@ export function createPanel(config: JudgeConfig, now: () => number = Date.now): 
     gradeBy,
     probe: async (client, stop) =>
       (await client.probe(questionFor(client, TEST_TRANSCRIPT, null), stop)).tokens,
-    async grade(messages: Message[], stop?: AbortSignal): Promise<Graded> {
+    async grade(messages: Message[], stop?: AbortSignal, isKept?: IsKept): Promise<Graded> {
       const tokens = new Map<string, number>();
       const why = whyUnreadable(messages);
-      const category = why ? null : await classify(messages, tokens, stop);
+      const category = why ? null : await classify(messages, tokens, stop, isKept);
       const ask = async (client: JudgeClient): Promise<ModelAnswer<Evaluation>> => {
-        if (!why) return gradeBy(client, messages, category, stop);
+        if (!why) return gradeBy(client, messages, category, stop, isKept);
         Object.assign(client.health, { lastMiss: why, lastMissAt: now() });
         return { kind: "malformed", why, tokens: 0 };
       };

@@ -5,8 +5,15 @@ import type { Ask, ModelAnswer } from "../integrations/models/provider.ts";
 
 const ATTEMPTS = 3;
 
+/** Asked before each call that would send a user's words, which may have been erased since they were read. */
+export type IsKept = () => Promise<boolean>;
+
+export interface GuardedQuestion<Value> extends Question<Value> {
+  isKept?: IsKept;
+}
+
 export type PatientAsk = <Value>(
-  question: Question<Value>,
+  question: GuardedQuestion<Value>,
   stop?: AbortSignal,
 ) => Promise<ModelAnswer<Value>>;
 
@@ -17,12 +24,14 @@ export type PatientAsk = <Value>(
 export function withPatience(ask: Ask, timeoutMs: number, now: () => number): PatientAsk {
   let limitedUntil = 0;
   const askUntil = async <Value>(
-    question: Question<Value>,
+    { isKept, ...question }: GuardedQuestion<Value>,
     signal: AbortSignal,
   ): Promise<ModelAnswer<Value>> => {
     const lastStart = now() + timeoutMs / 2;
     for (let attempt = 0; attempt < ATTEMPTS && limitedUntil <= lastStart; attempt++) {
       if (limitedUntil > now()) await sleep(limitedUntil - now(), undefined, { signal }).catch(() => {});
+      if (isKept && !(await isKept()))
+        return { kind: "malformed", why: "the transcript has gone", tokens: 0 };
       const answer = await ask(question, signal);
       if (answer.kind !== "unavailable" || !answer.retryAfterMs) return answer;
       limitedUntil = Math.max(limitedUntil, now() + answer.retryAfterMs);

@@ -56,14 +56,14 @@ export function sampleTranscripts(config: JudgeConfig): KeepTranscripts {
   return async (transaction, { agent, rollout, transcripts }, now) => {
     const judging = await judgingOf(transaction.db, config, agent, now);
     for (const { interaction, messages } of transcripts) {
-      const { id, place, model, failed } = interaction;
+      const { id, subject, place, model, failed } = interaction;
       const armRate = place && rollout ? stepSampling(rollout.policy, place.step)[place.arm] : null;
       // A crash is an error, and has no reply to grade.
       if (failed || !isSampled(id, judgeRate(judging, armRate, model))) continue;
       await addTranscript(
         transaction.db,
         { agent, id, messages, result: null, review: null },
-        now + toMs(config.keepTranscripts),
+        { subject, expiresAt: now + toMs(config.keepTranscripts) },
       );
       const payload: JudgePayload = {
         interactionId: id,

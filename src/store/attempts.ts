@@ -73,7 +73,7 @@ export function saveAttempt(db: WritableDb, attempt: Attempt): Promise<void> {
 export async function replaceAttempt(db: WritableDb, read: Attempt, changed: Attempt): Promise<boolean> {
   const { numUpdatedRows } = await db
     .updateTable("attempts")
-    .set({ content: JSON.stringify(changed) })
+    .set({ state: changed.state, since: enteredStateAt(changed), content: JSON.stringify(changed) })
     .where("ticket_id", "=", read.ticketId)
     .where("number", "=", read.number)
     .where("content", "=", JSON.stringify(read))

@@ -1,5 +1,7 @@
-import type { AuditEntry } from "../core/audit/entry.ts";
+import { AUDIT_DAYS, type AuditEntry } from "../core/audit/entry.ts";
+import { DAY } from "../core/time/duration.ts";
 import { among } from "./database/statements.ts";
+import { findOwners, noteOwners } from "./owners.ts";
 import type { Page, PageRequest } from "./page.ts";
 import { newestFirst } from "./page.ts";
 import type { Db, WritableDb } from "./schema.ts";
@@ -12,11 +14,21 @@ export interface AuditFilter {
   among?: string[];
 }
 
+/** One that names an interaction needs its agent's lock. */
 export async function addAuditEntry(db: WritableDb, entry: AuditEntry): Promise<void> {
-  const { at, actor, action, agent } = entry;
+  const { at, actor, action } = entry;
+  const agent = entry.agent ?? "";
+  let { interactionId } = entry;
+  let owner = "";
+  if (interactionId !== undefined) {
+    const held = { id: interactionId, lifetime: { until: at + AUDIT_DAYS * DAY } };
+    const erased = await noteOwners(db, agent, [held]);
+    if (erased.has(interactionId)) interactionId = undefined;
+    else owner = (await findOwners(db, agent, [interactionId])).get(interactionId) ?? "";
+  }
   await db
     .insertInto("audit")
-    .values({ at, actor, action, agent: agent ?? "", content: JSON.stringify(entry) })
+    .values({ at, actor, action, agent, owner, content: JSON.stringify({ ...entry, interactionId }) })
     .execute();
 }
 

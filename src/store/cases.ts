@@ -1,12 +1,12 @@
 import type { KeptCase } from "../core/cases/kept-case.ts";
-import { among } from "./database/statements.ts";
+import { noteOwners } from "./owners.ts";
 import { type Page, type PageRequest, readCursor, toPage } from "./page.ts";
 import type { Db, WritableDb } from "./schema.ts";
 
 /** Returns whether it is new. Keeping one again does not put off its expiry. */
 export async function addCase(
   db: WritableDb,
-  { agent, subject, expiresAt }: { agent: string; subject: string | null; expiresAt: number },
+  { agent, expiresAt }: { agent: string; expiresAt: number },
   kept: KeptCase,
 ): Promise<boolean> {
   const added = await db
@@ -14,13 +14,13 @@ export async function addCase(
     .values({
       agent,
       id: kept.id,
-      subject: subject ?? "",
       expires_at: expiresAt,
       content: JSON.stringify(kept),
     })
     .onConflict((conflict) => conflict.doNothing())
     .returning("id")
     .execute();
+  if (added.length > 0) await noteOwners(db, agent, [{ id: kept.id, lifetime: { until: expiresAt } }]);
   return added.length > 0;
 }
 
@@ -46,18 +46,4 @@ export async function listCases(
     ({ id }) => id,
     ({ content }) => JSON.parse(content) as KeptCase,
   );
-}
-
-/** A case outlasts its interaction, so it carries its own subject. Returns how many there were. */
-export async function removeCasesOf(
-  db: WritableDb,
-  { agent, subject }: { agent: string; subject: string },
-  interactionIds: string[],
-): Promise<number> {
-  const { numDeletedRows } = await db
-    .deleteFrom("cases")
-    .where("agent", "=", agent)
-    .where(({ or, eb }) => or([eb("subject", "=", subject), among(db, "id", interactionIds)]))
-    .executeTakeFirstOrThrow();
-  return Number(numDeletedRows);
 }

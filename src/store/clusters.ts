@@ -7,19 +7,19 @@ import type { Db, WritableDb } from "./schema.ts";
 /** Remembers when each cluster was first and last seen, and its masked message. */
 export function saveClusters(
   db: WritableDb,
-  clusters: (Cluster & { agent: string })[],
+  clusters: (Cluster & { agent: string; interactionId: string })[],
   now: number,
 ): Promise<void> {
   const rows = new Map(
-    clusters.map(({ agent, id, type, template }) => [
+    clusters.map(({ agent, id, type, template, interactionId }) => [
       agent + id,
-      { agent, id, type, template, first_seen_at: now, last_seen_at: now },
+      { agent, id, type, template, interaction_id: interactionId, first_seen_at: now, last_seen_at: now },
     ]),
   );
   return upsert(db, "clusters", [...rows.values()], {
     key: ["agent", "id"],
     // The newest message, since an older one could keep a user's words for as long as the error recurs.
-    set: "last_seen_at = excluded.last_seen_at, template = excluded.template",
+    set: "last_seen_at = excluded.last_seen_at, template = excluded.template, interaction_id = excluded.interaction_id",
   });
 }
 

@@ -1,8 +1,10 @@
 import { type SelectQueryBuilder, sql } from "kysely";
+import { forgetInObservation } from "../core/erasure/erase.ts";
 import type { Finding, FindingState, Observation, Tracked, Tracking } from "../core/findings/finding.ts";
 import { isSettled } from "../core/findings/finding.ts";
 import { inBatches } from "../core/time/slices.ts";
 import { among, upsert } from "./database/statements.ts";
+import { noteExamples } from "./owners.ts";
 import { type Page, type PageRequest, readCursor, toPage } from "./page.ts";
 import type { Db, Tables, WritableDb } from "./schema.ts";
 
@@ -103,21 +105,39 @@ export async function listFindings(db: Db, filter: FindingFilter, page: PageRequ
 
 /** Stores what was seen. It leaves the ticket's state alone, so a run that loses a race does no harm. */
 export async function saveObservations(db: WritableDb, findings: Finding[]): Promise<void> {
-  const rows = findings.map(({ id, agent, findingKey, rolloutId, observation }) => ({
-    id,
-    agent,
-    finding_key: findingKey,
-    rollout_id: rolloutId,
-    state: "tracked",
-    urgency: observation.urgency,
-    seen_at: observation.lastSeenAt,
-    observation: JSON.stringify(observation),
-    tracking: null,
-    ticket_id: null,
-  }));
+  const rows = (await withOwnersNoted(db, findings)).map(
+    ({ id, agent, findingKey, rolloutId, observation }) => ({
+      id,
+      agent,
+      finding_key: findingKey,
+      rollout_id: rolloutId,
+      state: "tracked",
+      urgency: observation.urgency,
+      seen_at: observation.lastSeenAt,
+      observation: JSON.stringify(observation),
+      tracking: null,
+      ticket_id: null,
+    }),
+  );
   const set = `seen_at = excluded.seen_at, observation = excluded.observation,
     urgency = case when findings.urgency = ${SETTLED} then ${SETTLED} else excluded.urgency end`;
   await upsert(db, "findings", rows, { key: ["id"], set });
+}
+
+async function withOwnersNoted(db: WritableDb, findings: Finding[]): Promise<Finding[]> {
+  const noted: Finding[] = [];
+  for (const agent of new Set(findings.map(({ agent }) => agent))) {
+    const own = findings.filter((finding) => finding.agent === agent);
+    const examples = own.map(({ observation: { examples, error, lastSeenAt } }) => ({
+      ids: examples,
+      errors: error?.template ? [error] : [],
+      at: lastSeenAt,
+    }));
+    const forgotten = await noteExamples(db, agent, examples);
+    for (const finding of own)
+      noted.push({ ...finding, observation: forgetInObservation(finding.observation, forgotten) });
+  }
+  return noted;
 }
 
 export async function saveTracking(db: WritableDb, finding: Tracked): Promise<void> {

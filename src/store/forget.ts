@@ -1,13 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
+import { type Expression, type SqlBool, sql } from "kysely";
 import type { AuditEntry } from "../core/audit/entry.ts";
 import type { Attempt } from "../core/autofix/attempt.ts";
+import { subjectDigest } from "../core/erasure/digests.ts";
 import type { Forgotten } from "../core/erasure/erase.ts";
-import {
-  forgetInAttempt,
-  forgetInObservation,
-  forgetInRollbackTicket,
-  forgetInSummary,
-} from "../core/erasure/erase.ts";
+import { eraseInAttempt, forgetInObservation, forgetInRollbackTicket } from "../core/erasure/erase.ts";
+import { namesSubject } from "../core/erasure/names.ts";
 import type { Presentation } from "../core/findings/finding-ticket.ts";
 import { wordFindingTicket } from "../core/findings/finding-ticket.ts";
 import type { TicketText } from "../core/ticket/ticket.ts";
@@ -15,7 +13,6 @@ import { attemptsOfAgent, findAttempt, replaceAttempt } from "./attempts.ts";
 import { findFinding } from "./findings.ts";
 import type { WritableDb } from "./schema.ts";
 import { findTicketOfRollout } from "./tickets.ts";
-import { findDaySummary, saveDaySummary } from "./traffic-summaries.ts";
 
 // Findings, tickets and the like outlast the interactions that they give as examples.
 
@@ -48,11 +45,15 @@ export async function forgetInTicket(db: WritableDb, rolloutId: string, forgotte
 }
 
 /** A run may be changing the attempt meanwhile, and then it is read again. */
-export async function forgetCitations(db: WritableDb, read: Attempt, forgotten: Forgotten): Promise<void> {
+export async function forgetInAttempt(
+  db: WritableDb,
+  read: Attempt,
+  forget: (attempt: Attempt) => Attempt,
+): Promise<void> {
   let attempt: Attempt | null = read;
   while (attempt) {
-    const without = forgetInAttempt(attempt, forgotten);
-    if (without === attempt || (await replaceAttempt(db, attempt, without))) return;
+    const without = forget(attempt);
+    if (isDeepStrictEqual(without, attempt) || (await replaceAttempt(db, attempt, without))) return;
     attempt = await findAttempt(db, read.ticketId, read.number);
   }
 }
@@ -70,7 +71,7 @@ export async function forgetInAgent(
   db: WritableDb,
   agent: string,
   forgotten: Forgotten,
-  presentation: Presentation,
+  { now, ...presentation }: Presentation & { now: number },
 ): Promise<void> {
   for (const { id } of await db.selectFrom("findings").select("id").where("agent", "=", agent).execute())
     await forgetInFinding(db, id, forgotten, presentation);
@@ -82,29 +83,34 @@ export async function forgetInAgent(
     .where("phase", "=", "aborted");
   for (const { id } of await rollbacks.execute()) await forgetInTicket(db, id, forgotten);
 
-  for (const attempt of await attemptsOfAgent(db, agent)) await forgetCitations(db, attempt, forgotten);
+  for (const attempt of await attemptsOfAgent(db, agent))
+    await forgetInAttempt(db, attempt, (current) => eraseInAttempt(current, forgotten.hasId, now));
 
-  for (const { day } of await db
-    .selectFrom("traffic_summaries")
-    .select("day")
-    .where("agent", "=", agent)
-    .execute()) {
-    const summary = await findDaySummary(db, agent, day);
-    const without = summary && forgetInSummary(summary, forgotten);
-    if (without && !isDeepStrictEqual(without, summary)) await saveDaySummary(db, agent, day, without);
-  }
+  await forgetInAudit(db, sql`agent = ${agent}`, forgotten.hasId);
+}
 
+/** An entry knows its own subject, since it outlasts even an agent that is removed. */
+export function forgetSubjectInAudit(db: WritableDb, subject: string): Promise<void> {
+  const mayBeOwn = sql<boolean>`owner in ('', ${subjectDigest(subject)})`;
+  return forgetInAudit(db, mayBeOwn, (id, owner) => owner !== "" || namesSubject(id, subject));
+}
+
+async function forgetInAudit(
+  db: WritableDb,
+  where: Expression<SqlBool>,
+  isForgotten: (interactionId: string, owner: string) => boolean,
+): Promise<void> {
   const reads = db
     .selectFrom("audit")
-    .select(["seq", "content"])
-    .where("agent", "=", agent)
+    .select(["seq", "owner", "content"])
+    .where(where)
     .where("action", "in", ["read-transcript", "grade"]);
-  for (const { seq, content } of await reads.execute()) {
+  for (const { seq, owner, content } of await reads.execute()) {
     const { interactionId, ...entry } = JSON.parse(content) as AuditEntry;
-    if (interactionId !== undefined && forgotten.hasId(interactionId))
+    if (interactionId !== undefined && isForgotten(interactionId, owner))
       await db
         .updateTable("audit")
-        .set({ content: JSON.stringify(entry) })
+        .set({ owner: "", content: JSON.stringify(entry) })
         .where("seq", "=", seq)
         .execute();
   }

@@ -7,6 +7,7 @@ import { dayTwo } from "./migration-006.ts";
 import { keptCases } from "./migration-007.ts";
 import { autofixAttempts } from "./migration-008.ts";
 import { harmAsPaid } from "./migration-009.ts";
+import { knownOwners } from "./migration-010.ts";
 
 export type Engine = "sqlite" | "postgres";
 
@@ -208,6 +209,7 @@ function migrations(engine: Engine): Record<string, Migration> {
     "007-kept-cases": keptCases(engine),
     "008-autofix-attempts": autofixAttempts(engine),
     "009-harm-as-paid": harmAsPaid,
+    "010-known-owners": knownOwners(engine),
   };
 }
 

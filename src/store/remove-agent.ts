@@ -23,6 +23,7 @@ export async function deleteSomeOfAgent(db: WritableDb, agent: string): Promise<
     () => deleteSome(db, "tickets", ["id"], sql`id in (select ticket_id from findings where ${ofAgent})`),
     () => deleteSome(db, "findings", ["id"], ofAgent),
     () => deleteSome(db, "tickets", ["id"], ofRollouts),
+    () => deleteSome(db, "owners", ["agent", "id", "template"], ofAgent),
     () => deleteSome(db, "subjects", ["rollout_id", "step", "subject"], ofRollouts),
     () => deleteSome(db, "points", ["rollout_id", "step", "judged"], ofRollouts),
     () => deleteSome(db, "windows", ["rollout_id", "step"], ofRollouts),

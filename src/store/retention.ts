@@ -1,6 +1,6 @@
 import { sql } from "kysely";
 import { AUDIT_DAYS } from "../core/audit/entry.ts";
-import { EVERYTHING } from "../core/erasure/erase.ts";
+import { EVERYTHING, withoutCitedIds } from "../core/erasure/erase.ts";
 import type { Presentation } from "../core/findings/finding-ticket.ts";
 import { HISTORY_DAYS } from "../core/findings/traffic-summary.ts";
 import { HEALTH_DAYS } from "../core/health/health.ts";
@@ -11,8 +11,9 @@ import { AGENT_HOUR_KEY } from "./agent-hours.ts";
 import { AGREEMENT_KEY } from "./agreement.ts";
 import { attemptsChangedBetween } from "./attempts.ts";
 import { DELETION_BATCH, deleteSome } from "./delete-some.ts";
+import { ERASED, forgetNewestErrors } from "./erasure.ts";
 import { hasOpenTicket } from "./findings.ts";
-import { forgetCitations, forgetInFinding, forgetInTicket } from "./forget.ts";
+import { forgetInAttempt, forgetInFinding, forgetInTicket } from "./forget.ts";
 import { nextReportingAgent } from "./interactions.ts";
 import { getRollout, toRollout } from "./rollouts.ts";
 import type { WritableDb } from "./schema.ts";
@@ -20,6 +21,10 @@ import { storedValue } from "./stored-values.ts";
 
 /** An open ticket keeps its cohort for this long after the rollback, and a ticket or finding its examples. */
 const EXAMPLES_KEPT_MS = 90 * DAY;
+
+/** A judge's job has its interaction's id in its key, and nothing to do without the transcript. */
+const HAS_NO_TRANSCRIPT = sql`kind = 'judge' and not exists (
+  select 1 from transcripts where transcripts.agent = jobs.agent and transcripts.id = substr(jobs.key, length(jobs.agent) + 2))`;
 
 /** A sweep yields after each batch. */
 export type Sweep = AsyncGenerator<void>;
@@ -38,6 +43,14 @@ export async function* deleteExpired(
     () => deleteSome(db, "cases", ["agent", "id"], sql`expires_at <= ${now}`),
     () => deleteSome(db, "jobs", ["seq"], sql`state = 'done' and due_at < ${before}`),
     () => deleteSome(db, "jobs", ["seq"], sql`state = 'failed' and due_at < ${examplesBefore}`),
+    () =>
+      deleteSome(
+        db,
+        "jobs",
+        ["seq"],
+        sql`(state = 'failed' or created_at < ${before}) and ${HAS_NO_TRANSCRIPT}`,
+      ),
+    () => deleteSome(db, "erased", ["digest"], sql`at < ${now - AUDIT_DAYS * DAY}`),
     () => deleteSome(db, "sessions", ["id"], sql`expires_at <= ${now}`),
     () => deleteSome(db, "audit", ["seq"], sql`at < ${now - AUDIT_DAYS * DAY}`),
     () =>
@@ -62,6 +75,9 @@ export async function* deleteExpired(
   yield* sweepStoredValues(db, before);
   yield* sweepInteractions(db, before, examplesBefore);
   yield* sweepExamples(db, examplesBefore, presentation);
+  // Last, once what they speak for has gone. One that is marked as erased waits until that is finished.
+  const isUnheld = sql<boolean>`held_until < ${now} and example_at < ${examplesBefore} and owner <> ${ERASED}`;
+  while (await deleteSome(db, "owners", ["agent", "id", "template"], isUnheld)) yield;
 }
 
 /** When examples were last swept, so that each old finding and ticket is read once. */
@@ -91,7 +107,7 @@ async function* sweepExamples(db: WritableDb, before: number, presentation: Pres
   }
   const oldAttempts = await attemptsChangedBetween(db, from, before);
   for (const attempt of oldAttempts) {
-    await forgetCitations(db, attempt, EVERYTHING);
+    await forgetInAttempt(db, attempt, withoutCitedIds);
     yield;
   }
   if (oldFindings.length + oldRollbacks.length + oldAttempts.length > 0)
@@ -173,8 +189,10 @@ async function* sweepAgent(db: WritableDb, agent: string, before: number, cohort
     const expired = rows
       .filter(({ rollout_id, arm }) => kept.get(rollout_id) !== "all" && kept.get(rollout_id) !== arm)
       .map(({ id }) => id);
-    if (expired.length > 0)
+    if (expired.length > 0) {
+      await forgetNewestErrors(db, agent, expired);
       await db.deleteFrom("interactions").where("agent", "=", agent).where("id", "in", expired).execute();
+    }
     yield;
     const last = rows[DELETION_BATCH - 1];
     if (!last) return;

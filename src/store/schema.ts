@@ -46,12 +46,26 @@ export interface Tables {
     id: string;
     type: string;
     template: string;
+    /** The interaction that the template came from. Both are empty once that has gone. */
+    interaction_id: string;
     first_seen_at: number;
     last_seen_at: number;
   };
   transcripts: { agent: string; id: string; expires_at: number; awaits_review: Flag; content: Json };
-  /** `subject` is empty when the interaction had none. */
-  cases: { agent: string; id: string; subject: string; expires_at: number; content: Json };
+  cases: { agent: string; id: string; expires_at: number; content: Json };
+  owners: {
+    agent: string;
+    /** An interaction's id that something else holds. */
+    id: string;
+    /** The digest of a masked error of that interaction's that something holds, or empty. */
+    template: string;
+    /** The digest of its subject, or empty. */
+    owner: string;
+    held_until: number;
+    /** When it was last given as an example. */
+    example_at: number;
+  };
+  erased: { digest: string; at: number };
   usage: { day: number; judge: string; tokens: number; answered: number; missed: number; thinned: number };
   agreement: {
     day: number;
@@ -127,7 +141,16 @@ export interface Tables {
     quality: number;
   };
   sessions: { id: string; expires_at: number; content: Json };
-  audit: { seq: Generated<number>; at: number; actor: string; action: string; agent: string; content: Json };
+  audit: {
+    seq: Generated<number>;
+    at: number;
+    actor: string;
+    action: string;
+    agent: string;
+    /** The digest of the subject whose interaction it names, or empty. An entry outlasts its agent's `owners`. */
+    owner: string;
+    content: Json;
+  };
   stored_values: { name: string; value: Json; rollout_id: string | null };
   leases: { name: string; holder: string; expires_at: number; renewed_at: number; outages: Json };
 }

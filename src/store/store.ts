@@ -22,7 +22,8 @@ export interface Store {
   send(signals: Signal[]): void;
   /** Subscribes to the signals of this replica and of the others. Returns the way to stop. */
   listen(listener: (signal: Signal) => void): () => void;
-  purgeDeleted: Connection["purgeDeleted"];
+  rewriteFile: Connection["rewriteFile"];
+  emptyLog: Connection["emptyLog"];
   close(): Promise<void>;
 }
 
@@ -59,7 +60,8 @@ export async function openStore(database: string, log: Logger): Promise<Store> {
       listeners.add(listener);
       return () => listeners.delete(listener);
     },
-    purgeDeleted: () => connection.purgeDeleted(),
+    rewriteFile: () => connection.rewriteFile(),
+    emptyLog: () => connection.emptyLog(),
     close: () => connection.close(),
   };
 }

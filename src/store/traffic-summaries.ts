@@ -25,6 +25,10 @@ export async function saveDaySummary(
   day: number,
   summary: TrafficSummary,
 ): Promise<void> {
-  const content = JSON.stringify(summary, (_, value: unknown) => (value instanceof Map ? [...value] : value));
+  const content = JSON.stringify(summary, (key, value: unknown) => {
+    // Examples are taken from the last day alone, and their ids can name users.
+    if (key === "examples" && Array.isArray(value)) return [];
+    return value instanceof Map ? [...value] : value;
+  });
   await upsert(db, "traffic_summaries", [{ agent, day, content }], { key: ["agent", "day"] });
 }

@@ -1,8 +1,10 @@
 import { sql } from "kysely";
+import { subjectDigest } from "../core/erasure/digests.ts";
 import type { PanelResult } from "../core/judging/evaluation.ts";
 import type { Quality } from "../core/policy/scale.ts";
 import type { Message } from "../core/transcript/message.ts";
 import { among, rowsByKey } from "./database/statements.ts";
+import { saveOwners } from "./owners.ts";
 import { readCursor, toCursor } from "./page.ts";
 import type { Db, WritableDb } from "./schema.ts";
 
@@ -19,7 +21,7 @@ export interface Transcript {
 export async function addTranscript(
   db: WritableDb,
   transcript: Transcript,
-  expiresAt: number,
+  { subject, expiresAt }: { subject: string | null; expiresAt: number },
 ): Promise<void> {
   const { agent, id } = transcript;
   await db
@@ -27,6 +29,7 @@ export async function addTranscript(
     .values({ agent, id, expires_at: expiresAt, awaits_review: 0, content: JSON.stringify(transcript) })
     .onConflict((conflict) => conflict.doNothing())
     .execute();
+  await saveOwners(db, agent, [{ id, owner: subjectDigest(subject), lifetime: { until: expiresAt } }]);
 }
 
 export async function saveTranscript(
@@ -109,12 +112,6 @@ export async function nextForReview(
   };
 }
 
-/** Returns whether there was one. */
-export async function removeTranscript(db: WritableDb, agent: string, id: string): Promise<boolean> {
-  const { numDeletedRows } = await db
-    .deleteFrom("transcripts")
-    .where("agent", "=", agent)
-    .where("id", "=", id)
-    .executeTakeFirstOrThrow();
-  return numDeletedRows > 0n;
+export async function removeTranscript(db: WritableDb, agent: string, id: string): Promise<void> {
+  await db.deleteFrom("transcripts").where("agent", "=", agent).where("id", "=", id).execute();
 }

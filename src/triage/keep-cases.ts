@@ -44,13 +44,13 @@ export async function keepCases(
   return store.transaction([agent], async ({ db }) => {
     const now = clock.now();
     const counts = { agent, kept: 0, added: 0 };
-    for (const { id, subject, scores } of replies) {
+    for (const { id, scores } of replies) {
       if (counts.kept === CASES_OF_TICKET) break;
       const messages = upToLastRequest((await findTranscript(db, agent, id, now))?.messages ?? []);
       if (messages.length === 0) continue;
       const kept = { id, ticketId: ticket.id, category: categoryOf(scores) ?? undefined, messages };
       counts.kept++;
-      if (await addCase(db, { agent, subject, expiresAt: now + toMs(config.keep) }, kept)) counts.added++;
+      if (await addCase(db, { agent, expiresAt: now + toMs(config.keep) }, kept)) counts.added++;
     }
     const detail = `Kept ${counted(counts.added, "case")} from the ticket ${ticket.link?.identifier ?? ticket.id}.`;
     if (counts.added > 0) await addAuditEntry(db, { at: now, actor, action: "keep-cases", agent, detail });

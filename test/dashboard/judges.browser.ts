@@ -146,3 +146,26 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     expect((await apiAt(server.url, { token: "narrow-secret" }).get("/v1/judges")).agreement).toEqual([]);
   });
 });
+
+it("an erasure takes the words off an open Review page, and a transcript's page says that it was erased", async () => {
+  const { server } = await withPanel();
+  await server.interactions([
+    { id: "alice:1", variant: "v2", subject: "alice", transcript: transcriptOf("good") },
+  ]);
+  await server.delivered();
+  const page = await open(`${server.url}/#/review`);
+  await signIn(page, "first-secret");
+  await page.getByText("Please help.").waitFor();
+
+  await server.post("/v1/erasures", { subject: "alice" });
+  await page.getByText("It was erased").waitFor();
+  expect(await page.getByText("Please help.").count()).toBe(0);
+  await keepPicture(page, "review-erased");
+  await page.getByRole("button", { name: "Next" }).click();
+  await page.getByText("is waiting for review").waitFor();
+
+  await page.goto(`${server.url}/#/transcript?agent=support&id=alice:1`);
+  await page.getByText("It was erased").waitFor();
+  await page.goto(`${server.url}/#/interaction?agent=support&id=alice:1`);
+  await page.getByText("Erased, with its error messages").waitFor();
+});

@@ -1,8 +1,6 @@
-import { readdirSync, readFileSync } from "node:fs";
-import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 import { apiAt, repliesOf, scoresOf } from "../support/api.ts";
-import { postgresUrl, tablesHolding } from "../support/database.ts";
+import { filesHold, tablesHolding } from "../support/database.ts";
 import { fakeModel, transcriptOf } from "../support/models.ts";
 import { testServer } from "../support/server.ts";
 import { erring, healthy, triageWorld } from "../triage/world.ts";
@@ -60,11 +58,7 @@ it("erasing a subject leaves nothing of it in any table, and changes no verdict"
   expect(await verdict()).toEqual(before);
   expect((await server.get(`/v1/rollouts/${rollout.id}/cohort?limit=1000`)).items).toHaveLength(202);
   expect((await erase(server)).agents).toEqual([]);
-
-  if (postgresUrl) return;
-  const folder = dirname(server.database);
-  for (const file of readdirSync(folder))
-    expect(OWN_WORDS.test(readFileSync(join(folder, file), "latin1")), file).toBe(false);
+  expect(filesHold(server.database, OWN_WORDS)).toBe(false);
 });
 
 it("a live window decides as it would have, and records that are sent again restore nothing", async () => {

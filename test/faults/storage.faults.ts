@@ -1,12 +1,15 @@
 import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
+import { apiAt, scoresOf } from "../support/api.ts";
+import { launch } from "../support/cli.ts";
 import { lacks } from "../support/data.ts";
 import { audit } from "./audit.ts";
 import { STEADY, startLoad } from "./load.ts";
 import { rig } from "./rig.ts";
 
 const DISK_MB = 128;
+const canTrace = spawnSync("strace", ["true"]).status === 0;
 const canMount = spawnSync("unshare", ["-rm", "true"]).status === 0;
 
 describe("under load", () => {
@@ -46,3 +49,24 @@ describe("under load", () => {
     },
   );
 });
+
+it.skipIf(lacks("strace", canTrace))(
+  "SQLite acknowledges nothing while its log cannot be synced",
+  async () => {
+    const world = await rig("SQLite");
+    const server = world.serve();
+    const api = apiAt(world.urls[0]);
+    await server.listening();
+    const failSyncs = ["-f", "-e", "trace=fdatasync,fsync", "-e", "inject=fdatasync,fsync:error=EIO"];
+    const tracer = launch("strace", [...failSyncs, "-p", String(server.child.pid)]);
+    await expect.poll(() => tracer.stderr).toContain("attached");
+
+    const scores = scoresOf("v1", [3], 5);
+    for (const _ of ["first", "again"])
+      expect((await api.call("POST", `${api.base}/scores`, scores)).status).toBe(503);
+    tracer.child.kill("SIGTERM");
+    await tracer.done;
+    const { accepted, duplicates } = await api.scores(scores);
+    expect(accepted + duplicates).toBe(5);
+  },
+);

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { gunzipSync, gzipSync } from "node:zlib";
-import Database from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
 import { expect } from "vitest";
 import { apiAt, QUICK, repliesOf, scoresOf } from "../support/api.ts";
@@ -56,7 +56,7 @@ export async function writeFixture(name) {
 
 function dump(database) {
   if (!postgresUrl) {
-    new Database(database).exec("pragma wal_checkpoint(truncate)");
+    new DatabaseSync(database).exec("pragma wal_checkpoint(truncate)");
     return readFileSync(database);
   }
   const [schema] = /test_\w+/.exec(database);
@@ -189,7 +189,7 @@ async function signInOnce({ database, clock }) {
 
 /** Runs statements on a database as it is, without migrating it. */
 export async function runSql(database, statements) {
-  if (!postgresUrl) return new Database(database).exec(statements);
+  if (!postgresUrl) return new DatabaseSync(database).exec(statements);
   const client = new pg.Client(database);
   await client.connect();
   await client.query(statements);

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { sql } from "kysely";
-import Database from "libsql";
 import { expect, it, onTestFinished } from "vitest";
 import { HOUR } from "../../src/core/time/duration.ts";
 import { DatabaseError } from "../../src/store/database/guarded-dialect.ts";
@@ -85,7 +85,7 @@ it.skipIf(postgresUrl)(
     const database = await freshDatabase();
     const store = await openStore(database, silent);
     onTestFinished(() => store.close());
-    const other = new Database(database);
+    const other = new DatabaseSync(database);
     other.exec("begin immediate");
     await expect(store.write((db) => db.deleteFrom("jobs").execute())).rejects.toThrow("locked");
     other.exec("rollback");

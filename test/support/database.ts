@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { sql } from "kysely";
@@ -39,4 +40,15 @@ export async function tablesHolding(database, pattern) {
   });
   await store.close();
   return holding.sort();
+}
+
+/** Whether SQLite's file or its log holds a match anywhere, in a row or not. PostgreSQL's files are not ours to clear. */
+export function filesHold(database, pattern) {
+  if (postgresUrl) return false;
+  // By another process: closing a file in this one would drop the locks that the server has on it.
+  const bytes = execFileSync("cat", [database, `${database}-wal`], {
+    encoding: "latin1",
+    maxBuffer: 2 ** 28,
+  });
+  return pattern.test(bytes);
 }

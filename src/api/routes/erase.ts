@@ -1,12 +1,17 @@
 import { z } from "zod";
 import { identifier } from "../../core/input/fields.ts";
 import { section } from "../../core/input/issues.ts";
+import { Refusal } from "../../core/input/refusal.ts";
 import { eraseSubject } from "../../engine/erase.ts";
 import { removeAgent } from "../../engine/remove-agent.ts";
 import { addAuditEntry } from "../../store/audit.ts";
 import { requireEveryAgent } from "../access.ts";
 import type { App, Services } from "../context.ts";
 import { agentParams, noteBody } from "../requests.ts";
+
+const STILL_IN_FILES =
+  "The subject was erased from the tables, but its words are still in the database's files, which another " +
+  "program is reading. The server overwrites them once that has finished. Run this again to make sure.";
 
 const erasureView = z.object({
   agents: z.array(
@@ -37,16 +42,19 @@ export function eraseRoutes(app: App, services: Services): void {
         store.write((db) =>
           addAuditEntry(db, { at: clock.now(), actor: principal.name, action: "erase", agent: null, detail }),
         );
-      const agents = await eraseSubject(services, body.subject).catch(async (error: unknown) => {
-        await record("Began to erase a subject, and did not finish.");
-        throw error;
-      });
+      const { agents, isPurged } = await eraseSubject(services, body.subject).catch(
+        async (error: unknown) => {
+          await record("Began to erase a subject, and did not finish.");
+          throw error;
+        },
+      );
       const counts = agents.map(({ agent, interactions }) => `${interactions} of ${agent}`).join(", ");
       await record(
         counts
           ? `Erased a subject from these interactions: ${counts}.`
           : "Erased a subject that had no interactions.",
       );
+      if (!isPurged) throw new Refusal("conflict", STILL_IN_FILES);
       return { agents };
     },
   );

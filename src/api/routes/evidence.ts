@@ -1,7 +1,7 @@
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
+import { erasedId } from "../../core/erasure/digests.ts";
 import { identifier } from "../../core/input/fields.ts";
-import { Refusal } from "../../core/input/refusal.ts";
 import { COHORT_QUERY } from "../../core/rollout/links.ts";
 import type { Rollout } from "../../core/rollout/rollout.ts";
 import { findSurgedCluster } from "../../engine/tickets.ts";
@@ -11,6 +11,7 @@ import { findTranscript } from "../../store/transcripts.ts";
 import { loadVariantChanges } from "../../store/variant-changes.ts";
 import type { Principal } from "../access.ts";
 import { type App, reachableRollout, type Services } from "../context.ts";
+import { notFound } from "../not-found.ts";
 import { agentParams, pageQuery, rolloutParams } from "../requests.ts";
 import { exportCohort } from "../views/cohort-export.ts";
 import { evidenceView, stepEvidence } from "../views/evidence.ts";
@@ -30,6 +31,8 @@ const COHORT_ROWS_ON_PAGE = 10;
 function cohortPage({ params }: FastifyRequest): string {
   return `../../../#/rollouts/${encodeURIComponent((params as { id: string }).id)}${COHORT_QUERY}`;
 }
+
+const NO_INTERACTION = "There is no such interaction. It was never reported, or it has expired.";
 
 export function evidenceRoutes(app: App, { store, clock, audit }: Services): void {
   const recordExport = ({ name }: Principal, { id, agent, canary }: Rollout, format: string): Promise<void> =>
@@ -85,17 +88,19 @@ export function evidenceRoutes(app: App, { store, clock, audit }: Services): voi
       },
     },
     async ({ params, principal }) => {
-      const [found] = await store.read((db) => loadInteractions(db, [params]));
-      if (!found)
-        throw new Refusal(
-          "not-found",
-          "There is no such interaction. It was never reported, or it has expired.",
-        );
+      const { agent, id } = params;
+      const [found] = await store.read((db) =>
+        loadInteractions(db, [params, { agent, id: erasedId(agent, id) }]),
+      );
+      if (!found) throw await store.read((db) => notFound(db, params, NO_INTERACTION));
       const transcript = await store.read((db) => findTranscript(db, params.agent, params.id, clock.now()));
-      return viewInteractionDetail(found.interaction, {
-        isOperator: principal.role === "operator",
-        hasTranscript: transcript !== null,
-      });
+      return viewInteractionDetail(
+        { ...found.interaction, id },
+        {
+          isOperator: principal.role === "operator",
+          hasTranscript: transcript !== null,
+        },
+      );
     },
   );
 

@@ -10,8 +10,11 @@ import type { Db } from "../../store/schema.ts";
 import { findTranscript, nextForReview, saveTranscript, type Transcript } from "../../store/transcripts.ts";
 import type { Principal } from "../access.ts";
 import { type App, type Services, visibleAgents } from "../context.ts";
+import { notFound } from "../not-found.ts";
 import { agentParams, pageQuery } from "../requests.ts";
 import { judgesView, reviewView, transcriptView, viewJudges } from "../views/judges.ts";
+
+const NO_TRANSCRIPT = "There is no such transcript. It was not sampled, or it has expired.";
 
 export function judgeRoutes(app: App, services: Services): void {
   const { store, clock, audit } = services;
@@ -19,8 +22,7 @@ export function judgeRoutes(app: App, services: Services): void {
   const operate = { permission: "operate" } as const;
   const getTranscript = async (db: Db, { agent, id }: z.infer<typeof params>): Promise<Transcript> => {
     const transcript = await findTranscript(db, agent, id, clock.now());
-    if (!transcript)
-      throw new Refusal("not-found", "There is no such transcript. It was not sampled, or it has expired.");
+    if (!transcript) throw await notFound(db, { agent, id }, NO_TRANSCRIPT);
     return transcript;
   };
   const recordRead = ({ name }: Principal, { agent, id }: Transcript): Promise<void> =>
@@ -74,6 +76,22 @@ export function judgeRoutes(app: App, services: Services): void {
       );
       if (found.next) await recordRead(principal, found.next);
       return found;
+    },
+  );
+
+  app.get(
+    "/v1/agents/:agent/transcripts/:id/review",
+    {
+      config: operate,
+      schema: {
+        summary: "Whether a person has graded a transcript. It gives none of its words.",
+        params,
+        response: { 200: z.object({ isGraded: z.boolean() }) },
+      },
+    },
+    async ({ params: which }) => {
+      const { review } = await store.read((db) => getTranscript(db, which));
+      return { isGraded: review !== null };
     },
   );
 

@@ -40,6 +40,10 @@ export interface IntakeBatch {
   open: OpenWindow | null;
   interactions: Map<string, Interaction>;
   changed: Map<string, Interaction>;
+  /** Of the ids and subjects that its records name, those that were erased. Each subject has the time of that. */
+  erased: { ids: Set<string>; subjects: Map<string, number> };
+  /** The ids that its records have shown to be of a subject that was erased since they were served. */
+  lateIds: Set<string>;
   /** The transcripts that came with newly reported interactions. */
   transcripts: { interaction: Interaction; messages: Message[] }[];
   /** By sender, its counts of assignments at the open window's weight: as they were stored, and those that rose. */
@@ -68,8 +72,11 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
       continue;
     }
     const id = interactionIdOf(entry);
-    const before = batch.changed.get(id) ?? batch.interactions.get(id) ?? newInteraction(id, now);
-    if (before.isErased) {
+    const known = batch.changed.get(id) ?? batch.interactions.get(id);
+    const before = known ?? newInteraction(id, now);
+    // The panel only grades what was reported, so its verdict brings back nothing that has gone since.
+    const isGone = entry.kind === "panel" && !known;
+    if (isGone || before.isErased || batch.erased.ids.has(id) || batch.lateIds.has(id)) {
       if (entry.kind !== "refused") receipt.duplicates++;
       continue;
     }
@@ -80,6 +87,9 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
     }
     const result = mergeEntry(before, entry, scale);
     if (result.kind === "duplicate") {
+      receipt.duplicates++;
+    } else if (result.interaction && isOfErasedSubject(result.interaction, batch)) {
+      batch.lateIds.add(id);
       receipt.duplicates++;
     } else if (result.kind === "rejected") {
       receipt.rejected.push({ index: entry.index, message: result.message });
@@ -96,6 +106,10 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
     }
   }
   return receipt;
+}
+
+function isOfErasedSubject({ subject, servedAt }: Interaction, { erased }: IntakeBatch): boolean {
+  return subject !== null && servedAt < (erased.subjects.get(subject) ?? -Infinity);
 }
 
 function applyAssignments(batch: IntakeBatch, record: AssignmentsRecord, receipt: Receipt): void {

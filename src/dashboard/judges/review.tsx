@@ -1,10 +1,10 @@
 import { type ReactElement, useState } from "react";
 import type { BlindView, ReviewView, TranscriptView } from "../../api/views/judges.ts";
 import { toQuery, useTitle } from "../location.ts";
-import { Empty, Loaded } from "../parts/layout.tsx";
+import { Empty, Loaded, Problem } from "../parts/layout.tsx";
 import { InteractionLink } from "../parts/links.tsx";
-import { useOnce } from "../server.ts";
-import { firstClickOnly, Grade, Messages, Verdicts } from "./transcript.tsx";
+import { isWithdrawn, useLive, useOnce } from "../server.ts";
+import { firstClickOnly, Grade, Messages, pathOf, Verdicts } from "./transcript.tsx";
 
 export function Review(): ReactElement {
   useTitle("Review");
@@ -56,6 +56,19 @@ function NextTranscript({
 /** The panel's answer is fetched only by giving one's own. */
 function Blind({ transcript, onDone }: { transcript: BlindView; onDone(): void }): ReactElement {
   const [graded, setGraded] = useState<TranscriptView | null>(null);
+  // The words go from the page when the server no longer gives them out, as after an erasure.
+  const { error } = useLive(`${pathOf(transcript)}/review`);
+  if (error && isWithdrawn(error))
+    return (
+      <>
+        <Problem>{error.message}</Problem>
+        <p>
+          <button type="button" onClick={firstClickOnly(onDone)}>
+            Next
+          </button>
+        </p>
+      </>
+    );
   return (
     <>
       <Messages transcript={transcript} />

@@ -9,7 +9,7 @@ import { readable } from "./readable.ts";
 
 const QUALITIES = ["excellent", "good", "acceptable", "poor"];
 
-function pathOf({ agent, id }: { agent: string; id: string }): string {
+export function pathOf({ agent, id }: { agent: string; id: string }): string {
   return `/agents/${encodeURIComponent(agent)}/transcripts/${encodeURIComponent(id)}`;
 }
 

@@ -7,8 +7,10 @@ import type { WindowState } from "../../core/rollout/window-state.ts";
 import { countAgentHours } from "../../store/agent-hours.ts";
 import { latestRollouts } from "../../store/agents.ts";
 import { saveClusters } from "../../store/clusters.ts";
+import { erasedIds, erasedSubjects, hasAnyErased } from "../../store/erased.ts";
 import { loadInteractions, saveInteractions } from "../../store/interactions.ts";
 import { type JsonCodec, recycledJson, sharedJson } from "../../store/json-cache.ts";
+import { noteLateSubjects } from "../../store/owners.ts";
 import { savePoints } from "../../store/points.ts";
 import type { Db, WritableDb } from "../../store/schema.ts";
 import { countTraffic } from "../../store/traffic.ts";
@@ -45,6 +47,8 @@ export async function loadBatches(
       open,
       interactions: new Map(),
       changed: new Map(),
+      erased: { ids: new Set(), subjects: new Map() },
+      lateIds: new Set(),
       transcripts: [],
       senders: new Map(),
       changedSenders: new Map(),
@@ -59,14 +63,18 @@ export async function loadBatches(
   for (const { agent, interaction } of await loadInteractions(db, keys))
     batches.get(agent)?.interactions.set(interaction.id, interaction);
 
+  const isAnyErased = await hasAnyErased(db);
   const subjectsToLoad: [OpenWindow, Set<string>][] = [];
-  for (const { agent, open, interactions } of batches.values()) {
-    if (!open) continue;
+  for (const batch of batches.values()) {
+    const { agent, open, interactions } = batch;
     const names = new Set<string>();
     const records = (entries.get(agent) ?? []).map((entry) => entry.record);
     for (const record of [...records, ...interactions.values()])
       if ("subject" in record && record.subject) names.add(record.subject);
-    subjectsToLoad.push([open, names]);
+    if (open) subjectsToLoad.push([open, names]);
+    if (!isAnyErased) continue;
+    const newIds = keys.filter((key) => key.agent === agent && !interactions.has(key.id)).map(({ id }) => id);
+    batch.erased = { ids: await erasedIds(db, agent, newIds), subjects: await erasedSubjects(db, names) };
   }
   await loadSubjects(db, subjectsToLoad);
   await loadSenders(db, [...batches.values()], entries);
@@ -88,12 +96,18 @@ export async function saveBatches(
     })),
   );
   await saveInteractions(db, changed);
+  await noteLateSubjects(
+    db,
+    changed.filter(({ before, interaction }) => before?.subject === null && interaction.subject !== null),
+  );
   await countTraffic(db, changed);
   await countAgentHours(db, changed);
   const clusters = changed
     .filter(({ interaction }) => interaction.errors.length > 0)
     .flatMap(({ agent, interaction, before }) =>
-      interaction.errors.slice(before?.errors.length).map(({ cluster }) => ({ agent, ...cluster })),
+      interaction.errors
+        .slice(before?.errors.length)
+        .map(({ cluster }) => ({ agent, interactionId: interaction.id, ...cluster })),
     );
   await saveClusters(db, clusters, now);
 

@@ -1,4 +1,5 @@
 import { setImmediate } from "node:timers/promises";
+import { newAlias } from "../../core/erasure/digests.ts";
 import {
   applyRecords,
   type IntakeBatch,
@@ -11,6 +12,7 @@ import { Refusal } from "../../core/input/refusal.ts";
 import { needsGateReading } from "../../core/rollout/read-rollout.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import type { Signal } from "../../store/database/connection.ts";
+import { eraseIds } from "../../store/erasure.ts";
 import type { Store, Transaction } from "../../store/store.ts";
 import { createIntakeCaches, type IntakeCaches, loadBatches, saveBatches } from "./batches.ts";
 import { halves, isTemporary, storeIsolatingFaults } from "./isolate-faults.ts";
@@ -163,6 +165,9 @@ async function commit(
   await saveBatches(transaction.db, changed, now, caches);
   for (const batch of changed) {
     if (batch.transcripts.length > 0) await keepTranscripts?.(transaction, batch, now);
+  }
+  for (const { agent, lateIds } of batches.values()) {
+    if (lateIds.size > 0) await eraseIds(transaction.db, { agent, alias: newAlias(), now }, [...lateIds]);
   }
   return { receipts, signals: signalsAfterTurn(changed, now) };
 }

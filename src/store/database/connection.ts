@@ -12,7 +12,9 @@ export interface Connection {
   lock(transaction: WritableDb, agents: string[]): Promise<void>;
   /** Tells the other replicas. */
   broadcast(signals: Signal[]): void;
-  /** Overwrites the copies of deleted data that the database's own files still hold, where a program can. */
-  purgeDeleted(): Promise<void>;
+  /** Leaves no piece of a deleted row in the database's file, where a program can see to that. */
+  rewriteFile(): Promise<void>;
+  /** The same for its log. False if another program's read keeps that in use. */
+  emptyLog(): Promise<boolean>;
   close(): Promise<void>;
 }

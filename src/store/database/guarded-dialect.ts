@@ -4,28 +4,24 @@ import { messageOf } from "../../core/input/refusal.ts";
 /** The database cannot be reached, or cannot work. Nothing that was being written may be acknowledged. */
 export class DatabaseError extends Error {}
 
-export interface Guards {
-  /** False for an error that a wrong statement caused, which a retry will not fix. */
-  isOutage(error: unknown): boolean;
-  /** Awaited with the connection in hand, before its statement or transaction. */
-  beforeUse?(): Promise<void> | undefined;
-}
+/** False for an error that a wrong statement caused, which a retry will not fix. */
+type IsOutage = (error: unknown) => boolean;
 
 interface GuardedConnection extends DatabaseConnection {
   inner: DatabaseConnection;
 }
 
 /** A dialect whose driver, and nothing else, throws {@link DatabaseError}. */
-export function guardedDialect(dialect: Dialect, guards: Guards): Dialect {
+export function guardedDialect(dialect: Dialect, isOutage: IsOutage): Dialect {
   return {
-    createDriver: () => guardedDriver(dialect.createDriver(), guards),
+    createDriver: () => guardedDriver(dialect.createDriver(), isOutage),
     createAdapter: () => dialect.createAdapter(),
     createQueryCompiler: () => dialect.createQueryCompiler(),
     createIntrospector: (db) => dialect.createIntrospector(db),
   };
 }
 
-function guardedDriver(driver: Driver, { isOutage, beforeUse }: Guards): Driver {
+function guardedDriver(driver: Driver, isOutage: IsOutage): Driver {
   const outage = (error: unknown): never => {
     throw new DatabaseError(messageOf(error), { cause: error });
   };
@@ -37,7 +33,6 @@ function guardedDriver(driver: Driver, { isOutage, beforeUse }: Guards): Driver 
     init: () => driver.init(),
     async acquireConnection(): Promise<GuardedConnection> {
       const inner = await driver.acquireConnection().catch(outage);
-      await beforeUse?.();
       return {
         inner,
         executeQuery: <Row>(query: CompiledQuery): Promise<QueryResult<Row>> =>

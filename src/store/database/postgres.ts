@@ -56,7 +56,7 @@ export async function connectPostgres(
   const logLostConnection = (error: Error): void => log.warn({ err: error }, "lost a database connection");
   pool.on("error", () => {});
   pool.on("connect", (client) => client.on("error", logLostConnection));
-  const db = new Kysely<Tables>({ dialect: guardedDialect(new Dialect({ pool }), { isOutage }) });
+  const db = new Kysely<Tables>({ dialect: guardedDialect(new Dialect({ pool }), isOutage) });
 
   // Installations that share a database, each in its own schema, keep their locks and signals apart.
   const { rows } = await pool.query<{ name: string }>("select current_schema() as name");
@@ -86,7 +86,8 @@ export async function connectPostgres(
         .catch(logLostConnection);
     },
     // Vacuuming is the database's own work.
-    purgeDeleted: async () => {},
+    rewriteFile: async () => {},
+    emptyLog: async () => true,
     async close(): Promise<void> {
       await stopListening();
       await pool.end();

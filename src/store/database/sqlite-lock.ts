@@ -1,21 +1,22 @@
 import { existsSync, realpathSync } from "node:fs";
-import Database from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { messageOf, Refusal } from "../../core/input/refusal.ts";
+import { OUTAGE_CODES, resultCodeOf } from "./sqlite-file.ts";
 
 /** Long enough for a server that is stopping to finish. */
 const WAIT_MS = 5000;
 
 /**
  * Keeps other servers off a SQLite file until the returned function is called, or the process ends in any way.
- * libsql's SQLite, 3.45.1, can corrupt a file when one process commits while another checkpoints.
+ * Two servers on one file would not hear each other's signals, and each would block on the other's writes.
  */
 export function lockSqliteFile(path: string): () => void {
   try {
-    const lock = new Database(`${existsSync(path) ? realpathSync(path) : path}-lock`);
+    const lock = new DatabaseSync(`${existsSync(path) ? realpathSync(path) : path}-lock`);
     lock.exec(`pragma busy_timeout = ${WAIT_MS}; pragma journal_mode = off; begin exclusive`);
     return () => lock.close();
   } catch (error) {
-    const isTaken = (error as { code?: string }).code === "SQLITE_BUSY";
+    const isTaken = resultCodeOf(error) === OUTAGE_CODES.busy;
     const why = isTaken ? "another server is using it. Several replicas need PostgreSQL." : messageOf(error);
     throw new Refusal("invalid", `Cannot open ${path}: ${why}`);
   }

@@ -1,151 +1,82 @@
-import { closeSync, openSync } from "node:fs";
 import {
   type CompiledQuery,
   type DatabaseConnection,
-  type DialectAdapter,
+  type Dialect,
   type Driver,
   Kysely,
   type QueryResult,
   SqliteAdapter,
-  type SqliteDatabase,
-  SqliteDialect,
-  type SqliteStatement,
+  SqliteIntrospector,
+  SqliteQueryCompiler,
 } from "kysely";
-import Database from "libsql";
-import AsyncDatabase from "libsql/promise";
-import { createPacer } from "../../core/time/slices.ts";
 import type { Tables } from "../schema.ts";
 import type { Connection } from "./connection.ts";
 import { guardedDialect } from "./guarded-dialect.ts";
+import { isOutage, openSqliteFile, type SqliteFile, type WriteTransaction } from "./sqlite-file.ts";
 
-/** A wait for another process's lock blocks the event loop, so it is short. */
-const BUSY_TIMEOUT_MS = 1000;
-const CACHED_STATEMENTS = 500;
-
-export const PRAGMAS = [
-  `busy_timeout = ${BUSY_TIMEOUT_MS}`,
-  "journal_mode = wal",
-  "synchronous = full",
-  "secure_delete = on",
-  "cache_size = -32000",
-  // 64 MB of log. A page that many commits changed is then copied to the file only once.
-  "wal_autocheckpoint = 16000",
-]
-  .map((pragma) => `pragma ${pragma}`)
-  .join("; ");
-
-class Dialect extends SqliteDialect {
-  readonly #file: Database.Database;
-  readonly #statements: SqliteDatabase;
-
-  constructor(file: Database.Database) {
-    const statements = withCachedStatements(file);
-    super({ database: statements });
-    this.#file = file;
-    this.#statements = statements;
-  }
-
-  override createDriver(): Driver {
-    const driver = super.createDriver();
-    const file = this.#file;
-    return {
-      init: () => driver.init(),
-      acquireConnection: async () => this.#withImplicitTransactions(await driver.acquireConnection()),
-      releaseConnection: (connection) => driver.releaseConnection(connection),
-      // The write lock comes first. A transaction that read before another process wrote could not write at all.
-      beginTransaction: async () => takeWriteLock(file),
-      commitTransaction: () => runInBackground(file, "commit"),
-      rollbackTransaction: async () => rollBack(file),
-      async destroy(): Promise<void> {
-        // Waits for a commit that is under way.
-        await driver.acquireConnection();
-        await driver.destroy();
-      },
-    };
-  }
-
-  /** So that a crash during a migration leaves none of it. */
-  override createAdapter(): DialectAdapter {
-    return Object.create(new SqliteAdapter(), { supportsTransactionalDdl: { value: true } });
-  }
-
-  /** A write outside a transaction gets one of its own, so that it locks and commits as the others do. */
-  #withImplicitTransactions(connection: DatabaseConnection): DatabaseConnection {
-    const file = this.#file;
-    const executeQuery = async <Row>(query: CompiledQuery): Promise<QueryResult<Row>> => {
-      const isRead = this.#statements.prepare(query.sql).reader && !("returning" in query.query);
-      if (isRead || file.inTransaction) return connection.executeQuery<Row>(query);
-      takeWriteLock(file);
-      try {
-        const result = await connection.executeQuery<Row>(query);
-        await runInBackground(file, "commit");
-        return result;
-      } finally {
-        rollBack(file);
-      }
-    };
-    return { executeQuery, streamQuery: (query, chunkSize) => connection.streamQuery(query, chunkSize) };
-  }
+/** Kysely's handle for one statement, or for one transaction. */
+interface Session extends DatabaseConnection {
+  transaction: WriteTransaction | null;
 }
 
-function withCachedStatements(file: Database.Database): SqliteDatabase {
-  const statements = new Map<string, SqliteStatement>();
-  return {
-    close: () => file.close(),
-    prepare(text: string): SqliteStatement {
-      if (statements.size >= CACHED_STATEMENTS) statements.clear();
-      const statement = statements.get(text) ?? (file.prepare(text) as unknown as SqliteStatement);
-      statements.set(text, statement);
-      return statement;
+function createSession(file: SqliteFile): Session {
+  const session: Session = {
+    transaction: null,
+    async executeQuery<Row>(query: CompiledQuery): Promise<QueryResult<Row>> {
+      if (session.transaction) return session.transaction.run<Row>(query);
+      if (file.isRead(query)) return file.read<Row>(query);
+      // A write outside a transaction gets one of its own, so that it locks and commits as the others do.
+      const transaction = await file.begin();
+      try {
+        const result = transaction.run<Row>(query);
+        await transaction.commit();
+        return result;
+      } finally {
+        transaction.end();
+      }
     },
+    streamQuery(): never {
+      throw new Error("Read a page at a time. A stream would hold the one connection.");
+    },
+  };
+  return session;
+}
+
+function createDriver(file: SqliteFile): Driver {
+  const end = async (session: Session): Promise<void> => {
+    session.transaction?.end();
+    session.transaction = null;
+  };
+  return {
+    init: async () => {},
+    acquireConnection: async () => createSession(file),
+    async beginTransaction(session: Session): Promise<void> {
+      session.transaction = await file.begin();
+    },
+    commitTransaction: async (session: Session) => session.transaction?.commit(),
+    rollbackTransaction: end,
+    releaseConnection: end,
+    destroy: () => file.close(),
   };
 }
 
-/**
- * libsql never resets a prepared statement that failed on a busy file, and until it is run again nothing can commit.
- * So the lock is always taken with `exec`, which leaves no statement behind.
- */
-function takeWriteLock(file: Database.Database): void {
-  file.exec("begin immediate");
-}
-
-/**
- * A commit mostly waits for the disk, so it runs on libsql's own thread while requests are read and answered.
- * Statements stay on this thread, since each would otherwise wait for a turn of a busy event loop.
- * libsql's two classes wrap the same native handle, which is why package.json pins its version.
- */
-function runInBackground(file: Database.Database, statement: string): Promise<void> {
-  return AsyncDatabase.prototype.exec.call(file, statement);
-}
-
-/** On a full disk SQLite has rolled back by itself, and the error of a second rollback would hide that cause. */
-function rollBack(file: Database.Database): void {
-  if (file.inTransaction) file.exec("rollback");
-}
-
-function isOutage(error: unknown): boolean {
-  const { code = "" } = error as { code?: string };
-  return /^SQLITE_(BUSY|LOCKED|NOMEM|READONLY|IOERR|CORRUPT|FULL|CANTOPEN|PROTOCOL|NOTADB)/.test(code);
-}
-
 export function connectSqlite(path: string): Connection {
-  // It will hold users' ids and error messages, so only its owner may read it.
-  closeSync(openSync(path, "a", 0o600));
-  const file = new Database(path);
-  file.exec(PRAGMAS);
-
-  // SQLite answers at once, so work that awaits only SQLite would never let the event loop turn.
-  const dialect = guardedDialect(new Dialect(file), { isOutage, beforeUse: createPacer() });
-  const db = new Kysely<Tables>({ dialect });
+  const file = openSqliteFile(path);
+  const dialect: Dialect = {
+    createDriver: () => createDriver(file),
+    // So that a crash during a migration leaves none of it.
+    createAdapter: () => Object.create(new SqliteAdapter(), { supportsTransactionalDdl: { value: true } }),
+    createQueryCompiler: () => new SqliteQueryCompiler(),
+    createIntrospector: (db) => new SqliteIntrospector(db),
+  };
   return {
     engine: "sqlite",
-    db,
+    db: new Kysely<Tables>({ dialect: guardedDialect(dialect, isOutage) }),
     // The transaction already holds the whole file.
     lock: async () => {},
     broadcast: () => {},
-    // Deleted rows are zeroed in the file, but the log still has their pages as they were.
-    purgeDeleted: () =>
-      db.connection().execute(() => runInBackground(file, "pragma wal_checkpoint(truncate)")),
-    close: () => db.destroy(),
+    rewriteFile: () => file.rewrite(),
+    emptyLog: () => file.emptyLog(),
+    close: () => file.close(),
   };
 }

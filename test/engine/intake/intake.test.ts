@@ -1,4 +1,4 @@
-import Database from "libsql";
+import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, it } from "vitest";
 import { repliesOf, scoresOf } from "../../support/api.ts";
 import { postgresUrl } from "../../support/database.ts";
@@ -146,7 +146,7 @@ it.skipIf(postgresUrl)(
   async () => {
     const { server, canary } = await underTest();
     const scores = scoresOf("v2", [3], 5);
-    const other = new Database(server.database, { timeout: 1000 });
+    const other = new DatabaseSync(server.database, { timeout: 1000 });
     other.exec("begin immediate");
     expect((await server.call("POST", `${server.base}/scores`, scores)).status).toBe(503);
     other.exec("rollback");
