@@ -1,4 +1,5 @@
 import { type Diagnosis, type Investigation, SUMMARY_CHARACTERS } from "../core/autofix/investigation.ts";
+import { withoutIds } from "../core/erasure/names.ts";
 import { oneLine, printable, startOf } from "../core/input/excerpts.ts";
 import { causeAnswer, readAnswer } from "./agent/answer.ts";
 import { investigateBrief } from "./agent/brief.ts";
@@ -9,8 +10,10 @@ import type { CodingAgent } from "./config.ts";
 import { type Failure, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
 import { inWorkspace } from "./workspace.ts";
 
-export function boundedSummary(summary: string): string {
-  return startOf(oneLine(printable(summary)), SUMMARY_CHARACTERS - 1);
+/** What is kept of a model's summary. An interaction's id can name a user, so it is left out. */
+export function keptSummary({ evidence }: TicketWork, summary: string): string {
+  const line = withoutIds(oneLine(printable(summary)), evidence.interactions);
+  return startOf(line, SUMMARY_CHARACTERS - 1);
 }
 
 /** Asks the coding agent for the root cause, and checks what it says. */
@@ -38,7 +41,7 @@ export function diagnose(
     return {
       by: nameOfAgent(agent),
       cause,
-      summary: boundedSummary(summary),
+      summary: keptSummary(work, summary),
       confidence: doubt ? 0 : confidence,
       citations,
       doubt,

@@ -1,5 +1,6 @@
 import { type Draft, MAX_PATCH_BYTES } from "../core/autofix/attempt.ts";
 import type { Investigation } from "../core/autofix/investigation.ts";
+import { withoutIds } from "../core/erasure/names.ts";
 import { oneLine, startOf } from "../core/input/excerpts.ts";
 import { withShortCommits } from "../core/input/short-commit.ts";
 import { SECOND } from "../core/time/duration.ts";
@@ -7,11 +8,12 @@ import { changeAnswer, readAnswer } from "./agent/answer.ts";
 import { fixBrief } from "./agent/brief.ts";
 import { type AgentPaths, runAgent } from "./agent/run-agent.ts";
 import type { CodingAgent } from "./config.ts";
-import { boundedSummary } from "./diagnose.ts";
+import { keptSummary } from "./diagnose.ts";
 import { applyChange, diffOf } from "./draft-commit.ts";
 import { addedLines } from "./guardrails/changed-files.ts";
 import { checkChange } from "./guardrails/check-change.ts";
 import { listTree, SUBMODULE_MODE } from "./private-git.ts";
+import { withoutIssueNames } from "./pull-request-text.ts";
 import { type Failure, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
 import { verifyDraft } from "./verify-draft.ts";
 import { inWorkspace, type Workspace } from "./workspace.ts";
@@ -33,7 +35,7 @@ export function draftChange(
   found: Investigation,
 ): Promise<Draft | Failure> {
   const base = work.checkout.head;
-  const title = `Fix the cause of "${startOf(oneLine(withShortCommits(work.ticket.title)), 200)}"`;
+  const title = `Fix the cause of "${startOf(withoutIssueNames(oneLine(withShortCommits(work.ticket.title))), 200)}"`;
 
   return inWorkspace(work, base, async (workspace) => {
     await setUpUnchanged(work, workspace);
@@ -115,10 +117,12 @@ async function guardProposal(
     .join("\n");
   const leak = await guard.findLeak(newText);
   if (leak) return refuse(`It ${leak}.`);
+  if (withoutIds(newText, work.evidence.interactions) !== newText)
+    return refuse("It holds an interaction's id, which can name a user.");
   const read = readAnswer(result, changeAnswer);
   if (read.problem !== null) return { patch, tree, summary: null };
   const summaryLeak = await guard.findLeak(read.answer.summary);
   return summaryLeak
     ? refuse(`Its summary ${summaryLeak}.`)
-    : { patch, tree, summary: boundedSummary(read.answer.summary) };
+    : { patch, tree, summary: keptSummary(work, read.answer.summary) };
 }

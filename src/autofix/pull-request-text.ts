@@ -1,6 +1,8 @@
 import type { Attempt, Draft } from "../core/autofix/attempt.ts";
 import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
 import { diagnosisBlocks, modelBlocks } from "../core/autofix/render-comment.ts";
+import { citedIds } from "../core/erasure/attempt-words.ts";
+import { withoutIds } from "../core/erasure/names.ts";
 import { startOf } from "../core/input/excerpts.ts";
 import { link, plain, ZERO_WIDTH_SPACE } from "../core/ticket/markdown.ts";
 import { isTestboxManifest, isTestFile } from "./file-kinds.ts";
@@ -8,11 +10,14 @@ import type { ChangedFile } from "./guardrails/changed-files.ts";
 
 const BODY_CHARACTERS = 65_000;
 
-/** Linear would close a ticket that a model's summary says this "fixes". */
-function withoutTicketNames(text: string, ticket: QueuedTicket): string {
-  const [team = ""] = ticket.name.split("-");
-  return text.replace(/\b(\w+)-(?=\d)/g, (found, key: string) =>
-    key.toUpperCase() === team ? `${found}${ZERO_WIDTH_SPACE}` : found,
+/**
+ * GitHub and Linear act on an issue that a pull request or a commit says it "closes" or "fixes": `GH-7`, `#7`,
+ * `ENG-7`, or its address. This text reads the same, and names none.
+ */
+export function withoutIssueNames(text: string): string {
+  return text.replace(
+    /\b[a-z][a-z\d]*-(?=\d+\b)|#(?=\d)|\/(?:issues|pull)\/(?=\d)/gi,
+    `$&${ZERO_WIDTH_SPACE}`,
   );
 }
 
@@ -24,9 +29,12 @@ export function pullRequestBody(
 ): string {
   const { change, summary, checks, proof } = draft;
   const diagnosis = attempt.investigation?.diagnosis;
-  // Linear closes an issue that a merged pull request "fixes", and not one that it "refs". Closing it is for triage.
-  const reference = ticket.url ? `Refs ${link(ticket.name, ticket.url)}: ` : "";
-  const blocks = [`${reference}${plain(ticket.title)}. ${link("The evidence", ticket.pageUrl)}`];
+  // A repository can have more readers than a ticket, and an interaction's id can name a user.
+  const fromModel = (text: string): string => withoutIssueNames(withoutIds(text, citedIds(attempt)));
+  // "Fixes" and "Refs" would both have Linear move the ticket. Only a merge moves it, and only triage closes it.
+  const reference = ticket.url ? `Related to ${link(ticket.name, ticket.url)}: ` : "";
+  const title = plain(withoutIssueNames(ticket.title));
+  const blocks = [`${reference}${title}. ${link("The evidence", ticket.pageUrl)}`];
 
   if (change.kind === "revert") {
     blocks.push(
@@ -44,15 +52,10 @@ export function pullRequestBody(
     );
   }
   if (summary)
-    blocks.push(
-      ...modelBlocks("The change", diagnosis?.by ?? "the coding agent", withoutTicketNames(summary, ticket)),
-    );
+    blocks.push(...modelBlocks("The change", diagnosis?.by ?? "the coding agent", fromModel(summary)));
   if (diagnosis) {
-    // A repository can have more readers than a ticket, and an interaction's id can name a user.
     const citations = diagnosis.citations.filter((citation) => !("interaction" in citation));
-    blocks.push(
-      ...diagnosisBlocks({ ...diagnosis, citations, summary: withoutTicketNames(diagnosis.summary, ticket) }),
-    );
+    blocks.push(...diagnosisBlocks({ ...diagnosis, citations, summary: fromModel(diagnosis.summary) }));
   }
   blocks.push("### Checks that passed", checks.map((check) => `- ${plain(startOf(check, 200))}`).join("\n"));
   return startOf([...blocks, ...(proof ? [proof] : [])].join("\n\n"), BODY_CHARACTERS);

@@ -1,6 +1,15 @@
 import { expect, it, vi } from "vitest";
 import { isRunning } from "../support/repository.ts";
-import { autofixTeam, BROKEN, rollBackForErrors, SOUND } from "./team.ts";
+import {
+  answering,
+  autofixTeam,
+  BROKEN,
+  FIXING,
+  PLAIN_CAUSE,
+  rollBackForErrors,
+  SOUND,
+  writing,
+} from "./team.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -209,4 +218,30 @@ it("a commit that is served now is not reverted, and the coding agent may still 
   await team.ticket("v2", { baseline: { id: team.broken }, source: { commit: team.broken } });
   expect(await team.run("fix")).toMatchObject({ outcome: "drafted" });
   expect(team.github.pulls[0].title).toMatch(/^Fix the cause/);
+});
+
+it("a model's summaries bring no interaction's id to a pull request, and close no issue", async () => {
+  const summary =
+    "See alice@example.com:3 and (alice@example.com:4). Closes GH-7, fixes #8 and resolves OPS-9.";
+  const team = await autofixTeam({
+    agent: {
+      investigate: answering({ ...PLAIN_CAUSE, summary }),
+      fix: FIXING + answering({ summary }),
+    },
+  });
+  await team.ticket("v2", { more: (index) => ({ id: `alice@example.com:${index}` }) });
+  expect(await team.run("fix")).toMatchObject({ outcome: "drafted" });
+  const [{ body }] = team.github.pulls;
+  expect(body).toMatch(/^Related to \[ENG-1\]/);
+  expect(body.match(/See \(a reply\) and \(\(a reply\)\)\. Closes GH/g)).toHaveLength(2);
+  expect(await team.published()).not.toContain("alice");
+  expect(body).not.toMatch(/GH-7|#8|OPS-9/);
+});
+
+it("a change that holds an interaction's id is thrown away", async () => {
+  const fix = writing({ "src/total.mjs": `${SOUND}// For alice@example.com:3\n` });
+  const team = await autofixTeam({ agent: { fix } });
+  await team.ticket("v2", { more: (index) => ({ id: `alice@example.com:${index}` }) });
+  expect(await team.run("fix")).toMatchObject({ outcome: "blocked", reason: expect.stringContaining("id") });
+  expect(await team.published()).not.toContain("alice");
 });
