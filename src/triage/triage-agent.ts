@@ -22,6 +22,7 @@ import { inBatches, inSlices } from "../core/time/slices.ts";
 import { loadRollbackTicket, type TicketOptions } from "../engine/tickets.ts";
 import type { ReadStatuses } from "../integrations/linear/status-reader.ts";
 import { findAgentState } from "../store/agents.ts";
+import { attemptsOfTicket } from "../store/attempts.ts";
 import { knownClusters } from "../store/clusters.ts";
 import { findingsOf } from "../store/findings.ts";
 import { listRollouts } from "../store/rollouts.ts";
@@ -150,9 +151,12 @@ export async function triageAgent(agent: string, run: TriageRun): Promise<AgentO
     summaries.set(from, summary);
     const clusters = clustersOfTickets.get(finding.id) ?? null;
     const examples = clusters && status.state === "in-review" ? await errors.clusterAgain(summary) : [];
-    followed.push(
-      followTicket(finding, status, summary, { now, date, releases, history, clusters, examples }),
-    );
+    const attempts =
+      status.state === "in-review"
+        ? await store.read((db) => attemptsOfTicket(db, finding.tracking.ticketId))
+        : [];
+    const context = { now, date, releases, history, clusters, examples, lastAttempt: attempts.at(-1) };
+    followed.push(followTicket(finding, status, summary, context));
   }
   return {
     observed,

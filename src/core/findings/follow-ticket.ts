@@ -1,7 +1,9 @@
+import type { Attempt } from "../autofix/attempt.ts";
 import type { TicketMove, TicketStatus } from "../ticket/ticket.ts";
 import { DAY, HOUR, spellDuration } from "../time/duration.ts";
 import type { EventKind, FindingEvent, Tracked, Tracking } from "./finding.ts";
 import { type FollowedClusters, type Reclustered, whyNotGone } from "./follow-clusters.ts";
+import { whyNotShipped } from "./shipped.ts";
 import type { Period, TrafficSummary } from "./traffic-summary.ts";
 import { type Releases, repliesThatVerify, withoutCanaries } from "./variants.ts";
 import { checkFault, faultAfterPartialFix, faultAfterRelapse, hoursToVerify } from "./verify.ts";
@@ -27,6 +29,8 @@ export interface TicketContext {
   clusters: FollowedClusters | null;
   /** Some errors of each cluster in the replies, if the ticket is such a one and in review. */
   examples: Reclustered[];
+  /** Autofix's newest, if the ticket is in review. */
+  lastAttempt?: Attempt;
 }
 
 /** The events that are posted as comments, and how each moves the ticket (null: not at all). The others are only recorded. */
@@ -101,6 +105,9 @@ export function followTicket(
   if (finding.rolloutId && !before.events.some(({ kind }) => kind === "triaged"))
     addEvent("triaged", `Urgency ${finding.observation.urgency} of 100.`);
   if (status.state === "open") return withState("open");
+
+  const notShipped = whyNotShipped(finding, context.lastAttempt, releases);
+  if (notShipped) return withState("in-review", notShipped);
 
   const replies = repliesThatVerify(summary, releases, before.fault.variant);
   if (!replies)

@@ -138,6 +138,38 @@ it("a fault that returns is investigated again, with the earlier attempt in the 
   expect(world.linear.commentsOn(issue).filter((body) => body.startsWith("**Autofix"))).toHaveLength(2);
 });
 
+it.each(["follows", "does not follow"])(
+  "a ticket in review is verified only once its fix has shipped, on a server that %s the repository",
+  async (follows) => {
+    const team = await autofixTeam();
+    const { github, repository } = team;
+    const followed = follows === "follows" && { github: github.configFor({ configFile: undefined }) };
+    const world = await triageWorld({ tokens: TOKENS, ...followed });
+    const { server, linear } = world;
+    repository.env.SCOREGATE_URL = server.url;
+    const errors = [{ type: "TypeError", message: "no items", stack: stackIn("src/total.mjs", 2) }];
+    await world.day(() => world.serve(400, (random) => (random() < 0.3 ? { errors } : {})));
+    const [issue] = world.tickets();
+    expect(await team.run("fix")).toMatchObject({ outcome: "drafted" });
+    const quietDay = async (variant = "v1") => {
+      const { actions } = await world.day(() => world.serve(400, () => ({}), { variant }));
+      return [issue.state.name, actions.at(-1).message];
+    };
+
+    // As a team's Linear does when a review is asked for.
+    linear.move(issue, "In Review");
+    expect(await quietDay()).toEqual(["In Review", expect.stringContaining("not known to be merged")]);
+    const merged = github.merge(github.pulls[0]);
+    if (followed) await github.deliver(server, merged);
+    await server.delivered();
+    const rollout = await server.start("v2", { source: { commit: github.pulls[0].merge_commit_sha } });
+    await server.act(rollout, "pause");
+    expect((await quietDay())[0]).toBe("In Review");
+    await server.act(rollout, "promote", "It is urgent");
+    expect(await quietDay("v2")).toEqual(["Done", expect.stringContaining("show it fixed")]);
+  },
+);
+
 it("the role autofix can do nothing else, and nobody else but an operator can do its work", async () => {
   const tokens = [
     ...TOKENS,
