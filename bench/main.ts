@@ -3,6 +3,7 @@
 import { assignment } from "./assignment.ts";
 import { beside } from "./beside.ts";
 import { commands } from "./commands.ts";
+import { erasure } from "./erasure.ts";
 import { history } from "./history.ts";
 import { batches, singles } from "./intake.ts";
 import { machine } from "./report.ts";
@@ -10,7 +11,7 @@ import { rollback } from "./rollback.ts";
 import { soak } from "./soak.ts";
 import { testbox } from "./testbox.ts";
 
-const ALL = { batches, singles, rollback, ...beside, assignment, commands, testbox, history, soak };
+const ALL = { batches, singles, rollback, ...beside, assignment, commands, testbox, erasure, history, soak };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ALL);
 const unknown = names.find((name) => !Object.hasOwn(ALL, name));
 if (unknown) throw new Error(`There is no benchmark ${unknown}. Known: ${Object.keys(ALL).join(", ")}.`);
