@@ -7,6 +7,7 @@ import {
   citedIds,
   fixedTextOf,
   possibleIdsInAttempt,
+  withoutCitations,
   withoutIdsInSummaries,
 } from "../core/erasure/attempt-words.ts";
 import { eraseInAttempt } from "../core/erasure/erase.ts";
@@ -101,7 +102,7 @@ export function changeAttempt(
   });
 }
 
-/** An attempt as it may be stored: with ids only in its citations, and none that was erased while its run worked. */
+/** An attempt as it may be stored: with ids only in its citations, and none that was erased or expired while its run worked. */
 async function withOwnersNoted(db: WritableDb, attempt: Attempt, now: number): Promise<Attempt> {
   const { agent } = attempt;
   const words = possibleIdsInAttempt(attempt);
@@ -110,8 +111,10 @@ async function withOwnersNoted(db: WritableDb, attempt: Attempt, now: number): P
     ...(await erasedIds(db, agent, allWords)),
     ...(await erasedSubjects(db, allWords)).keys(),
   ]);
-  const known = [...(await findOwners(db, agent, words)).keys(), ...citedIds(attempt)];
-  const kept = eraseInAttempt(withoutIdsInSummaries(attempt, known), (word) => erased.has(word), now);
+  const owners = await findOwners(db, agent, words);
+  const expired = citedIds(attempt).filter((id) => !owners.has(id));
+  const owned = withoutCitations(withoutIdsInSummaries(attempt, [...owners.keys(), ...expired]), expired);
+  const kept = eraseInAttempt(owned, (word) => erased.has(word), now);
   const lifetime = { exampleAt: enteredStateAt(kept) };
   await noteOwners(
     db,

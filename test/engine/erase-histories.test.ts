@@ -104,6 +104,8 @@ async function history(seed) {
     async passDays() {
       await server.call("POST", `/v1/rollouts/${rollout.id}/abort`, {});
       server.clock.skip(pick(["1d", "5d", "40d"]));
+      // The server cannot know an expired id in a text, so there it relies on the command, which takes out every id.
+      for (const run of runs) run.ids = run.ids.slice(0, 2);
     },
     async beginAttempt() {
       const ticket = pick((await server.get("/v1/autofix/tickets")).items);
@@ -199,3 +201,20 @@ it.each(Array.from({ length: HISTORIES }, (_, seed) => seed + 1))(
     expect(sent().join()).toMatch(new RegExp(others.join("|"), "i"));
   },
 );
+
+it("an attempt keeps no citation of an interaction that expired while its run worked, since nobody could erase it", async () => {
+  const { server } = await triageWorld();
+  const rollout = await server.start("v2");
+  await server.scores([...scoresOf("v1", [4]), ...scoresOf("v2", [2, 3])]);
+  await server.until(rollout, { phase: "aborted" });
+  await server.delivered();
+  const [ticket] = (await server.get("/v1/autofix/tickets")).items;
+  const [path, claim] = [`/v1/autofix/tickets/${ticket.id}`, randomUUID()];
+  await server.post(`${path}/attempts`, { claim, intent: { task: "fix", lacks: [], isNamed: true } });
+  const [known] = (await server.get(`${path}/evidence`)).interactions;
+
+  const [investigated] = updatesOf({ claim, ids: [known, "12-ZEBULON"] });
+  await server.post(`${path}/attempts/1`, investigated);
+  expect(await tablesHolding(server.database, /zebulon/i)).toEqual([]);
+  expect(await tablesHolding(server.database, new RegExp(`interaction\\W+${known}`))).toContain("attempts");
+});
