@@ -7,7 +7,7 @@ import type { WindowState } from "../../core/rollout/window-state.ts";
 import { countAgentHours } from "../../store/agent-hours.ts";
 import { latestRollouts } from "../../store/agents.ts";
 import { saveClusters } from "../../store/clusters.ts";
-import { erasedIds, erasedSubjects, hasAnyErased } from "../../store/erased.ts";
+import { erasedKeys, erasedSubjects, hasAnyErased } from "../../store/erased.ts";
 import { loadInteractions, saveInteractions } from "../../store/interactions.ts";
 import { type JsonCodec, recycledJson, sharedJson } from "../../store/json-cache.ts";
 import { noteLateSubjects } from "../../store/owners.ts";
@@ -63,18 +63,21 @@ export async function loadBatches(
   for (const { agent, interaction } of await loadInteractions(db, keys))
     batches.get(agent)?.interactions.set(interaction.id, interaction);
 
-  const isAnyErased = await hasAnyErased(db);
+  const subjects: string[] = [];
   const subjectsToLoad: [OpenWindow, Set<string>][] = [];
-  for (const batch of batches.values()) {
-    const { agent, open, interactions } = batch;
+  for (const { agent, open, interactions } of batches.values()) {
     const names = new Set<string>();
     const records = (entries.get(agent) ?? []).map((entry) => entry.record);
     for (const record of [...records, ...interactions.values()])
       if ("subject" in record && record.subject) names.add(record.subject);
     if (open) subjectsToLoad.push([open, names]);
-    if (!isAnyErased) continue;
-    const newIds = keys.filter((key) => key.agent === agent && !interactions.has(key.id)).map(({ id }) => id);
-    batch.erased = { ids: await erasedIds(db, agent, newIds), subjects: await erasedSubjects(db, names) };
+    for (const name of names) subjects.push(name);
+  }
+  if (await hasAnyErased(db)) {
+    const newKeys = keys.filter(({ agent, id }) => !batches.get(agent)?.interactions.has(id));
+    for (const { agent, id } of await erasedKeys(db, newKeys)) batches.get(agent)?.erased.ids.add(id);
+    const erasedAt = await erasedSubjects(db, subjects);
+    for (const { erased } of batches.values()) erased.subjects = erasedAt;
   }
   await loadSubjects(db, subjectsToLoad);
   await loadSenders(db, [...batches.values()], entries);
