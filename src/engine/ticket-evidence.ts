@@ -75,7 +75,7 @@ export async function loadTicketEvidence(
 function symptomOf(record: TicketRecord): TicketEvidence["symptom"] {
   const isError =
     record.kind === "rollback"
-      ? record.rollout.reason.code === "error-surge"
+      ? ["error-surge", "crashes"].includes(record.rollout.reason.code)
       : partsOf(record.finding.findingKey).kind === "error";
   return isError ? "errors" : "poor-replies";
 }

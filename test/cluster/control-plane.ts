@@ -1,7 +1,7 @@
 import { execFileSync, spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
-import { mkdtempSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
@@ -11,6 +11,18 @@ import { freePort } from "../support/port.ts";
 import { eventually, runTool, toolPath } from "./tools.ts";
 
 const CONTROLLERS = "garbagecollector,namespace,deployment,replicaset,serviceaccount";
+const CONTROLLERS_FOR_NODE =
+  "endpointslice,disruption,persistentvolume-binder,root-ca-cert-publisher,nodelifecycle";
+
+export function traefikFlags(address) {
+  return {
+    "global.checkNewVersion": false,
+    "global.sendAnonymousUsage": false,
+    "entryPoints.web.address": address,
+    "providers.kubernetesGateway": true,
+    "providers.providersThrottleDuration": 0,
+  };
+}
 
 function gatewayObjects(port) {
   const apiVersion = "gateway.networking.k8s.io/v1";
@@ -31,8 +43,18 @@ function gatewayObjects(port) {
   ];
 }
 
-/** A real etcd, API server, controller manager and Traefik on loopback, with a Gateway named default/edge. */
-export async function startControlPlane() {
+/** The flags for a cluster whose pods never run, so that nothing in it calls the API server. */
+const WITHOUT_NODE = {
+  "advertise-address": "127.0.0.1",
+  "endpoint-reconciler-type": "none",
+  "disable-admission-plugins": "ServiceAccount",
+};
+
+/**
+ * A real etcd, API server, controller manager and Traefik on loopback, with a Gateway named default/edge.
+ * With `addressFromNode`, it is for a real node, which reaches it there and runs Traefik itself.
+ */
+export async function startControlPlane({ addressFromNode } = {}) {
   const folder = mkdtempSync(join(tmpdir(), "scoregate-cluster-"));
   const [etcdPort, peerPort, apiPort, gatewayPort] = [
     await freePort(),
@@ -59,9 +81,11 @@ export async function startControlPlane() {
 
   const openssl = (args) => execFileSync("openssl", args.split(" "), { cwd: folder, stdio: "ignore" });
   openssl("genrsa -out accounts.key 2048");
+  const addresses = ["127.0.0.1", "10.96.0.1", addressFromNode].filter(Boolean).map((one) => `IP:${one}`);
   openssl(
-    "req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt -days 2 -subj /CN=localhost -addext subjectAltName=IP:127.0.0.1",
+    `req -x509 -newkey rsa:2048 -nodes -keyout tls.key -out tls.crt -days 2 -subj /CN=localhost -addext subjectAltName=${addresses}`,
   );
+  const certificate = readFileSync(join(folder, "tls.crt"), "base64");
   const adminToken = randomUUID();
   writeFileSync(join(folder, "tokens.csv"), `${adminToken},admin,1,system:masters\n`);
   const kubeconfigFor = (token, server = `https://127.0.0.1:${apiPort}`) => {
@@ -69,7 +93,7 @@ export async function startControlPlane() {
     const config = {
       apiVersion: "v1",
       kind: "Config",
-      clusters: [{ name: "test", cluster: { server, "certificate-authority": join(folder, "tls.crt") } }],
+      clusters: [{ name: "test", cluster: { server, "certificate-authority-data": certificate } }],
       users: [{ name: "test", user: { token } }],
       contexts: [{ name: "test", context: { cluster: "test", user: "test" } }],
       "current-context": "test",
@@ -95,8 +119,9 @@ export async function startControlPlane() {
     start("kube-apiserver", {
       "etcd-servers": etcd,
       "bind-address": "127.0.0.1",
-      "advertise-address": "127.0.0.1",
-      "endpoint-reconciler-type": "none",
+      ...(addressFromNode
+        ? { "advertise-address": addressFromNode, "kubelet-preferred-address-types": "Hostname" }
+        : WITHOUT_NODE),
       "secure-port": apiPort,
       "tls-cert-file": "tls.crt",
       "tls-private-key-file": "tls.key",
@@ -106,7 +131,6 @@ export async function startControlPlane() {
       "service-account-key-file": "accounts.key",
       "service-account-signing-key-file": "accounts.key",
       "service-cluster-ip-range": "10.96.0.0/16",
-      "disable-admission-plugins": "ServiceAccount",
       "enable-admission-plugins": "OwnerReferencesPermissionEnforcement",
     });
     return eventually(() => kubectl(["get", "--raw", "/readyz"]));
@@ -114,17 +138,8 @@ export async function startControlPlane() {
   await startApiServer();
   await kubectl(["apply", "--server-side", "-f", dataPath("gateway-api")]);
   await eventually(() => apply(...gatewayObjects(gatewayPort)));
-  start(
-    "traefik",
-    {
-      "global.checkNewVersion": false,
-      "global.sendAnonymousUsage": false,
-      "entryPoints.web.address": `127.0.0.1:${gatewayPort}`,
-      "providers.kubernetesGateway": true,
-      "providers.providersThrottleDuration": 0,
-    },
-    { KUBECONFIG: kubeconfig },
-  );
+  if (addressFromNode) start("kube-scheduler", { kubeconfig, "secure-port": 0, "leader-elect": false });
+  else start("traefik", traefikFlags(`127.0.0.1:${gatewayPort}`), { KUBECONFIG: kubeconfig });
 
   const admin = new KubeConfig();
   admin.loadFromFile(kubeconfig);
@@ -135,6 +150,7 @@ export async function startControlPlane() {
     kubectl,
     apply,
     kubeconfigFor,
+    kubeconfigOfNode: () => kubeconfigFor(adminToken, `https://${addressFromNode}:${apiPort}`),
     helm: (...args) => runTool("helm", ["--kubeconfig", kubeconfig, ...args]),
     /** Started once the chart's CRD is in, since its garbage collector is slow to learn of new kinds. */
     startControllerManager: () =>
@@ -142,7 +158,9 @@ export async function startControlPlane() {
         kubeconfig,
         "secure-port": 0,
         "leader-elect": false,
-        controllers: CONTROLLERS,
+        controllers: addressFromNode ? `${CONTROLLERS},${CONTROLLERS_FOR_NODE}` : CONTROLLERS,
+        "root-ca-file": "tls.crt",
+        "node-monitor-grace-period": "10m",
         "kube-api-qps": 500,
         "kube-api-burst": 500,
       }),

@@ -145,13 +145,7 @@ it("the service account can do its job and no more", async () => {
         () => true,
         () => false,
       );
-  const forbidden = [
-    "get secrets",
-    "create pods",
-    "update agentrollouts",
-    "delete httproutes",
-    "update gateways",
-  ];
+  const forbidden = ["get secrets", "create pods", "update agentrollouts", "delete pods", "update gateways"];
   expect(await Promise.all(forbidden.map((action) => can("scoregate", team.namespace, action)))).toEqual(
     forbidden.map(() => false),
   );

@@ -7,6 +7,23 @@ import { createTeam, installChart } from "./team.ts";
 
 export const USES_PROMPT = { pod: { volumes: [{ name: "prompt", configMap: { name: "prompt" } }] } };
 
+/** A CRD with the names of another project's, and no schema. */
+export function anyShapeCrd({ apiVersion, kind, plural }) {
+  const [group, name] = apiVersion.split("/");
+  const schema = { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } };
+  return {
+    apiVersion: "apiextensions.k8s.io/v1",
+    kind: "CustomResourceDefinition",
+    metadata: { name: `${plural}.${group}` },
+    spec: {
+      group,
+      scope: "Namespaced",
+      names: { kind, plural },
+      versions: [{ name, served: true, storage: true, schema }],
+    },
+  };
+}
+
 /** A control plane for this file's tests, with the chart installed for the whole cluster. */
 export function useCluster() {
   const cluster = {};

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { expect, it } from "vitest";
 import { HEALTH_CHECK } from "../../src/integrations/kubernetes/kinds.ts";
 import { scratchFolder } from "../support/files.ts";
-import { USES_PROMPT, useCluster, withController } from "./setup.ts";
+import { anyShapeCrd, USES_PROMPT, useCluster, withController } from "./setup.ts";
 
 const cluster = useCluster();
 
@@ -71,26 +71,9 @@ it("someone else's Service that would reach the canary keeps its rollout from st
   await untilStatus({ phase: "testing" });
 });
 
-// Last, since its CRD stays. That has the names of GKE's own, and no schema.
+// Last, since its CRD stays.
 it("where the cluster has GKE's HealthCheckPolicy, each variant's Service gets one from its readiness probe", async () => {
-  await cluster.apply({
-    apiVersion: "apiextensions.k8s.io/v1",
-    kind: "CustomResourceDefinition",
-    metadata: { name: "healthcheckpolicies.networking.gke.io" },
-    spec: {
-      group: "networking.gke.io",
-      scope: "Namespaced",
-      names: { kind: HEALTH_CHECK.kind, plural: HEALTH_CHECK.plural },
-      versions: [
-        {
-          name: "v1",
-          served: true,
-          storage: true,
-          schema: { openAPIV3Schema: { type: "object", "x-kubernetes-preserve-unknown-fields": true } },
-        },
-      ],
-    },
-  });
+  await cluster.apply(anyShapeCrd(HEALTH_CHECK));
   const { team, api, serve, rollOut } = await withController(cluster);
   await serve("agent:1");
   const ports = [

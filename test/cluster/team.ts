@@ -41,7 +41,7 @@ export async function createTeam(cluster, namespace = `team-${++teams}`) {
     { apiVersion: "v1", kind: "Namespace", plural: "namespaces" },
     { metadata: { name: namespace } },
   );
-  const kubelet = startKubelet(cluster, namespace);
+  const kubelet = cluster.hasNode ? null : startKubelet(cluster, namespace);
   const host = `${namespace}.example.com`;
   const route = { parentRefs: [{ name: "edge", namespace: "default" }], hostnames: [host], drain: "1s" };
 
@@ -104,13 +104,13 @@ export async function createTeam(cluster, namespace = `team-${++teams}`) {
       }
       return counts;
     },
-    /** Steady requests until `stop`, for ten minutes at most. */
-    startTraffic(gapMs = 20) {
-      const traffic = { replies: [], failures: [], until: Date.now() + 600_000 };
+    /** Steady requests until `stop`, for half an hour at most. */
+    startTraffic(gapMs = 20, path = "/") {
+      const traffic = { replies: [], failures: [], until: Date.now() + 1_800_000 };
       const done = (async () => {
         while (Date.now() < traffic.until) {
           const sentAt = performance.now();
-          await team.request().then(
+          await team.request({}, path).then(
             (reply) => traffic.replies.push({ ...reply, sentAt }),
             (error) => traffic.failures.push(error.message),
           );

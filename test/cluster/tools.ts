@@ -4,7 +4,8 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 
-const folder = join(process.env.SCOREGATE_TEST_TOOLS ?? join(homedir(), ".cache/scoregate/tools"), "bin");
+export const TOOLS = process.env.SCOREGATE_TEST_TOOLS ?? join(homedir(), ".cache/scoregate/tools");
+const folder = join(TOOLS, "bin");
 
 export function toolPath(name) {
   if (!existsSync(join(folder, name))) throw new Error(`${name} is not in ${folder}. Run .ci/install-tools.`);
@@ -22,7 +23,7 @@ export function runTool(name, args, input) {
 }
 
 /** Waits until a check is truthy, and returns its value. A check that throws is tried again. */
-export async function eventually(check, timeoutMs = 60_000) {
+export async function eventually(check, timeoutMs = 60_000, gapMs = 50) {
   const deadline = Date.now() + timeoutMs;
   for (;;) {
     const { value, error } = await Promise.resolve()
@@ -33,6 +34,6 @@ export async function eventually(check, timeoutMs = 60_000) {
       );
     if (value) return value;
     if (Date.now() > deadline) throw error ?? new Error(`Never came true: ${check}`);
-    await sleep(50);
+    await sleep(gapMs);
   }
 }

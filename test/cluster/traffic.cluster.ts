@@ -72,21 +72,6 @@ it("a canary that never becomes ready gets no traffic, and one abort at the dead
   expect(slack.texts()).toEqual([expect.stringContaining("not ready within 10m")]);
 });
 
-it("a canary whose pods die mid-step is aborted soon", async () => {
-  const { team, server, api, serve, rollOut, untilShares } = await withController(cluster);
-  await serve("agent:1");
-  const rollout = await rollOut("agent:2");
-  team.kubelet.limit("agent:2", 0);
-  const diedAt = server.clock.now();
-  const asTimePasses = () => {
-    server.clock.skip("200ms");
-    return api.rollout(rollout);
-  };
-  await expect.poll(asTimePasses).toMatchObject({ phase: "aborted", reason: { code: "not-ready" } });
-  expect(server.clock.now() - diedAt).toBeLessThan(300_000);
-  await untilShares({ "agent:1": 100 });
-});
-
 it("with 40 baseline pods, 20 canary pods are ready before the weight moves to 50%", async () => {
   const { team, api, serve, rollOut, climb, untilShares } = await withController(cluster);
   const options = { replicas: 40, ...ladder(10, 50) };

@@ -130,6 +130,9 @@ describe("what is not the canary's fault neither aborts nor holds for good", () 
     await server.pass(rollout);
     server.clock.skip("2m");
     await server.interactions(inShares(1000, failing("flaky tool")));
+    await server.settled(rollout);
+    expect(await server.kinds(rollout)).not.toContain("held");
+    server.clock.skip("1m");
     await expect.poll(() => server.kinds(rollout)).toContain("held");
 
     const atFivePercent = Array.from({ length: 200 }, () => [

@@ -55,13 +55,16 @@ export function testWindow(policyFields = {}, step = 1, earlier = noEarlierSteps
       for (let index = 0; index < count; index++) window.score(arm, values[index % values.length]);
       return window;
     },
-    reply(arm, { id = "alone", subject, errors = [], failed = false, windowAge = HOUR } = {}) {
+    reply(
+      arm,
+      { id = "alone", subject, errors = [], failed = false, windowAge = HOUR, now = 0, awaitedUntil } = {},
+    ) {
       const clusters = errors.map((cluster) => ({ id: cluster, type: "Error" }));
       const own = subjectOf(subject);
-      countErrors(totals, own, { arm, subjectName: subject ?? id, failed, clusters });
+      countErrors(totals, own, { arm, subjectName: subject ?? id, failed, clusters, awaitedUntil });
       countReply(totals, { arm, failed, isJudged: false, isSampled: false });
       countReach(totals, own, arm);
-      countArrival(totals, own, { arm, windowAge, weight: stepWeight(policy, step) });
+      countArrival(totals, own, { arm, windowAge, weight: stepWeight(policy, step), now });
     },
     read: (now = HOUR / 2, state = {}) =>
       readWindow(

@@ -101,6 +101,21 @@ spec:
                             type: integer
                             minimum: 1
                             maximum: 65535
+                    adopt:
+                      description: An HTTPRoute to take over under its own name, so that the policies which name it keep applying.
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                    policiesFrom:
+                      description: A Service whose policies each variant's Service gets too. The default is the resource's name.
+                      type: string
+                      minLength: 1
+                      maxLength: 253
+                    labels:
+                      description: The HTTPRoute's, for policies that select it.
+                      type: object
+                      additionalProperties:
+                        type: string
                     hostnames:
                       maxItems: 16
                       type: array
@@ -402,6 +417,9 @@ spec:
                   description: The variant that the spec describes.
                 rolloutId:
                   type: string
+                route:
+                  type: string
+                  description: The HTTPRoute's name.
                 replicas:
                   type: integer
                   minimum: -9007199254740991

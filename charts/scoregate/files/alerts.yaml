@@ -20,7 +20,7 @@ groups:
         annotations:
           summary: Jobs of the kind {{ $labels.kind }} are not going through. `scoregate jobs` says why.
       - alert: ScoregateRolloutHeldUp
-        expr: max by (agent, reason) (scoregate_rollout_live{reason=~"stalled|split-off|panel-lopsided|scores-lost|scores-missing|subjects-cross|verdicts-lost|judge-out|panel-blind|metrics-lost|guardrail-no-data|replies-missing|values-missing|scores-at-floor"}) > 0
+        expr: max by (agent, reason) (scoregate_rollout_live{reason=~"stalled|canary-away|split-off|panel-lopsided|scores-lost|scores-missing|subjects-cross|verdicts-lost|judge-out|panel-blind|metrics-lost|guardrail-no-data|replies-missing|values-missing|scores-at-floor"}) > 0
         for: 1h
         labels: { severity: warning }
         annotations:

@@ -20,10 +20,26 @@ rules:
   - { apiGroups: [apps], resources: [deployments], verbs: [get, list, watch, create, patch, delete] }
   - { apiGroups: [apps], resources: [controllerrevisions], verbs: [get, list, create, delete] }
   - { apiGroups: [""], resources: [services, configmaps], verbs: [get, list, watch, create, patch, delete] }
+  - { apiGroups: [""], resources: [pods], verbs: [list, watch] }
+  - { apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [get, list, create, patch, delete] }
   - { apiGroups: [""], resources: [events], verbs: [create] }
-  - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, watch, create, update] }
+  # Some clusters ask for `delete` of whoever changes an object's owner, as adopting a route does.
+  - { apiGroups: [gateway.networking.k8s.io], resources: [httproutes], verbs: [get, list, watch, create, update, delete] }
   - { apiGroups: [gateway.networking.k8s.io], resources: [gateways], verbs: [get] }
   - { apiGroups: [networking.gke.io], resources: [healthcheckpolicies], verbs: [get, list, create, patch, delete] }
+  # Policies of a Service, which are copied for each variant's.
+  - { apiGroups: [gateway.networking.k8s.io], resources: [backendtlspolicies], verbs: [list, create, update, delete] }
+  - apiGroups: [networking.gke.io]
+    resources: [gcpbackendpolicies, gcpclienttlspolicies, gcpsessionaffinitypolicies, gcptrafficdistributionpolicies]
+    verbs: [list, create, update, delete]
+  - { apiGroups: [gateway.nginx.org], resources: [upstreamsettingspolicies], verbs: [list, create, update, delete] }
+  # Policies of a route, which a handover must not lose.
+  - apiGroups: [gateway.envoyproxy.io]
+    resources: [securitypolicies, backendtrafficpolicies, envoyextensionpolicies]
+    verbs: [list]
+  - apiGroups: [gateway.nginx.org]
+    resources: [clientsettingspolicies, proxysettingspolicies, ratelimitpolicies, wafpolicies]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: {{ $role }}Binding

@@ -87,6 +87,7 @@ export const rolloutView = z.object({
   watchedUntil: time.nullable().describe("Set while a promoted variant is watched for a large fall."),
   watchNote: z.string().nullable().describe("Why the watch had nothing to compare, if it has said so."),
   awaitsDrift: z.boolean().describe("The approval that it waits for is of what recent promotions have lost."),
+  awaitsPods: z.boolean().describe("The approval that it waits for is of the failures of its pods."),
   uncounted: uncountedView,
   warning: z.string().nullable().describe("Set while an ended canary may still have traffic."),
   source: ticketData.shape.source,

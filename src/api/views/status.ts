@@ -63,6 +63,7 @@ export async function rolloutStatus(
     watchedUntil: await watchedUntil(db, rollout, time.now),
     watchNote: rollout.watchNote,
     awaitsDrift: awaitsApproval(rollout) && rollout.drift === "asked",
+    awaitsPods: awaitsApproval(rollout) && Boolean(rollout.pods?.asked),
     uncounted: viewUncounted(windowState?.uncounted ?? {}),
     source,
     policy,

@@ -1,4 +1,4 @@
-import { countErrors } from "../gate/count-errors.ts";
+import { countErrors, endOfWaitForBaseline, endOfWaitForReply } from "../gate/count-errors.ts";
 import { countFigures } from "../gate/count-figures.ts";
 import { countReply, SPLIT_GRACE } from "../gate/count-replies.ts";
 import type { JudgeScore } from "../gate/count-scores.ts";
@@ -46,10 +46,15 @@ export function countInteraction(
     subjectName: name,
     failed,
     clusters: interaction.errors.map(({ cluster }) => cluster),
-    awaitsReplySince: reported || interaction.subject !== null ? undefined : interaction.heardAt,
+    awaitedUntil: awaitedUntil(interaction, rollout),
   };
   countErrors(totals, subject, failure, sign);
   countLosses(totals, interaction, sign);
+}
+
+function awaitedUntil({ reported, subject, heardAt, place }: Placed, { pods }: Rollout): number | undefined {
+  if (!reported && subject === null) return endOfWaitForReply(heardAt);
+  return pods && place.arm === "canary" ? endOfWaitForBaseline(heardAt) : undefined;
 }
 
 export function inSample(scores: JudgeScore[]): JudgeScore[] {

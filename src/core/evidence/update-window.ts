@@ -1,6 +1,7 @@
 import { endWaits } from "../gate/count-errors.ts";
 import { countArrival } from "../gate/count-replies.ts";
 import { countLag } from "../gate/lag.ts";
+import { isInBreak } from "../gate/pods.ts";
 import { emptySubject, type SubjectTotals } from "../gate/totals.ts";
 import { namedGuardrails } from "../policy/guardrails.ts";
 import { isLive, type Rollout } from "../rollout/rollout.ts";
@@ -22,7 +23,14 @@ export function placeInWindow(before: Interaction, after: Interaction, rollout: 
   return { ...after, place: rollout && placeIn(rollout, after) };
 }
 
-function placeIn(rollout: Rollout, { variant, servedAt }: Interaction): Place | null {
+/** The baseline then had the canary's subjects too, which would look like a split that is off. */
+function stoodInForCanary({ baseline, pods }: Rollout, { variant, servedAt }: Interaction): boolean {
+  return variant === baseline.id && isInBreak(pods, servedAt);
+}
+
+function placeIn(rollout: Rollout, interaction: Interaction): Place | null {
+  if (stoodInForCanary(rollout, interaction)) return null;
+  const { variant, servedAt } = interaction;
   const arm = ARMS.find((one) => rollout[one].id === variant);
   const window = rollout.windows.findLast(({ openedAt }) => openedAt <= servedAt);
   const wasOpen = isLive(rollout) || servedAt < rollout.since;
@@ -35,6 +43,7 @@ export function whyUncounted(interaction: Interaction, open: OpenWindow | null):
   const { variant, place } = interaction;
   if (place?.rolloutId === open.windowState.rolloutId && place.step === open.windowState.step) return null;
   if (variant === null) return "no-interaction";
+  if (stoodInForCanary(open.rollout, interaction)) return "canary-away";
   return ARMS.some((arm) => open.rollout[arm].id === variant) ? "earlier-step" : "unknown-variant";
 }
 
@@ -72,7 +81,7 @@ export function updateWindow(open: OpenWindow, before: Interaction, after: Inter
 
   if (after.reported && !before.reported) {
     const { openedAt = 0, weight = 0 } = open.rollout.windows.at(-1) ?? {};
-    countArrival(totals, subjectOf(open, after), { arm, windowAge: after.servedAt - openedAt, weight });
+    countArrival(totals, subjectOf(open, after), { arm, windowAge: after.servedAt - openedAt, weight, now });
   }
 }
 

@@ -182,6 +182,7 @@ export function assessRollback(
 
 /** The fault of a rollback that no error caused. */
 function scoreFault({ verdict, baseline, canary: { variant }, guardrails }: TicketData, scale: Scale): Fault {
+  if (verdict.code === "crashes") return { kind: "unmeasured", label: "crashes", variant };
   const tripped = verdict.code === "guardrail" ? guardrails?.[0] : undefined;
   if (!tripped)
     return { kind: "drop", baselineMean: baseline.mean ?? 0, maxDrop: verdict.maxDrop, scale, variant };

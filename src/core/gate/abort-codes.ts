@@ -6,6 +6,7 @@ const BLAMES_CANARY = {
   "score-drop": true,
   "error-surge": true,
   guardrail: true,
+  crashes: true,
   inconclusive: false,
   "not-ready": false,
   watch: false,

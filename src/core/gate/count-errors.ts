@@ -12,6 +12,16 @@ const REPLY_WAIT_MS = MINUTE;
 /** Waits end on multiples of this, so that a flood of errors makes few entries. */
 const WAIT_STEP_MS = 10 * SECOND;
 
+/** For an error that came at this time, with neither its reply nor a subject. */
+export function endOfWaitForReply(heardAt: number): number {
+  return Math.ceil((heardAt + REPLY_WAIT_MS) / WAIT_STEP_MS) * WAIT_STEP_MS;
+}
+
+/** For an error of the canary's pods. If it hit both arms, the baseline's pods report it within a second. */
+export function endOfWaitForBaseline(heardAt: number): number {
+  return Math.ceil(heardAt / SECOND + 1) * SECOND;
+}
+
 /** What went wrong in one interaction. */
 export interface InteractionErrors {
   arm: Arm;
@@ -19,8 +29,8 @@ export interface InteractionErrors {
   subjectName: string;
   failed: boolean;
   clusters: { id: string; type: string }[];
-  /** When its first record arrived. Set only while neither its reply nor a subject is known. */
-  awaitsReplySince?: number;
+  /** Until then, it and others like it count as one subject's. */
+  awaitedUntil?: number;
 }
 
 /** Adds an interaction's errors to the totals in place or, with a sign of -1, takes them out. */
@@ -47,7 +57,12 @@ export function countErrors(
     if (armBefore) subjects[armBefore]--;
     if (armAfter) subjects[armAfter]++;
     countErrorReply(totals, subject, cluster, failure.arm, sign);
-    countAwaited(totals, cluster, failure, sign);
+    countAwaited(
+      totals,
+      cluster,
+      failure,
+      Number(armAfter === failure.arm) - Number(armBefore === failure.arm),
+    );
   }
 }
 
@@ -61,15 +76,15 @@ function armOf(hits: ByArm<number>, subjectName: string): Arm | null {
   return position("error", subjectName) * total < hits.canary ? "canary" : "baseline";
 }
 
-function countAwaited(totals: Totals, cluster: string, failure: InteractionErrors, sign: 1 | -1): void {
-  const { arm, awaitsReplySince } = failure;
-  if (awaitsReplySince === undefined) return;
-  const until = Math.ceil((awaitsReplySince + REPLY_WAIT_MS) / WAIT_STEP_MS) * WAIT_STEP_MS;
+/** `added` is by how many subjects the error has changed its arm's count, so a retry adds none. */
+function countAwaited(totals: Totals, cluster: string, failure: InteractionErrors, added: number): void {
+  const { arm, awaitedUntil: until } = failure;
+  if (until === undefined) return;
   const entry = totals.awaitingReply.find(
     (one) => one.cluster === cluster && one.arm === arm && one.until === until,
   );
-  if (entry) entry.count += sign;
-  else if (sign === 1) totals.awaitingReply.push({ cluster, arm, until, count: 1 });
+  if (entry) entry.count += added;
+  else if (added === 1) totals.awaitingReply.push({ cluster, arm, until, count: 1 });
 }
 
 /** Drops the waits that are over, in place. */

@@ -31,13 +31,15 @@ export interface Arrival {
   windowAge: number;
   /** The canary's percentage in that window. */
   weight: number;
+  /** When its report arrived. */
+  now: number;
 }
 
 /** Counts a newly reported reply's subject toward the check of the split, once in each round. */
 export function countArrival(totals: Totals, subject: SubjectTotals, arrival: Arrival): void {
   if (arrival.windowAge < SPLIT_GRACE || subject.splitRound === totals.split.round) return;
   subject.splitRound = totals.split.round;
-  countTowardSplit(totals.split, arrival.arm, arrival.weight / 100);
+  countTowardSplit(totals.split, arrival.arm, arrival.weight / 100, arrival.now);
 }
 
 /** Notes that an arm served a subject or, with a sign of -1, takes that back. */

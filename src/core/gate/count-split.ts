@@ -1,4 +1,5 @@
 import type { Arm, ByArm } from "../split/split.ts";
+import { MINUTE } from "../time/duration.ts";
 import { logE } from "./distributions.ts";
 import { type SplitCount, zeroByArm } from "./totals.ts";
 
@@ -9,8 +10,16 @@ const EVIDENCE_NEEDED = Math.log(1000);
 /** In a count that expects fewer than this in the smaller arm, no whole number may be within the factor. */
 const MIN_EXPECTED = 10;
 
+/** Where each arm reports for itself, one's batch or backlog comes first. The other's has this long to follow. */
+const OTHER_ARM_WAIT_MS = MINUTE;
+
+/** From when a count that is still off shows that the split is. */
+export function splitConfirmedAt({ suspectedAt = Infinity }: SplitCount): number {
+  return suspectedAt + OTHER_ARM_WAIT_MS;
+}
+
 /** Counts a subject, in place, and raises or clears the finding that the arms are not getting their shares. */
-export function countTowardSplit(split: SplitCount, arm: Arm, share: number): void {
+export function countTowardSplit(split: SplitCount, arm: Arm, share: number, now: number): void {
   const { subjects, off } = split;
   subjects[arm]++;
   const factor = (subjects.canary * (1 - share)) / (subjects.baseline * share);
@@ -23,8 +32,10 @@ export function countTowardSplit(split: SplitCount, arm: Arm, share: number): vo
   } else {
     const isProven =
       isOff && logE(SPLIT_RATIOS, subjects.canary, subjects.baseline, share) >= EVIDENCE_NEEDED;
-    if (!isProven) return;
+    split.suspectedAt = isProven ? (split.suspectedAt ?? now) : undefined;
+    if (now < splitConfirmedAt(split)) return;
   }
+  split.suspectedAt = undefined;
   split.off = isOff ? subjects : null;
   split.subjects = zeroByArm();
   split.round++;

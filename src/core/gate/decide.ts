@@ -8,26 +8,37 @@ import { ABORT_CHECKS, HOLD_CHECKS } from "./checks/index.ts";
 import { findMissingReplies } from "./checks/replies-missing.ts";
 import { isDropUnexplained } from "./checks/score-drop.ts";
 import { type Comparison, compare, readRule } from "./compare.ts";
+import { splitConfirmedAt } from "./count-split.ts";
 import { clearAbortAlpha } from "./earlier-steps.ts";
 import type { Loss } from "./guardrails/best-case.ts";
 import { readGuardrails } from "./guardrails/read-guardrails.ts";
 import type { GuardrailReading } from "./guardrails/reading.ts";
+import { openBreak } from "./pods.ts";
 import {
   deadlineOf,
   deliveredAt,
   earliestAdvanceAt,
   extendedDeadlineOf,
+  latestDeadlineOf,
   type StepWindow,
   stallAt,
 } from "./step-window.ts";
 
 /** What a step that goes on collecting still needs. */
 export type Need =
-  "minimums" | "confirmation" | "guardrail" | "clarity" | "time" | "deliveries" | "replies" | "reports";
+  | "minimums"
+  | "confirmation"
+  | "guardrail"
+  | "clarity"
+  | "time"
+  | "deliveries"
+  | "replies"
+  | "reports"
+  | "split";
 
 /** Whether the step has the scores that it needs, and waits for time to pass. */
 export function isOnlyWaiting(need: Need): boolean {
-  return need === "time" || need === "deliveries" || need === "replies" || need === "reports";
+  return ["time", "deliveries", "replies", "reports", "split"].includes(need);
 }
 
 export type Verdict =
@@ -80,6 +91,7 @@ function decide(input: CheckInput, holds: Hold[]): Verdict {
   const awaitsReports = holds.length === 0 && input.losses.length > 0;
   if (awaitsReports && !isDropUnexplained(input, holds)) return { kind: "collect", need: "reports" };
   if (verdict.kind !== "advance") return verdict;
+  if (input.window.totals.split.suspectedAt !== undefined) return { kind: "collect", need: "split" };
   // The window is full or its time is up, so these will not become clear. A person decides.
   const probable = input.guardrails.filter(({ state, isProbable }) => state === "confirming" && isProbable);
   return probable.length > 0 ? { kind: "pause", guardrails: probable } : verdict;
@@ -109,8 +121,7 @@ function closeOrCollect(
   const full = Math.min(baseline.interactions, canary.interactions) >= policy.gate.maxInteractions;
   const isConfirmingGuardrail = !full && guardrails.some(({ state }) => state === "confirming");
   const mayGoOn = (rule !== "advance" || isConfirmingGuardrail) && !isHeld;
-  const deadline = mayGoOn ? extendedDeadlineOf(window, policy) : deadlineOf(window, policy);
-  if (!window.paused && now >= deadline) {
+  if (!window.paused && now >= closingTime(window, policy, mayGoOn)) {
     return rule ? close("deadline") : { kind: "abort", code: "inconclusive", holds: [] };
   }
   if (!rule || !test) return { kind: "collect", need: "minimums" };
@@ -124,21 +135,28 @@ function closeOrCollect(
   return { kind: "collect", need: clearlySafe || full ? "time" : "clarity" };
 }
 
+/** A canary that is away holds its step, and a node's drain must not be what ends it. */
+function closingTime(window: StepWindow, policy: Policy, mayGoOn: boolean): number {
+  if (openBreak(window.pods)) return latestDeadlineOf(window, policy);
+  return mayGoOn ? extendedDeadlineOf(window, policy) : deadlineOf(window, policy);
+}
+
 /** The next time at which the reading can change with no new evidence. */
 export function nextChangeAt({ window, verdict }: GateReading, policy: Policy, now: number): number {
   const times = [
     earliestAdvanceAt(window, policy),
     deadlineOf(window, policy),
-    extendedDeadlineOf(window, policy),
+    closingTime(window, policy, true),
     ...ARMS.map((arm) => stallAt(window, policy, arm)),
     ...window.totals.awaitingReply.map(({ until }) => until),
+    splitConfirmedAt(window.totals.split),
   ];
-  if (verdict.kind === "collect" && verdict.need === "deliveries") times.push(deliveredAt(window, policy));
+  const awaitsDeliveries = verdict.kind === "collect" && verdict.need === "deliveries";
+  if (awaitsDeliveries || window.pods) times.push(deliveredAt(window, policy));
   return Math.min(...times.filter((time) => time > now));
 }
 
 /** When the step will be closed, if it stays as it is. */
 export function currentDeadline({ window, verdict }: GateReading, policy: Policy, now: number): number {
-  const deadline = deadlineOf(window, policy);
-  return now >= deadline && verdict.kind === "collect" ? extendedDeadlineOf(window, policy) : deadline;
+  return closingTime(window, policy, now >= deadlineOf(window, policy) && verdict.kind === "collect");
 }

@@ -10,6 +10,7 @@ import { describeComparison, describeMinimums } from "./describe-comparison.ts";
 import { formatShare } from "./format.ts";
 import { describeGuardrails } from "./guardrails/describe-guardrail.ts";
 import type { GuardrailReading } from "./guardrails/reading.ts";
+import { describePods } from "./pods.ts";
 import { minimumDuration, stallAt } from "./step-window.ts";
 
 export interface Reason {
@@ -19,6 +20,11 @@ export interface Reason {
 
 /** The verdict in words, with its numbers. */
 export function explain(reading: GateReading, policy: Policy, now: number): Reason {
+  const { code, message } = explainVerdict(reading, policy, now);
+  return { code, message: `${message} ${describePods(reading.window.pods)}`.trim() };
+}
+
+function explainVerdict(reading: GateReading, policy: Policy, now: number): Reason {
   const { verdict, comparison } = reading;
   switch (verdict.kind) {
     case "collect":
@@ -46,6 +52,8 @@ function describeAbort(abort: Abort, reading: GateReading, policy: Policy): stri
       );
     case "guardrail":
       return `${describeTrip(abort.guardrails)} ${describeComparison(comparison, policy)}${despiteHolds(abort.holds)}`;
+    case "crashes":
+      return "Its containers keep crashing.";
     case "inconclusive": {
       const cause = describeHolds(abort.holds) || describeShortfall(reading, policy);
       return `No verdict by the step's deadline. ${describeLean(reading, policy)} ${cause}`;
@@ -117,12 +125,17 @@ function explainNeed(need: Need, reading: GateReading, policy: Policy): Reason {
     case "replies":
       return {
         code: "waiting",
-        message: `Errors have come before their replies, which will show how many subjects they hit. ${numbers}`,
+        message: `Errors have come before the replies that will show how common they are. ${numbers}`,
       };
     case "reports":
       return {
         code: "waiting",
         message: `One arm has more assignments that await their reports, and those may still be under way. ${numbers}`,
+      };
+    case "split":
+      return {
+        code: "waiting",
+        message: `One arm has too many of the subjects, though the other's reports may still be under way. ${numbers}`,
       };
     case "time": {
       const length = minimumDuration(window, policy);

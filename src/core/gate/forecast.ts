@@ -20,7 +20,7 @@ export function timeToClose(reading: GateReading, policy: Policy, now: number): 
   const { window, comparison, verdict } = reading;
   if (verdict.kind !== "collect" || window.paused) return null;
   if (verdict.need === "deliveries") return deliveredAt(window, policy) - now;
-  if (["replies", "reports", "guardrail"].includes(verdict.need)) return null;
+  if (["replies", "reports", "split", "guardrail"].includes(verdict.need)) return null;
   const { gate } = policy;
   const { test } = comparison;
   const smaller = Math.min(comparison.baseline.interactions, comparison.canary.interactions);

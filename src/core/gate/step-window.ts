@@ -4,6 +4,7 @@ import { MINUTE, SECOND, toMs } from "../time/duration.ts";
 import { downtimeSince, type Outage } from "../time/outage.ts";
 import type { EarlierSteps } from "./earlier-steps.ts";
 import type { ShownHarm } from "./guardrails/reading.ts";
+import type { PodEvidence } from "./pods.ts";
 import type { Totals } from "./totals.ts";
 
 /** Slow scores are often the bad ones, so a step lasts this many times the judges' lag. */
@@ -34,6 +35,8 @@ export interface StepWindow {
   /** Why its scores cannot be trusted, if it fails its controls, and whether this step has been held for that. */
   blindPanel: string | null;
   hadBlindPanel: boolean;
+  /** Set where each variant runs in pods of its own, which report one by one. */
+  pods?: PodEvidence;
 }
 
 /** When the step would have opened if the server had not been down since. Downtime is not step time. */
@@ -65,8 +68,12 @@ export function extendedDeadlineOf(window: StepWindow, policy: Policy): number {
   const silentSince = Math.min(baseline.lastScoreAt, canary.lastScoreAt);
   const givesUpAt =
     silentSince + downtimeSince(window.outages, silentSince) + TOLERATED_SILENCE * maxDuration;
-  const latest = deadline - maxDuration + toMs(policy.step.extendTo);
-  return Math.max(deadline, Math.min(givesUpAt, latest));
+  return Math.max(deadline, Math.min(givesUpAt, latestDeadlineOf(window, policy)));
+}
+
+export function latestDeadlineOf(window: StepWindow, policy: Policy): number {
+  const { maxDuration, extendTo } = policy.step;
+  return deadlineOf(window, policy) + Math.max(0, toMs(extendTo) - toMs(maxDuration));
 }
 
 /** When clients will have had time to send what they kept through the last outage. */

@@ -120,7 +120,7 @@ export interface ClusterCount {
   subjects: ByArm<number>;
 }
 
-/** Errors that came with no subject, and before their replies, which may still name one. */
+/** Errors that came before their replies, which may still name one subject, or before the baseline's pods have reported. */
 export interface AwaitedErrors {
   cluster: string;
   arm: Arm;
@@ -133,6 +133,8 @@ export interface AwaitedErrors {
 export interface SplitCount {
   round: number;
   subjects: ByArm<number>;
+  /** Since when the count has been clearly off, while that is not yet a finding. */
+  suspectedAt?: number;
   /** The count that showed the split to be off, until a later one clears it. */
   off: ByArm<number> | null;
 }

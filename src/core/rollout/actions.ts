@@ -53,6 +53,11 @@ export function act(
     case "approve": {
       if (!awaitsApproval(rollout)) throw refuse("is not waiting for approval");
       if (rollout.tripped.length > 0) return acceptHarm(change, rollout, context);
+      if (rollout.pods?.asked) {
+        const pods = { ...rollout.pods, asked: null, accepted: rollout.pods.asked };
+        const why = ` by ${actor}, who accepted the failures of its pods`;
+        return proceed(change, { ...rollout, pods }, context, "approved", why);
+      }
       if (rollout.drift === "asked") {
         const why = ` by ${actor}, who accepted what recent promotions have lost`;
         return proceed(change, { ...rollout, drift: "accepted" }, context, "approved", why);

@@ -28,7 +28,22 @@ export function inPhase(rollout: Rollout, phase: Phase, reason: Reason, now: num
   return { ...rollout, phase, reason, since: now, tripped: phase === "paused" ? rollout.tripped : [] };
 }
 
-/** Files a rollout's new state as live, queued or ended, by its phase, and records the decision that led there. */
+/** Files a rollout's new state as live, queued or ended, by its phase. */
+export function withRollout(change: Change, rollout: Rollout): Change {
+  const unlessSame = (current: Rollout | null): Rollout | null =>
+    current?.id === rollout.id ? null : current;
+  const isTouched = change.touched.some(({ id }) => id === rollout.id);
+  return {
+    ...change,
+    live: isLive(rollout) ? rollout : unlessSame(change.live),
+    queued: !isLive(rollout) && !hasEnded(rollout) ? rollout : unlessSame(change.queued),
+    touched: isTouched
+      ? change.touched.map((one) => (one.id === rollout.id ? rollout : one))
+      : [...change.touched, rollout],
+  };
+}
+
+/** Files a rollout's new state, and records the decision that led there. */
 export function recordDecision(
   change: Change,
   rollout: Rollout,
@@ -49,18 +64,7 @@ export function recordDecision(
     weight: rollout.weight,
     numbers: evidence?.rolloutId === rollout.id ? evidence.numbers : null,
   };
-  const unlessSame = (current: Rollout | null): Rollout | null =>
-    current?.id === rollout.id ? null : current;
-  const isTouched = change.touched.some(({ id }) => id === rollout.id);
-  return {
-    agent: change.agent,
-    live: isLive(rollout) ? rollout : unlessSame(change.live),
-    queued: !isLive(rollout) && !hasEnded(rollout) ? rollout : unlessSame(change.queued),
-    touched: isTouched
-      ? change.touched.map((one) => (one.id === rollout.id ? rollout : one))
-      : [...change.touched, rollout],
-    decisions: [...change.decisions, decision],
-  };
+  return { ...withRollout(change, rollout), decisions: [...change.decisions, decision] };
 }
 
 /** Asks the target for a split. Clients get it once it is applied. */

@@ -2,7 +2,7 @@ import { Refusal } from "../input/refusal.ts";
 import type { Policy } from "../policy/policy.ts";
 import { baselineOnly } from "./agent.ts";
 import { type Change, type DecisionContext, serveSplitNow } from "./change.ts";
-import type { Rollout } from "./rollout.ts";
+import { hadTraffic, type Rollout } from "./rollout.ts";
 import { endAll, launchNew, type NewRollout, queuedRollout, supersede } from "./start.ts";
 import { endRollout } from "./steps.ts";
 
@@ -72,8 +72,11 @@ export function declare(
   };
   if (canary.id === resource.variant || canary.id === change.queued?.canary.id) return next;
   if (canary.id === change.live?.canary.id) return supersede(next, next.queued, canary, context);
-  if (canary.id !== desired.baseline.id && earlier?.phase !== "aborted")
-    return launchNew(next, request, context).change;
+  if (canary.id !== desired.baseline.id && earlier?.phase !== "aborted") {
+    // One that has never been ready has no evidence to lose, and the new template may be its fix.
+    const isUntried = change.live?.phase === "starting" && !hadTraffic(change.live);
+    return launchNew(next, { ...request, now: isUntried }, context).change;
+  }
   // The template went back, to the baseline or to a rejected variant. The rollouts that it replaces are not at fault, so they are superseded.
   const unqueued = supersede(next, next.queued, canary, context);
   return supersede(unqueued, unqueued.live, canary, context);

@@ -1,8 +1,10 @@
+import { findUnacceptedSetbacks } from "../gate/checks/crashes.ts";
 import type { GateReading, Verdict } from "../gate/decide.ts";
 import { withDropOf } from "../gate/earlier-steps.ts";
 import { explain, type Reason } from "../gate/explain.ts";
 import { describeToleratedChanges } from "../gate/guardrails/describe-guardrail.ts";
 import { ACCEPTED_GROWTH } from "../gate/guardrails/harm.ts";
+import { describePods } from "../gate/pods.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import { toMs } from "../time/duration.ts";
 import { downtimeSince, type ServerTime } from "../time/outage.ts";
@@ -15,8 +17,7 @@ import { awaitApproval, endRollout, enterStep, needsApproval, onStepApplied } fr
 export type TargetReport =
   | { kind: "applied" }
   /** `reached` is an earlier revision that has been applied. */
-  | { kind: "pending"; note: string | null; reached?: number }
-  | { kind: "unavailable"; why: string };
+  | { kind: "pending"; note: string | null; reached?: number };
 
 /** Does what the gate's reading of the live rollout's window calls for. */
 export function reactToGate(
@@ -67,6 +68,11 @@ function advance(
   const { canary, policy, weight } = rollout;
   const step = rollout.step + 1;
   if (needsApproval(rollout, step)) return awaitApproval(change, rollout, step, context);
+  const asked = findUnacceptedSetbacks(rollout.pods);
+  if (rollout.pods && asked) {
+    const why = `Its pods have failed more than once. ${describePods(rollout.pods)} Approving accepts that much.`;
+    return askPerson(change, { ...rollout, pods: { ...rollout.pods, asked } }, why, context);
+  }
   const isLast = step > testedSteps(policy).length;
   const drift = isLast && findDrift(change.agent.promotions, rollout, context.now);
   if (drift) {
@@ -100,10 +106,6 @@ function troubleIn(verdict: Verdict, code: string): "held" | "stalled" | null {
 /** Does what the target's report on the desired split calls for. */
 export function reactToTarget(change: Change, report: TargetReport, context: DecisionContext): Change {
   const { agent, live } = change;
-  const abortNotReady = (rollout: Rollout, why: string): Change =>
-    endRollout(change, rollout, context, { phase: "aborted", code: "not-ready", why });
-
-  if (report.kind === "unavailable") return live ? abortNotReady(live, report.why) : change;
   if (agent.appliedRevision === agent.desired.revision) return change;
 
   if (report.kind === "applied") {
@@ -118,10 +120,8 @@ export function reactToTarget(change: Change, report: TargetReport, context: Dec
   }
   const targetNote = report.note ?? agent.targetNote;
   if (live?.phase === "starting" && context.now >= readyBy(live, context)) {
-    return abortNotReady(
-      live,
-      `Its step was not ready within ${live.policy.step.readyWithin}. ${targetNote ?? ""}`.trim(),
-    );
+    const why = `Its step was not ready within ${live.policy.step.readyWithin}. ${targetNote ?? ""}`.trim();
+    return endRollout(change, live, context, { phase: "aborted", code: "not-ready", why });
   }
   const appliedRevision = Math.max(agent.appliedRevision, report.reached ?? 0);
   const hasChanged = targetNote !== agent.targetNote || appliedRevision !== agent.appliedRevision;

@@ -44,6 +44,7 @@ export function readRollout(
     panelFault,
     blindPanel,
     hadBlindPanel: rollout.announced.includes(PANEL_BLIND),
+    pods: rollout.pods,
     outages: outages.filter(({ to }) => to > opened.openedAt),
   };
   return readWindow(window, rollout.policy, now);
@@ -55,7 +56,8 @@ export function readRollout(
  */
 export function needsGateReading(rollout: Rollout, windowState: WindowState, now: number): boolean {
   const isHeldUp = rollout.announced.includes(rollout.reason.code);
-  if (isHeldUp || windowState.totals.awaitingReply.length > 0) return true;
+  const { awaitingReply, split } = windowState.totals;
+  if (isHeldUp || awaitingReply.length > 0 || split.suspectedAt !== undefined) return true;
   return readRollout(rollout, windowState, healthyServer(now))?.verdict.kind !== "collect";
 }
 

@@ -2,6 +2,7 @@ import { isRegressionCode } from "../gate/abort-codes.ts";
 import type { PooledDrop } from "../gate/earlier-steps.ts";
 import type { Reason } from "../gate/explain.ts";
 import type { ShownHarm } from "../gate/guardrails/reading.ts";
+import type { PodEvidence } from "../gate/pods.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Variant } from "../split/split.ts";
@@ -64,6 +65,8 @@ export interface Rollout {
   drop: PooledDrop;
   /** Whether a person has been asked to accept what the agent's promotions have lost with this one, and has. */
   drift: "asked" | "accepted" | null;
+  /** Set where each variant runs in pods of its own. */
+  pods?: PodEvidence;
   /** After its promotion, until when it is watched for a large fall. Null once that has been reported. */
   watchUntil: number | null;
   /** Why the watch had nothing to compare, if it has said so. */

@@ -3,6 +3,7 @@ import type { Agent } from "./agent.ts";
 import type { Change, DecisionContext } from "./change.ts";
 import { GATE_ACTOR } from "./decision.ts";
 import { followFreeze } from "./pause.ts";
+import { abortIfAwayTooLong } from "./pods.ts";
 import { reactToGate, reactToTarget, type TargetReport } from "./react.ts";
 import { readRollout } from "./read-rollout.ts";
 import type { Rollout } from "./rollout.ts";
@@ -33,7 +34,8 @@ export function settle(
   const { live } = change;
   const reading = readRollout(live, windowState, context);
   const byGate = { ...context, actor: GATE_ACTOR, note: null };
-  const gated = live && reading ? reactToGate(change, live, reading, byGate) : change;
+  const read = live && reading ? reactToGate(change, live, reading, byGate) : change;
+  const gated = abortIfAwayTooLong(read, byGate);
   const cause = gated === change ? context : byGate;
 
   const begun = beginQueued(gated, cause);

@@ -122,12 +122,15 @@ export function endRollout(
 ): Change {
   const { canary, weight } = rollout;
   const verb = ending.phase === "aborted" ? "rolled back" : "withdrawn";
-  const what = weight > 0 ? `${verb} at ${weight}%` : "withdrawn before it had traffic";
+  // A Gateway can act on a route before it says that it has accepted it.
+  const mayHaveHadTraffic = weight > 0 || rollout.pods?.isRouted === true;
+  const early = `withdrawn before ${mayHaveHadTraffic ? "its first step" : "it had traffic"}`;
+  const what = weight > 0 ? `${verb} at ${weight}%` : early;
   const reason = { code: ending.code, message: `${canary.id} ${what}. ${ending.why}` };
   const step = rollout.windows.at(-1)?.step ?? 1;
   const wasLive = change.live?.id === rollout.id;
   const next = wasLive ? serveSplitNow(change, baselineOnly(rollout.agent, 0, rollout.baseline)) : change;
-  const withdrawnIn = wasLive ? next.agent.served.revision : null;
+  const withdrawnIn = wasLive && mayHaveHadTraffic ? next.agent.served.revision : null;
   const ended = inPhase({ ...rollout, step, weight: 0, withdrawnIn }, ending.phase, reason, context.now);
   return recordDecision(next, ended, context, ending.phase);
 }

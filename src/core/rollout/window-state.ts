@@ -9,6 +9,7 @@ export const UNCOUNTED = {
   "no-window": "the agent had no step under test",
   "unknown-variant": "the variant is neither the baseline nor the canary",
   "earlier-step": "the reply was served before this step began",
+  "canary-away": "the reply was served while the baseline had the canary's traffic too",
   "no-interaction": "the score or error names no variant, and its interaction has not been reported",
 } as const;
 

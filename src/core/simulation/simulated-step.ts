@@ -87,7 +87,7 @@ export function openStep(policy: Policy, weight: number, lags: Lags, knownSubjec
       scores: scoreDelayMs > 0 ? [] : scores,
     };
     count(subject, known, 1);
-    countArrival(totals, subject, { arm, windowAge: now, weight });
+    countArrival(totals, subject, { arm, windowAge: now, weight, now });
     if (known.scores.length > 0) countLag(lags, 0);
     if (scores.length > 0) armTotals.lastScoreAt = now;
 

@@ -38,7 +38,9 @@ export function rollbackData(facts: TicketFacts): TicketData {
   const { worse, isEven } = compareCategories(reading, rollout.policy);
   const summarize = (arm: Arm): TicketData["canary"] => {
     const { reported, failed } = window.totals.arms[arm];
-    return { variant: rollout[arm].id, ...comparison[arm], replies: reported, failed };
+    const { crashes } = rollout.pods ?? {};
+    const ofPods = crashes && { crashes: crashes.count[arm], outOfMemory: crashes.outOfMemory[arm] };
+    return { variant: rollout[arm].id, ...comparison[arm], replies: reported, failed, ...ofPods };
   };
   return {
     schema: "scoregate.ticket/v1",

@@ -8,6 +8,8 @@ const arm = z.object({
   mean: z.number().nullable(),
   replies: z.int().describe("Reported interactions in the window, judged or not."),
   failed: z.int(),
+  crashes: z.int().optional().describe("On Kubernetes, restarts of its containers during the rollout."),
+  outOfMemory: z.int().optional().describe("Those of them that ran out of memory."),
 });
 
 const category = z.object({
@@ -55,7 +57,7 @@ export const ticketData = z
     rolloutId: z.string(),
     abortedAt: z.iso.datetime(),
     verdict: z.object({
-      code: z.enum(["score-drop", "error-surge", "guardrail"]),
+      code: z.enum(["score-drop", "error-surge", "guardrail", "crashes"]),
       message: z.string(),
       step: z.int(),
       weight: z.number().describe("The canary's percentage of traffic when it was aborted."),

@@ -12,6 +12,7 @@ const CAUSES: Record<RegressionCode, (data: TicketData) => string> = {
   "score-drop": ({ verdict }) => `scores dropped by ${formatScore(verdict.drop ?? 0, verdict.maxDrop)}`,
   "error-surge": ({ errorClusters }) => `${errorClusters[0]?.type} surged`,
   guardrail: ({ guardrails = [] }) => `${guardrails.slice(0, 1).map(guardrailLabel)} is past its guardrail`,
+  crashes: ({ canary }) => (canary.outOfMemory ? "it ran out of memory" : "it kept crashing"),
 };
 
 export function wordRollbackTicket(data: TicketData): TicketText<TicketData> {

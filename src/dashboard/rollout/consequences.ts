@@ -94,12 +94,18 @@ function liveActions(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
   ];
 }
 
-function approval({ guardrails, tripped, awaitsDrift, hadTraffic, policy }: RolloutDetail): string[] {
+function approval(rollout: RolloutDetail): string[] {
+  const { guardrails, tripped, awaitsPods, awaitsDrift, hadTraffic, policy } = rollout;
   const harms = guardrails.filter(({ key }) => tripped.includes(key)).map(({ summary }) => summary);
   if (harms.length > 0)
     return [
       `This accepts the harm for the rest of this rollout: ${harms.join("; ")}.`,
       "It pauses again at 1.5 times the harm for which it was paused.",
+    ];
+  if (awaitsPods)
+    return [
+      "This accepts the failures of its pods so far.",
+      "It pauses again, or is rolled back, if they go on.",
     ];
   if (awaitsDrift)
     return [

@@ -12,6 +12,7 @@ const WHY_ABORTED: Record<AbortCode, string> = {
   "score-drop": "was rolled back because its answers scored worse",
   "error-surge": "was rolled back because its errors surged",
   guardrail: "was rolled back because it tripped a guardrail",
+  crashes: "was rolled back because its containers kept crashing",
   watch: "was rolled back because it got much worse after its promotion",
   inconclusive: "was rolled back for lack of evidence",
   "not-ready": "was rolled back because it was not ready to serve",
@@ -31,7 +32,7 @@ const WAITING_FOR: Record<NonNullable<RolloutDetail["waitingFor"]>["what"], stri
 
 function whatHappened(rollout: RolloutDetail): string {
   const { phase, reason, weight } = rollout;
-  if (phase === "aborted" && !rollout.hadTraffic)
+  if (phase === "aborted" && !rollout.hadTraffic && !rollout.warning)
     return reason.code === "not-ready"
       ? "never became ready, and had no traffic"
       : "was withdrawn before it had traffic";

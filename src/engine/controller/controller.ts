@@ -15,6 +15,7 @@ import { type Adoption, adopt, declare, release } from "../../core/rollout/decla
 import { checkExpectation, type Expectation } from "../../core/rollout/expectation.ts";
 import type { Freeze } from "../../core/rollout/freeze.ts";
 import { isInForce, nextFreeze } from "../../core/rollout/freeze.ts";
+import { awayTooLongAt, notePods, type PodNews, withPodNews } from "../../core/rollout/pods.ts";
 import { readyBy } from "../../core/rollout/react.ts";
 import { freezeOn } from "../../core/rollout/read-rollout.ts";
 import type { Rollout } from "../../core/rollout/rollout.ts";
@@ -85,6 +86,8 @@ export interface Controller {
   adopt(agent: string, adoption: Adoption, caller: Caller): Promise<void>;
   declare(agent: string, request: Omit<NewRollout, "id">, caller: Caller): Promise<void>;
   release(agent: string, caller: Caller): Promise<void>;
+  /** Records what a target has seen of a live rollout's pods, and does what that calls for. */
+  notePods(rollout: Rollout, news: PodNews): Promise<void>;
   /** Sets or lifts an agent's own freeze. */
   freeze(agent: string, freeze: Freeze | null, caller: Caller): Promise<void>;
   /** Ends the live and queued rollouts. */
@@ -205,6 +208,13 @@ export function createController({
         release(change, context),
       ),
 
+    async notePods(rollout: Rollout, news: PodNews): Promise<void> {
+      if (withPodNews(rollout, news, clock.now()) === rollout) return;
+      await transact(rollout.agent, { actor: GATE_ACTOR }, async (_db, change, { now }) =>
+        notePods(change, rollout.id, news, now),
+      );
+    },
+
     freeze: (agent, freeze, caller) =>
       transact(agent, caller, async (db, change, { now }) => {
         if (!freeze && !isInForce(change.agent.freeze, now)) return change;
@@ -222,7 +232,7 @@ export function createController({
       // Nearly every reading changes nothing, so the lock is only taken for one that does.
       const snapshot = await readSnapshot(name);
       if (!snapshot) return Infinity;
-      const { change, reading, context } = snapshot;
+      const { change, context } = snapshot;
       const next = settleChange(change, snapshot);
       if (next !== change) {
         const commit = (): Promise<void> =>
@@ -231,13 +241,18 @@ export function createController({
         await (isRollback ? commit() : limitCommits(commit));
         return context.now;
       }
-      const freeze = freezeOn(change.agent, context);
-      if (freeze) return freeze.until ?? Infinity;
-      if (change.live?.phase === "starting") return readyBy(change.live, context);
-      if (change.live?.phase !== "testing" || !reading) return Infinity;
-      return nextChangeAt(reading, change.live.policy, context.now);
+      const awayLimit = change.live ? awayTooLongAt(change.live, context) : Infinity;
+      return Math.min(nextDeadline(snapshot), awayLimit);
     },
   };
+}
+
+function nextDeadline({ change: { agent, live }, reading, context }: Snapshot): number {
+  const freeze = freezeOn(agent, context);
+  if (freeze) return freeze.until ?? Infinity;
+  if (live?.phase === "starting") return readyBy(live, context);
+  if (live?.phase !== "testing" || !reading) return Infinity;
+  return nextChangeAt(reading, live.policy, context.now);
 }
 
 function firstState(name: string, { baseline, canary }: StartRequest): AgentState {

@@ -4,6 +4,7 @@ import { Agent, request as httpsRequest, type RequestOptions } from "node:https"
 import { text } from "node:stream/consumers";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { SECOND } from "../../core/time/duration.ts";
+import { asServerWrites } from "./json.ts";
 import { type Kind, type KubeObject, pathOf } from "./kinds.ts";
 
 const TIMEOUT_MS = 5 * SECOND;
@@ -25,6 +26,8 @@ export function hasStatus(error: unknown, ...statuses: number[]): error is ApiEr
 export interface KubeApi {
   find<Found extends KubeObject>(kind: Kind, namespace: string, name: string): Promise<Found | null>;
   list<Found extends KubeObject>(kind: Kind, namespace: string, labelSelector: string): Promise<Found[]>;
+  /** All of a kind that the cluster may not have. */
+  listIfServed<Found extends KubeObject>(kind: Kind, namespace: string): Promise<Found[]>;
   create<Made extends KubeObject>(kind: Kind, object: Made, options?: { dryRun: boolean }): Promise<Made>;
   replace<Made extends KubeObject>(kind: Kind, object: Made, subresource?: string): Promise<Made>;
   merge(kind: Kind, object: KubeObject): Promise<unknown>;
@@ -48,7 +51,8 @@ export function createApi(config: KubeConfig): KubeApi {
       "content-type",
       method === "PATCH" ? "application/merge-patch+json" : "application/json",
     );
-    const json = body ? JSON.stringify(body) : "";
+    const serialize = method === "POST" ? asServerWrites : JSON.stringify;
+    const json = body ? serialize(body) : "";
     request.setHeader("content-length", Buffer.byteLength(json));
     const [response] = (await once(request.end(json), "response")) as [IncomingMessage];
     // A time-out from here on ends the response, which is where it is reported.
@@ -73,17 +77,27 @@ export function createApi(config: KubeConfig): KubeApi {
     if (hasStatus(error, 404)) return null;
     throw error;
   };
+  const list = async <Found>(kind: Kind, namespace: string, labelSelector: string): Promise<Found[]> => {
+    const path = `${pathOf(kind, namespace)}?${new URLSearchParams({ labelSelector })}`;
+    return (await send<{ items: Found[] }>("GET", path)).items;
+  };
+  const isServed = async ({ apiVersion, plural }: Kind): Promise<boolean> => {
+    const group = await send<{ resources: { name: string }[] }>("GET", `/apis/${apiVersion}`).catch(
+      nullIfGone,
+    );
+    return group?.resources.some(({ name }) => name === plural) ?? false;
+  };
 
   return {
     find: <Found>(kind: Kind, namespace: string, name: string) =>
       send<Found>("GET", pathOf(kind, namespace, name)).catch(nullIfGone),
-    list: async <Found>(kind: Kind, namespace: string, labelSelector: string) =>
-      (
-        await send<{ items: Found[] }>(
-          "GET",
-          `${pathOf(kind, namespace)}?${new URLSearchParams({ labelSelector })}`,
-        )
-      ).items,
+    list,
+    listIfServed: <Found>(kind: Kind, namespace: string) =>
+      list<Found>(kind, namespace, "").catch(async (error: unknown) => {
+        // A role that does not name a kind is refused whether or not the kind exists.
+        if (hasStatus(error, 404) || (hasStatus(error, 403) && !(await isServed(kind)))) return [];
+        throw error;
+      }),
     create: (kind, object, options) =>
       send(
         "POST",

@@ -9,17 +9,20 @@ interface Schema {
   [keyword: string]: unknown;
 }
 
+const ANY_FIELDS = { "x-kubernetes-preserve-unknown-fields": true };
+
 /** The subset of OpenAPI that Kubernetes calls structural. It refuses unknown keys by itself. */
 function structural({ additionalProperties, propertyNames: _, properties, items, ...rest }: Schema): Schema {
   // A value that may be `false` or an object has no structural form, so the controller checks it.
-  if (rest.anyOf) return { description: rest.description, "x-kubernetes-preserve-unknown-fields": true };
+  if (rest.anyOf) return { description: rest.description, ...ANY_FIELDS };
+  const isMapOfTexts = (additionalProperties as Schema | undefined)?.type === "string";
   return {
     ...rest,
     ...(properties && {
       properties: Object.fromEntries(Object.entries(properties).map(([key, one]) => [key, structural(one)])),
     }),
     ...(items && { items: structural(items) }),
-    ...(Boolean(additionalProperties) && { "x-kubernetes-preserve-unknown-fields": true }),
+    ...(isMapOfTexts ? { additionalProperties } : Boolean(additionalProperties) && ANY_FIELDS),
   };
 }
 

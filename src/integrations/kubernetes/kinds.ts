@@ -16,6 +16,12 @@ export const DEPLOYMENT = { apiVersion: "apps/v1", kind: "Deployment", plural: "
 export const REVISION = { apiVersion: "apps/v1", kind: "ControllerRevision", plural: "controllerrevisions" };
 export const SERVICE = { apiVersion: "v1", kind: "Service", plural: "services" };
 export const CONFIG_MAP = { apiVersion: "v1", kind: "ConfigMap", plural: "configmaps" };
+export const POD = { apiVersion: "v1", kind: "Pod", plural: "pods" };
+export const BUDGET = {
+  apiVersion: "policy/v1",
+  kind: "PodDisruptionBudget",
+  plural: "poddisruptionbudgets",
+};
 export const EVENT = { apiVersion: "v1", kind: "Event", plural: "events" };
 export const HTTP_ROUTE = { apiVersion: `${GATEWAY_GROUP}/v1`, kind: "HTTPRoute", plural: "httproutes" };
 export const HEALTH_CHECK = {

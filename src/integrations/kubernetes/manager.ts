@@ -14,6 +14,7 @@ import {
   HTTP_ROUTE,
   type Kind,
   type Metadata,
+  POD,
   pathOf,
   SERVICE,
 } from "./kinds.ts";
@@ -151,7 +152,7 @@ export function startManager(parts: ManagerParts): () => Promise<void> {
   };
   watch(AGENT_ROLLOUT, (metadata) => wake(agentOf(metadata)));
   watch(CONFIG_MAP, wakeConfigMapUsers);
-  for (const kind of [DEPLOYMENT, SERVICE, HTTP_ROUTE]) watch(kind, wakeOwner, OWNER_LABEL);
+  for (const kind of [DEPLOYMENT, POD, SERVICE, HTTP_ROUTE]) watch(kind, wakeOwner, OWNER_LABEL);
 
   return async () => {
     stopping.abort();

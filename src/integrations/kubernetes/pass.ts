@@ -23,6 +23,8 @@ export interface ReconcilePass extends PassParts {
   agent: string;
   resource: AgentRollout;
   problems: ResourceProblem[];
+  /** Transient errors that must not keep traffic from moving. They fail the pass at its end, so it is tried again. */
+  postponed: unknown[];
   /** When the resource should be reconciled again, if nothing changes before. */
   dueAt: number;
   /** The agent, if the database has it under this very resource. */
@@ -50,6 +52,7 @@ export function beginPass(
     agent,
     resource,
     problems: [],
+    postponed: [],
     dueAt: Infinity,
     async state(): Promise<AgentState | null> {
       const state = await parts.store.read((db) => findAgentState(db, agent));

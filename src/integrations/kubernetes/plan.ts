@@ -9,6 +9,8 @@ export interface Capacity {
   replicas: number;
   /** A variant's pods that can take requests. */
   ready(variant: string): number;
+  /** Set while its crashes or the policies cannot be read, so the canary keeps the step that it has. */
+  holdsCanary?: boolean;
 }
 
 function toRouting({ revision, baseline, canary, weight }: Split): Routing {
@@ -23,7 +25,7 @@ export function shareOf(replicas: number, weight: number): number {
 export function chooseRouting(
   agent: Agent,
   current: Routing | null,
-  { replicas, ready }: Capacity,
+  { replicas, ready, holdsCanary }: Capacity,
 ): Routing | null {
   const desired = toRouting(agent.desired);
   const served = toRouting(agent.served);
@@ -36,10 +38,22 @@ export function chooseRouting(
   if (!baselineHasTraffic && ready(baseline) < Math.min(replicas, Math.max(1, ready(current.baseline)))) {
     return { ...current, canary: null, weight: 0 };
   }
-  const hasCapacity = !desired.canary || ready(desired.canary) >= shareOf(replicas, desired.weight);
+  const hasCapacity =
+    !desired.canary || (!holdsCanary && ready(desired.canary) >= shareOf(replicas, desired.weight));
   if (hasCapacity || current?.revision === desired.revision) return desired;
   // The revision never goes down.
   return current && current.revision > served.revision ? current : served;
+}
+
+/**
+ * Whether the baseline should take the canary's traffic for now: from when the canary has no pod until it has its
+ * share again. With no pod of the baseline's either, moving the traffic would not help.
+ */
+export function lacksPods(wanted: Routing, current: Routing | null, { replicas, ready }: Capacity): boolean {
+  if (!wanted.canary || wanted.weight === 0) return false;
+  const isAway = current?.canary === wanted.canary && current.weight === 0;
+  if (ready(wanted.baseline) === 0) return isAway && ready(wanted.canary) === 0;
+  return ready(wanted.canary) < (isAway ? shareOf(replicas, wanted.weight) : 1);
 }
 
 /** The pods that each variant should have. One that is left out is to be removed. */

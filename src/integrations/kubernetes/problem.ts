@@ -9,9 +9,9 @@ export class ResourceProblem extends Error {
   }
 }
 
-export function nameTaken(kind: string, name: string): ResourceProblem {
+export function nameTaken(kind: string, name: string, remedy = ""): ResourceProblem {
   return new ResourceProblem(
     "NameTaken",
-    `The ${kind} ${name} exists and is not this AgentRollout's, so it is left alone.`,
+    `The ${kind} ${name} exists and is not this AgentRollout's, so it is left alone.${remedy}`,
   );
 }

@@ -10,9 +10,10 @@ import { applySplit } from "./apply.ts";
 import { declareTemplate, reseed } from "./declare.ts";
 import { postEvent } from "./events.ts";
 import { AGENT_ROLLOUT, HTTP_ROUTE } from "./kinds.ts";
+import { describeShortage, reportCrashes } from "./observe-pods.ts";
 import type { ReconcilePass } from "./pass.ts";
-import { nameTaken } from "./problem.ts";
-import { checkName } from "./resource.ts";
+import { nameTaken, ResourceProblem } from "./problem.ts";
+import { checkName, routeNameOf } from "./resource.ts";
 import type { HttpRoute } from "./route/http-route.ts";
 import { type Observed, statusOf } from "./status.ts";
 import { findDefinitionChanges } from "./workloads/changes.ts";
@@ -26,29 +27,38 @@ const IDLE_REFRESH_MS = 5 * MINUTE;
 
 export type Reporter = (revision: number, report: TargetReport) => Promise<void>;
 
-type Progress = Pick<Observed, "waiting" | "baselinePods">;
+type Progress = Pick<Observed, "declaring" | "waiting" | "baselinePods" | "route">;
 
 /** Brings one resource's objects and its agent into line, and returns when to reconcile again. */
 export async function reconcile(pass: ReconcilePass, report: Reporter): Promise<number> {
   const progress = await pass.attempt(() => converge(pass, report));
-  const isIdle = await publishStatus(pass, progress ?? { waiting: null, baselinePods: 0 });
+  const isIdle = await publishStatus(
+    pass,
+    progress ?? { declaring: null, waiting: null, baselinePods: 0, route: pass.resource.status?.route },
+  );
+  if (pass.postponed.length > 0) throw pass.postponed[0];
   return Math.min(pass.dueAt, pass.clock.now() + (isIdle ? IDLE_REFRESH_MS : BUSY_REFRESH_MS));
 }
 
 async function converge(pass: ReconcilePass, report: Reporter): Promise<Progress> {
   const { api, resource } = pass;
-  const { namespace, name } = resource.metadata;
+  const name = routeNameOf(resource);
+  const { adopt } = resource.spec.route;
   checkName(resource);
   // The route is read before the split. Any write of a newer split then makes ours a conflict.
-  const [route, owned] = await Promise.all([
-    api.find<HttpRoute>(HTTP_ROUTE, namespace, name),
+  const [named, owned] = await Promise.all([
+    api.find<HttpRoute>(HTTP_ROUTE, resource.metadata.namespace, name),
     readOwnedObjects(api, resource),
   ]);
-  const isForeign = route !== null && !isOwnedBy(route, resource);
-  if (!isForeign) await reseed(pass, route);
+  const route = named && isOwnedBy(named, resource) ? named : null;
+  await reseed(pass, route);
+  // Before any traffic moves, so that a canary which has crashed does not climb.
+  const { live } = (await pass.state()) ?? {};
+  if (live)
+    await pass.attempt(() => reportCrashes(pass, live)).catch((error: unknown) => pass.postponed.push(error));
   const state = await pass.state();
-  if (isForeign) {
-    const problem = nameTaken(HTTP_ROUTE.kind, name);
+  if (named && !route && adopt !== name) {
+    const problem = nameTaken(HTTP_ROUTE.kind, name, " To take it over, name it in route.adopt.");
     if (state) await report(state.agent.desired.revision, { kind: "pending", note: problem.message });
     throw problem;
   }
@@ -63,12 +73,19 @@ async function converge(pass: ReconcilePass, report: Reporter): Promise<Progress
   }
   const declaring = await pass.attempt(() => declareTemplate(pass, owned, route !== null));
 
-  const baseline = state?.agent.desired.baseline.id ?? "";
-  const isDown = owned.ready(baseline) === 0 && resource.spec.replicas > 0;
+  if (adopt && adopt !== name) {
+    const message = `The route is ${name} already, so ${adopt} is not adopted. Take route.adopt out.`;
+    pass.problems.push(new ResourceProblem("CannotAdopt", message));
+  }
 
+  const baseline = state?.agent.desired.baseline.id ?? "";
+  const { replicas } = resource.spec;
+  const isDown = state && owned.ready(baseline) === 0 && replicas > 0;
   return {
-    waiting: declaring ?? applying ?? (isDown ? `No pod of the baseline, ${baseline}, is ready.` : null),
+    declaring: declaring ?? null,
+    waiting: applying ?? (isDown ? (await describeShortage(pass, owned, baseline, replicas)).why : null),
     baselinePods: owned.pods(baseline),
+    route: route ? name : resource.status?.route,
   };
 }
 
@@ -100,6 +117,7 @@ async function publishStatus(pass: ReconcilePass, progress: Progress): Promise<b
     waiting,
     agent: state?.agent ?? null,
     rollout,
+    queued: state?.queued ?? null,
     reading: readRollout(rollout, windowState, time),
     problem,
   };

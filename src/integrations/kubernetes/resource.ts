@@ -42,6 +42,20 @@ const routeSpec = z.object({
     .min(1)
     .max(32)
     .describe("The Gateways to attach to."),
+  adopt: name
+    .optional()
+    .describe(
+      "An HTTPRoute to take over under its own name, so that the policies which name it keep applying.",
+    ),
+  policiesFrom: name
+    .optional()
+    .describe(
+      "A Service whose policies each variant's Service gets too. The default is the resource's name.",
+    ),
+  labels: z
+    .record(z.string(), z.string())
+    .optional()
+    .describe("The HTTPRoute's, for policies that select it."),
   hostnames: z.array(name).max(16).optional(),
   matches: z
     .array(match)
@@ -103,6 +117,7 @@ export const resourceStatus = z
     canary: z.string(),
     template: z.string().describe("The variant that the spec describes."),
     rolloutId: z.string(),
+    route: z.string().describe("The HTTPRoute's name."),
     replicas: z.int().describe("The baseline's pods."),
     selector: z.string().describe("Selects every variant's pods, for autoscalers."),
   })
@@ -125,6 +140,15 @@ export function agentOf({ namespace, name }: { namespace: string; name: string }
 export function locationOf(agent: string): { namespace: string; name: string } {
   const [namespace = "", ...rest] = agent.split(".");
   return { namespace, name: rest.join(".") };
+}
+
+/** A route keeps its name, since a second one would be left with weights that nobody changes. */
+export function routeNameOf({ metadata, spec, status }: AgentRollout): string {
+  return status?.route ?? spec.route.adopt ?? metadata.name;
+}
+
+export function policySourceOf({ metadata, spec }: AgentRollout): string {
+  return spec.route.policiesFrom ?? metadata.name;
 }
 
 export function checkName({ metadata: { name } }: AgentRollout): void {

@@ -13,11 +13,15 @@ export interface Observed {
   agent: Agent | null;
   /** The live rollout, or else the newest one of the declared variant. */
   rollout: Rollout | null;
+  queued: Rollout | null;
   reading: GateReading | null;
   problem: ResourceProblem | undefined;
+  /** Set until the controller has the variant that the spec describes. */
+  declaring: string | null;
   /** What the cluster has yet to do. */
   waiting: string | null;
   baselinePods: number;
+  route: string | undefined;
 }
 
 const CONDITIONS = ["Ready", "Reconciling", "Stalled", "Promoted"] as const;
@@ -39,8 +43,12 @@ interface Summary {
   message: string;
 }
 
-function summarize({ agent, rollout, reading, problem, waiting }: Observed, now: number): Summary {
+/** The conditions carry the spec's generation, so they speak of its template, whichever variant is live. */
+function summarize(observed: Observed, now: number): Summary {
+  const { agent, rollout, queued, reading, problem, declaring, waiting } = observed;
   if (problem) return { state: "stalled", reason: problem.reason, message: problem.message };
+  if (declaring) return { state: "applying", reason: "Waiting", message: declaring };
+  if (queued) return { state: "rollingOut", reason: "Queued", message: queued.reason.message };
   if (rollout && !hasEnded(rollout)) {
     const { code, message } =
       reading && rollout.phase === "testing" ? explain(reading, rollout.policy, now) : rollout.reason;
@@ -88,6 +96,7 @@ export function statusOf(resource: AgentRollout, observed: Observed, now: number
     canary: agent?.desired.canary?.id,
     template: agent?.resource?.variant,
     rolloutId: rollout?.id,
+    route: observed.route,
     replicas: observed.baselinePods,
     // Every variant's pods, so that an autoscaler sizes the baseline for the whole load, which an abort gives it.
     selector: `${OWNER_LABEL}=${resource.metadata.name}`,

@@ -8,7 +8,7 @@ describe("the split", () => {
   /** Reports subjects until the hold is in the wanted state, and returns how many that took, or null. */
   const reportUntil = (window, isHeld, share, random, limit) => {
     for (let count = 1; count <= limit; count++) {
-      window.reply(random() < share ? "canary" : "baseline");
+      window.reply(random() < share ? "canary" : "baseline", { now: count * 10_000 });
       if ((window.totals.split.off !== null) === isHeld) return count;
     }
     return null;
@@ -34,6 +34,16 @@ describe("the split", () => {
       Boolean,
     );
     expect(held.length).toBeLessThanOrEqual(1);
+  });
+
+  it("does not hold when one arm's reports come first, and lets no step pass until the other's have had a minute", () => {
+    const window = testWindow().fill("baseline", [3, 4], 400).fill("canary", [3, 4], 400);
+    const now = 20 * 60_000;
+    for (let index = 0; index < 31; index++) window.reply("canary", { now });
+    expect(window.verdict(now)).toEqual({ kind: "collect", need: "split" });
+    expect(window.verdict(now + 60_000).holds.map(({ code }) => code)).toContain("split-off");
+    for (let index = 0; index < 279; index++) window.reply("baseline", { now: now + 5000 });
+    expect(window.verdict(now + 60_000)).toMatchObject({ kind: "advance" });
   });
 
   it("counts a subject once, and nobody in the first minute", () => {

@@ -78,9 +78,7 @@ describe("with a target that takes time", () => {
   const withSlowTarget = async () => {
     const target = {
       upTo: 0,
-      fault: null,
       report({ desired }) {
-        if (target.fault) return { kind: "unavailable", why: target.fault };
         return desired.weight <= target.upTo
           ? { kind: "applied" }
           : { kind: "pending", note: "No pod is ready." };
@@ -144,16 +142,6 @@ describe("with a target that takes time", () => {
     expect(reason.message).toBe(
       "v2 withdrawn before it had traffic. Its step was not ready within 10m. No pod is ready.",
     );
-  });
-
-  it("a canary that becomes unavailable is aborted", async () => {
-    const { target, applyUpTo } = await withSlowTarget();
-    await applyUpTo(10, { phase: "testing" });
-    target.fault = "Its pods died.";
-    await applyUpTo(10, {
-      phase: "aborted",
-      reason: { code: "not-ready", message: "v2 rolled back at 10%. Its pods died." },
-    });
   });
 });
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { unaccepted } from "../../../src/integrations/kubernetes/route/acceptance.ts";
+import { findRefusal, findUnaccepted } from "../../../src/integrations/kubernetes/route/acceptance.ts";
 import { readRoute, routeFor } from "../../../src/integrations/kubernetes/route/http-route.ts";
 import { testResource } from "./resource.ts";
 
@@ -43,20 +43,34 @@ it("the annotations give back the routing and the rejected variant", () => {
 
 it("a route is accepted only by a condition about its current generation", () => {
   const route = routeFor(testResource(), routing(10), null);
-  const withConditions = (...conditions) =>
-    unaccepted({
-      ...route,
-      metadata: { ...route.metadata, generation: 2 },
-      status: { parents: [{ parentRef: { name: "edge" }, conditions }] },
-    });
-  const accepted = { type: "Accepted", status: "True", observedGeneration: 2 };
-  const unresolved = { type: "ResolvedRefs", status: "False", observedGeneration: 2 };
-  expect(withConditions(accepted)).toBeNull();
-  expect(withConditions({ ...accepted, observedGeneration: 1 })).toMatchObject({
-    parent: { name: "edge" },
-    refusal: undefined,
+  const withConditions = (...conditions) => ({
+    ...route,
+    metadata: { ...route.metadata, generation: 2 },
+    status: { parents: [{ parentRef: { name: "edge" }, conditions }] },
   });
-  expect(withConditions(accepted, unresolved)).toMatchObject({ refusal: unresolved });
+  const accepted = { type: "Accepted", status: "True", observedGeneration: 2 };
+  const unresolved = {
+    type: "ResolvedRefs",
+    status: "False",
+    reason: "BackendNotFound",
+    observedGeneration: 2,
+  };
+  const partial = {
+    type: "PartiallyInvalid",
+    status: "True",
+    reason: "UnsupportedValue",
+    observedGeneration: 2,
+  };
+  expect([findUnaccepted(withConditions(accepted)), findRefusal(withConditions(accepted))]).toEqual([
+    undefined,
+    null,
+  ]);
+  expect(findUnaccepted(withConditions({ ...accepted, observedGeneration: 1 }))).toMatchObject({
+    name: "edge",
+  });
+  expect(findRefusal(withConditions(accepted, { ...unresolved, observedGeneration: 1 }))).toBeNull();
+  for (const refusing of [unresolved, partial])
+    expect(findRefusal(withConditions(accepted, refusing))).toMatchObject({ reason: refusing.reason });
 });
 
 it.each([
@@ -71,7 +85,7 @@ it.each([
   const status = {
     parents: [{ parentRef, conditions: [{ type: "Accepted", status: "True", observedGeneration: 1 }] }],
   };
-  expect(unaccepted({ ...route, metadata: { ...route.metadata, generation: 1 }, status }) === null).toBe(
+  expect(!findUnaccepted({ ...route, metadata: { ...route.metadata, generation: 1 }, status })).toBe(
     isAnswered,
   );
 });

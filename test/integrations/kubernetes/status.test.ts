@@ -53,6 +53,23 @@ it("a problem comes before everything else, and missing pods before readiness", 
   expect(trueIn(statusWith(agent, "v1", { waiting: "Waiting." }))).toEqual([["Reconciling", "Waiting"]]);
 });
 
+it("the conditions speak of the spec's template, and not of the live rollout that it follows", () => {
+  const agent = testAgent();
+  agent.start("v2");
+  const declaring = statusWith(agent, "v2", { declaring: "Waiting a moment." });
+  expect([trueIn(declaring), declaring.conditions[0].message]).toEqual([
+    [["Reconciling", "Waiting"]],
+    "Waiting a moment.",
+  ]);
+  agent.start("v3");
+  const { live, queued } = agent.state();
+  const status = statusWith(agent, "v3", { rollout: live, queued, waiting: "0 of 1 ready." });
+  expect([trueIn(status), status.conditions[0].message]).toEqual([
+    [["Ready", "Queued"]],
+    "v3 waits for v2 to finish.",
+  ]);
+});
+
 it("a condition keeps its time until it changes", () => {
   const agent = testAgent();
   const resource = { ...testResource(), status: statusWith(agent, "v1") };

@@ -36,6 +36,7 @@ export type Abort = { kind: "abort"; holds: Hold[] } & (
   | { code: "score-drop"; closing: Closing }
   | { code: "error-surge"; cluster: ClusterCount }
   | { code: "guardrail"; guardrails: GuardrailReading[] }
+  | { code: "crashes" }
   | { code: "inconclusive" }
 );
 

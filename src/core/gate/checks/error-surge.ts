@@ -4,7 +4,7 @@ import type { Policy } from "../../policy/policy.ts";
 import { ARMS, type ByArm, byArm } from "../../split/split.ts";
 import { ANY_ERROR, FAILED, testedClusters } from "../clusters.ts";
 import { logE } from "../distributions.ts";
-import type { StepWindow } from "../step-window.ts";
+import { deliveredAt, type StepWindow } from "../step-window.ts";
 import { type ClusterCount, type Totals, zeroByArm } from "../totals.ts";
 import type { Abort, CheckInput, Hold } from "./check.ts";
 
@@ -21,6 +21,8 @@ const EVIDENCE_PER_REPLY = 200;
 
 /** Aborts when an error hits the canary far more than its share of the traffic explains. */
 export function checkErrorSurge({ window, policy, now }: CheckInput, holds: Hold[]): Abort | null {
+  // After an outage, the canary's pods may have sent their errors before the baseline's.
+  if (window.pods && now < deliveredAt(window, policy)) return null;
   const cluster = findSurge(withAwaitedAsOne(window.totals, now), surgeShare(window, policy), policy.errors);
   if (!cluster) return null;
   return { kind: "abort", code: "error-surge", cluster, holds };

@@ -1,4 +1,6 @@
+import { checkCanaryAway } from "./canary-away.ts";
 import type { AbortCheck, HoldCheck } from "./check.ts";
+import { checkCrashes } from "./crashes.ts";
 import { checkErrorSurge } from "./error-surge.ts";
 import { checkGuardrails } from "./guardrail.ts";
 import { checkGuardrailNoData } from "./guardrail-no-data.ts";
@@ -17,12 +19,13 @@ import { checkValuesMissing } from "./values-missing.ts";
 import { checkVerdictsLost } from "./verdicts-lost.ts";
 
 /** The first that finds harm aborts the rollout. */
-export const ABORT_CHECKS: AbortCheck[] = [checkErrorSurge, checkScoreDrop, checkGuardrails];
+export const ABORT_CHECKS: AbortCheck[] = [checkCrashes, checkErrorSurge, checkScoreDrop, checkGuardrails];
 
 /** Each that finds a flaw holds the step. The first names the status. */
 export const HOLD_CHECKS: HoldCheck[] = [
   // Only the first is announced, which is how a step remembers this one.
   checkPanelBlind,
+  checkCanaryAway,
   checkScoresLost,
   checkJudgeOut,
   checkVerdictsLost,

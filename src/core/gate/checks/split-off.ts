@@ -1,10 +1,12 @@
 import { stepWeight } from "../../policy/ladder.ts";
+import { splitConfirmedAt } from "../count-split.ts";
 import { formatShare } from "../format.ts";
 import type { CheckInput, Hold } from "./check.ts";
 
 /** Holds when the arms are not getting their shares of the subjects. `count-split.ts` does the test, as they arrive. */
-export function checkSplitOff({ window, policy }: CheckInput): Hold | null {
-  const subjects = window.totals.split.off;
+export function checkSplitOff({ window, policy, now }: CheckInput): Hold | null {
+  const { split } = window.totals;
+  const subjects = now >= splitConfirmedAt(split) ? split.subjects : split.off;
   if (!subjects) return null;
   const reached = { count: subjects.canary, of: subjects.canary + subjects.baseline };
   return {

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { type Condition, GATEWAY_GROUP, GROUP, type KubeObject } from "../kinds.ts";
-import type { AgentRollout, RouteSpec } from "../resource.ts";
+import { type AgentRollout, type RouteSpec, routeNameOf } from "../resource.ts";
 import { ownedMetadata, SERVICE_PORT, workloadName } from "../workloads/manifests.ts";
 import { digest } from "../workloads/variant.ts";
 import { setCookieFilter, stickyMatches } from "./sticky.ts";
@@ -22,7 +22,9 @@ export interface HttpRoute extends KubeObject {
   spec: {
     parentRefs?: ParentRef[];
     hostnames?: string[];
-    rules?: Pick<RouteSpec, "matches" | "filters" | "timeouts">[];
+    rules?: (Pick<RouteSpec, "matches" | "filters" | "timeouts"> & {
+      backendRefs?: { name: string; filters?: RouteSpec["filters"] }[];
+    })[];
   };
   status?: { parents?: { parentRef: ParentRef; conditions: Condition[] }[] };
 }
@@ -36,7 +38,12 @@ const routingAnnotations = z.object({
   rejected: variant.nullable().catch(null),
 });
 
-function annotation(route: HttpRoute | null, key: string): string | undefined {
+/** The names of the Services that a route leads to. */
+export function backendsOf({ spec: { rules = [] } }: HttpRoute): string[] {
+  return [...new Set(rules.flatMap(({ backendRefs = [] }) => backendRefs.map(({ name }) => name)))];
+}
+
+export function annotation(route: HttpRoute | null, key: string): string | undefined {
   return route?.metadata.annotations?.[`${GROUP}/${key}`];
 }
 
@@ -104,13 +111,15 @@ export function routeFor(resource: AgentRollout, routing: Routing, rejected: str
   const annotations = Object.fromEntries(
     Object.entries(notes).map(([key, value]) => [`${GROUP}/${key}`, String(value ?? "")]),
   );
-  return { metadata: { ...ownedMetadata(resource, resource.metadata.name), annotations }, spec };
+  const metadata = ownedMetadata(resource, routeNameOf(resource));
+  return { metadata: { ...metadata, labels: { ...route.labels, ...metadata.labels }, annotations }, spec };
 }
 
 /** The resource as it would be if its `route` described an existing route, whose last rule is the weighted one. */
 export function withSettingsOf({ spec }: HttpRoute, resource: AgentRollout): AgentRollout {
   const { matches, filters, timeouts } = spec.rules?.at(-1) ?? {};
   const { parentRefs = [], hostnames } = spec;
-  const route = { parentRefs, hostnames, matches, filters, timeouts, drain: resource.spec.route.drain };
+  const { adopt, drain } = resource.spec.route;
+  const route = { parentRefs, hostnames, matches, filters, timeouts, adopt, drain };
   return { ...resource, spec: { ...resource.spec, route } };
 }

@@ -4,7 +4,7 @@ import { ResourceProblem } from "../problem.ts";
 import type { AgentRollout } from "../resource.ts";
 import { satisfies } from "../workloads/manifests.ts";
 import { digest } from "../workloads/variant.ts";
-import { unaccepted } from "./acceptance.ts";
+import { findRefusal, findUnaccepted, gatewayOf } from "./acceptance.ts";
 import { type HttpRoute, isSameIntent } from "./http-route.ts";
 
 /** Makes the route what is wanted, and says whether that undid someone's edit. */
@@ -15,15 +15,17 @@ export async function writeRoute(
 ): Promise<{ route: HttpRoute; restored: boolean }> {
   try {
     if (!current) return { route: await api.create(HTTP_ROUTE, wanted), restored: false };
-    if (digest(current.spec) === digest(wanted.spec) && satisfies(current.metadata, wanted.metadata)) {
-      return { route: current, restored: false };
-    }
+    const owners = [...(current.metadata.ownerReferences ?? []), ...(wanted.metadata.ownerReferences ?? [])];
     // It keeps the resourceVersion that was read before the split, so a leader that stalled in between is refused.
     const metadata = {
       ...current.metadata,
       labels: { ...current.metadata.labels, ...wanted.metadata.labels },
       annotations: { ...current.metadata.annotations, ...wanted.metadata.annotations },
+      ownerReferences: [...new Map(owners.map((owner) => [owner.uid, owner])).values()],
     };
+    if (digest(current.spec) === digest(wanted.spec) && satisfies(current.metadata, metadata)) {
+      return { route: current, restored: false };
+    }
     const route = await api.replace(HTTP_ROUTE, { metadata, spec: wanted.spec });
     return {
       route,
@@ -44,17 +46,12 @@ export async function awaitedGateway(
   resource: AgentRollout,
   route: HttpRoute,
 ): Promise<string | null> {
-  const waiting = unaccepted(route);
-  if (!waiting) return null;
-  const { name, namespace = resource.metadata.namespace } = waiting.parent;
-  const gateway = `${namespace}/${name}`;
-  if (waiting.refusal) {
-    const { reason, message } = waiting.refusal;
-    throw new ResourceProblem(
-      "RouteNotAccepted",
-      `The Gateway ${gateway} does not accept the route: ${reason}. ${message}`.trim(),
-    );
-  }
+  const refusal = findRefusal(route);
+  if (refusal) throw new ResourceProblem("RouteNotAccepted", refusal.message);
+  const parent = findUnaccepted(route);
+  if (!parent) return null;
+  const { name, namespace = resource.metadata.namespace } = parent;
+  const gateway = gatewayOf(parent, namespace);
   // A route with a wrong parent gets no status at all. We may not be allowed to look in that namespace.
   const isMissing = await api.find(GATEWAY, namespace, name).then(
     (found) => found === null,

@@ -1,12 +1,18 @@
-import type { V1PodTemplateSpec, V1ServiceSpec } from "@kubernetes/client-node";
+import type { V1ServiceSpec } from "@kubernetes/client-node";
 import { GROUP, type KubeObject } from "../kinds.ts";
+import { type Labels, selects } from "../labels.ts";
 import { ResourceProblem } from "../problem.ts";
 import type { AgentRollout } from "../resource.ts";
 import { servingPort } from "./containers.ts";
-import { isOwnedBy, selectorOf } from "./manifests.ts";
+import { isOwnedBy, labelsOfPods } from "./manifests.ts";
 import type { Definition } from "./variant.ts";
 
 const ALLOWED = `${GROUP}/allow-canary`;
+
+export function selectsPods({ spec }: KubeObject, labels: Labels): boolean {
+  const { selector = {} } = spec as V1ServiceSpec;
+  return Object.keys(selector).length > 0 && selects({ matchLabels: selector }, labels);
+}
 
 /** Someone else's Service that would send requests to a variant's pods, whatever their weight. */
 export function findBypass(
@@ -15,22 +21,16 @@ export function findBypass(
   variant: string,
   definition: Definition,
 ): ResourceProblem | null {
-  const labels = {
-    ...(definition.template as V1PodTemplateSpec).metadata?.labels,
-    ...selectorOf(resource, variant),
-  };
+  const labels = labelsOfPods(resource, variant, definition);
   const serving = servingPort(definition);
   const bypass = services.find((service) => {
     if (isOwnedBy(service, resource) || service.metadata.annotations?.[ALLOWED] === "true") return false;
-    const { selector = {}, ports = [] } = service.spec as V1ServiceSpec;
-    const selects =
-      Object.keys(selector).length > 0 &&
-      Object.entries(selector).every(([key, value]) => labels[key] === value);
+    const { ports = [] } = service.spec as V1ServiceSpec;
     // A headless Service with no ports gives out the pods' addresses.
     const reachesPort =
       ports.length === 0 ||
       ports.some(({ targetPort }) => targetPort === serving.containerPort || targetPort === serving.name);
-    return selects && reachesPort;
+    return selectsPods(service, labels) && reachesPort;
   });
   if (!bypass) return null;
   return new ResourceProblem(

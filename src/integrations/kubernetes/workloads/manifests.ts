@@ -1,5 +1,6 @@
 import type { V1PodTemplateSpec } from "@kubernetes/client-node";
 import { AGENT_ROLLOUT, GROUP, type KubeObject, type Metadata } from "../kinds.ts";
+import type { Labels } from "../labels.ts";
 import { type AgentRollout, agentOf } from "../resource.ts";
 import { containersOf, servingPort } from "./containers.ts";
 import { configMapReferences, type Definition } from "./variant.ts";
@@ -15,6 +16,14 @@ export function workloadName(resource: AgentRollout, variant: string): string {
 
 export function selectorOf(resource: AgentRollout, variant: string): Record<string, string> {
   return { [OWNER_LABEL]: resource.metadata.name, [VARIANT_LABEL]: variant };
+}
+
+export function labelsOfTemplate(template: V1PodTemplateSpec): Labels {
+  return template.metadata?.labels ?? {};
+}
+
+export function labelsOfPods(resource: AgentRollout, variant: string, { template }: Definition): Labels {
+  return { ...labelsOfTemplate(template), ...selectorOf(resource, variant) };
 }
 
 export function isOwnedBy({ metadata }: KubeObject, resource: AgentRollout): boolean {
@@ -59,7 +68,7 @@ export function deploymentFor(
   const name = workloadName(resource, variant);
   const selector = selectorOf(resource, variant);
   const template = structuredClone(definition.template) as V1PodTemplateSpec;
-  template.metadata = { ...template.metadata, labels: { ...template.metadata?.labels, ...selector } };
+  template.metadata = { ...template.metadata, labels: labelsOfPods(resource, variant, definition) };
   for (const reference of configMapReferences(template.spec)) {
     if (!definition.shared?.includes(reference.name)) reference.name = `${name}-${reference.name}`;
   }

@@ -1,6 +1,8 @@
 import { hasStatus, type KubeApi } from "../api.ts";
 import {
+  BUDGET,
   CONFIG_MAP,
+  type Condition,
   DEPLOYMENT,
   HEALTH_CHECK,
   type Kind,
@@ -10,6 +12,7 @@ import {
 } from "../kinds.ts";
 import { nameTaken } from "../problem.ts";
 import type { AgentRollout } from "../resource.ts";
+import { budgetFor } from "./disruption-budget.ts";
 import { healthCheckFor } from "./health-check.ts";
 import {
   configMapsFor,
@@ -23,11 +26,13 @@ import {
 import type { Definition } from "./variant.ts";
 
 /** In the order in which a variant's objects are removed. */
-const KINDS = [DEPLOYMENT, HEALTH_CHECK, SERVICE, CONFIG_MAP, REVISION];
+const KINDS = [DEPLOYMENT, BUDGET, HEALTH_CHECK, SERVICE, CONFIG_MAP, REVISION];
+/** Only GKE has the last, and a role that names neither must not keep a rollback from being applied. */
+const OPTIONAL_KINDS: Kind[] = [BUDGET, HEALTH_CHECK];
 
 interface Deployment extends KubeObject {
   spec: { replicas: number };
-  status?: { replicas?: number; availableReplicas?: number };
+  status?: { replicas?: number; availableReplicas?: number; conditions?: Condition[] };
 }
 
 /** The objects that a resource owns, as they were read at the start of the pass. Nothing else is ever changed. */
@@ -38,6 +43,8 @@ export interface OwnedObjects {
   pods(variant: string): number;
   /** Pods that are available behind a Service of ours. */
   ready(variant: string): number;
+  /** Why the cluster refuses to make its pods, as a quota or a security level can. */
+  creationFailure(variant: string): string | undefined;
   /** Creates an object, or patches ours to match. */
   ensure(kind: Kind, wanted: KubeObject, options?: { dryRun: boolean }): Promise<void>;
   run(variant: string, definition: Definition, replicas: number): Promise<void>;
@@ -51,14 +58,14 @@ function variantOf({ metadata }: KubeObject): string {
 
 export async function readOwnedObjects(api: KubeApi, resource: AgentRollout): Promise<OwnedObjects> {
   const { namespace, name } = resource.metadata;
-  const listOwned = (kind: Kind): Promise<KubeObject[] | null> =>
-    api.list(kind, namespace, `${OWNER_LABEL}=${name}`).catch((error: unknown) => {
-      // Only GKE has this kind, and elsewhere a role need not name it.
-      if (kind === HEALTH_CHECK && hasStatus(error, 403, 404)) return null;
+  const listOf = (kind: Kind): Promise<KubeObject[] | null> =>
+    api.list(kind, namespace, kind === BUDGET ? "" : `${OWNER_LABEL}=${name}`).catch((error: unknown) => {
+      if (OPTIONAL_KINDS.includes(kind) && hasStatus(error, 403, 404)) return null;
       throw error;
     });
-  const lists = await Promise.all(KINDS.map(listOwned));
+  const lists = await Promise.all(KINDS.map(listOf));
   const hasHealthChecks = lists[KINDS.indexOf(HEALTH_CHECK)] !== null;
+  const budgets = lists[KINDS.indexOf(BUDGET)];
   const ownedOfKind = (kind: Kind): KubeObject[] =>
     lists[KINDS.indexOf(kind)]?.filter((one) => isOwnedBy(one, resource)) ?? [];
   const findOwned = (kind: Kind, variant: string): KubeObject | undefined =>
@@ -94,12 +101,18 @@ export async function readOwnedObjects(api: KubeApi, resource: AgentRollout): Pr
       const deployment = findOwned(SERVICE, variant) && deploymentOf(variant);
       return deployment ? Math.min(deployment.spec.replicas, deployment.status?.availableReplicas ?? 0) : 0;
     },
+    creationFailure: (variant) =>
+      deploymentOf(variant)?.status?.conditions?.find(({ type }) => type === "ReplicaFailure")?.message,
     ensure,
     async run(variant: string, definition: Definition, replicas: number): Promise<void> {
       for (const copy of configMapsFor(resource, variant, definition)) await ensure(CONFIG_MAP, copy);
       await ensure(SERVICE, serviceFor(resource, variant, definition));
       await ensure(DEPLOYMENT, deploymentFor(resource, variant, definition, replicas));
       if (hasHealthChecks) await ensure(HEALTH_CHECK, healthCheckFor(resource, variant, definition));
+      const budget = budgets && budgetFor(resource, variant, definition, budgets);
+      const ownBudget = findOwned(BUDGET, variant);
+      if (budget) await ensure(BUDGET, budget);
+      else if (ownBudget) await api.remove(BUDGET, ownBudget);
     },
     async prune(running: string[], remembered: string[]): Promise<void> {
       for (const kind of KINDS) {

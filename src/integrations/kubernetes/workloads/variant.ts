@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { canonical } from "../json.ts";
 
 export type Template = Record<string, unknown>;
 
@@ -44,13 +45,4 @@ export function variantId(definition: Definition): string {
 
 export function digest(value: unknown): string {
   return createHash("sha256").update(canonical(value)).digest("hex");
-}
-
-function canonical(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(canonical).join(",")}]`;
-  if (typeof value !== "object" || value === null) return JSON.stringify(value);
-  const fields = Object.entries(value)
-    .filter(([, inner]) => inner !== undefined && inner !== null)
-    .sort(([left], [right]) => (left < right ? -1 : 1));
-  return `{${fields.map(([key, inner]) => `${JSON.stringify(key)}:${canonical(inner)}`).join(",")}}`;
 }
