@@ -37,6 +37,15 @@ export default defineConfig({
       },
       {
         test: {
+          name: "node",
+          include: ["test/**/*.node.ts"],
+          testTimeout: 900_000,
+          hookTimeout: 1_200_000,
+          expect: { poll: { timeout: 600_000, interval: 500 } },
+        },
+      },
+      {
+        test: {
           name: "faults",
           include: ["test/**/*.faults.ts"],
           testTimeout: 1_200_000,
