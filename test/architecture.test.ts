@@ -83,6 +83,39 @@ it("the server runs nobody's code", () => {
   expect(imports.filter(runsCode).filter(({ from }) => !isOfCommands(from))).toEqual([]);
 });
 
+it("the gate knows a window by its own setup, and not by the policy's ladder", () => {
+  const isOfGate = (file) => /^core\/.*\bgate\//.test(file);
+  const ofGate = [...sources].filter(([file]) => isOfGate(file));
+  expect(ofGate.length).toBeGreaterThan(0);
+  const readsLadder = /policy\/ladder|policy\.(steps|holdback|sampling)\b/;
+  expect(ofGate.filter(([, text]) => readsLadder.test(text)).map(([file]) => file)).toEqual([]);
+});
+
+it("no two exported types share a name", () => {
+  const declared = [...sources.values()].flatMap((text) => [
+    ...text.matchAll(/^export (?:interface|type|class) (\w+)/gm),
+  ]);
+  const names = declared.map(([, name]) => name);
+  expect(names).toContain("Verdict");
+  expect(names.filter((name, index) => names.indexOf(name) < index)).toEqual([]);
+});
+
+it("only the place that chooses a runtime knows of one", () => {
+  const runtimeOf = (file) => /^testbox\/runtimes\/([^/]+)\//.exec(file)?.[1];
+  const fromOutside = ownImports.filter(({ from, to }) => runtimeOf(to) && runtimeOf(to) !== runtimeOf(from));
+  const isChoice = ({ from, to }) => from === "testbox/running/testbox.ts" && to.endsWith("/index.ts");
+  expect(fromOutside.filter(isChoice)).not.toEqual([]);
+  expect(fromOutside.filter((one) => !isChoice(one))).toEqual([]);
+});
+
+it("only a driver's own code knows which driver an agent has", () => {
+  const namesDriver = /driver\.kind [!=]==|declarationOf\(/;
+  const files = [...sources].filter(([, text]) => namesDriver.test(text)).map(([file]) => file);
+  const isOwn = (file) => /\/rollout\/(driver|declared)\.ts$|^integrations\/kubernetes\//.test(file);
+  expect(files.filter(isOwn)).not.toEqual([]);
+  expect(files.filter((file) => !isOwn(file))).toEqual([]);
+});
+
 it("one integration never imports another", () => {
   const nameOf = (file) => /^integrations\/([^/]+)\//.exec(file)?.[1];
   expect(

@@ -7,7 +7,12 @@ import type { SteadyClock } from "../core/time/clock.ts";
 import type { SplitWatch } from "../engine/controller/split-watch.ts";
 import type { JobHandler } from "../engine/jobs/outcome.ts";
 import { getTicketRecord, type TicketRecord } from "../engine/ticket-records.ts";
-import type { Integration } from "../integrations/integration.ts";
+import type { BackgroundWork } from "../integrations/background-work.ts";
+import type { ConfigCheck } from "../integrations/config-check.ts";
+import type { HttpEndpoint } from "../integrations/endpoint.ts";
+import type { LangfuseIntegration } from "../integrations/langfuse/index.ts";
+import type { LinearIntegration } from "../integrations/linear/index.ts";
+import type { Listener } from "../integrations/listener.ts";
 import type { OidcConfig } from "../integrations/oidc/config.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
 import type { JudgeConfig } from "../judge/config.ts";
@@ -42,12 +47,21 @@ export type App = FastifyInstance<
   ZodTypeProvider
 >;
 
+/** What a config's integrations, its judge and its triage add to the server. */
+export interface Wiring {
+  checks: ConfigCheck[];
+  listeners: Listener[];
+  work: BackgroundWork[];
+  endpoints: HttpEndpoint[];
+  readTicketStates: LinearIntegration["readTicketStates"];
+  sourceStatuses: LangfuseIntegration["sourceStatuses"];
+}
+
 /** What a reload replaces. A route asks for it at each request, and keeps none of it. */
-export interface Settings {
+export interface Settings extends Wiring {
   /** Null when nobody has to sign in. */
   directory: Directory | null;
   oidc: OidcConfig | undefined;
-  integrations: Integration[];
   jobHandlers: JobHandler[];
   judge: JudgeConfig | undefined;
   triage: TriageConfig;

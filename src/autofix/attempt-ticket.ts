@@ -15,9 +15,9 @@ import type { AutofixServer, HeldAttempt } from "./server.ts";
 import { type StartedWork, startWork } from "./start-work.ts";
 import {
   boundedReason,
-  type Failure,
   type RunSettings,
   SetupFailure,
+  type StepFailure,
   type TicketWork,
 } from "./ticket-work.ts";
 
@@ -130,7 +130,7 @@ async function investigate(request: AttemptRequest, { work, gathered }: StartedW
   return result;
 }
 
-async function block(request: AttemptRequest, work: TicketWork, failure: Failure): Promise<ItemResult> {
+async function block(request: AttemptRequest, work: TicketWork, failure: StepFailure): Promise<ItemResult> {
   const shown = await showFailure(request, work, failure);
   const stored = await request.attempt.report({ kind: "blocked", reason: shown.reason });
   if (stored) work.say(`That was attempt ${stored.number} of ${MAX_ATTEMPTS}`);
@@ -141,8 +141,8 @@ async function block(request: AttemptRequest, work: TicketWork, failure: Failure
 async function showFailure(
   request: AttemptRequest,
   { guard }: TicketWork,
-  failure: Failure,
-): Promise<Failure> {
+  failure: StepFailure,
+): Promise<StepFailure> {
   const { reason, output, diff } = failure;
   if (output) keepFiles(request, { "output.txt": guard.redact(output) });
   const leak = await guard.findLeak(reason);

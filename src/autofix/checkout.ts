@@ -4,7 +4,7 @@ import { Refusal } from "../core/input/refusal.ts";
 import { askGit, findCommit, git } from "../local/git.ts";
 
 /** What is known of the user's checkout. It is read before any agent runs, and after that only its objects are. */
-export interface Checkout {
+export interface CheckoutFacts {
   root: string;
   objects: string;
   /** `sha1` or `sha256`. */
@@ -19,7 +19,7 @@ export interface Checkout {
   uncommitted: string[];
 }
 
-export async function readCheckout(folder: string): Promise<Checkout> {
+export async function readCheckout(folder: string): Promise<CheckoutFacts> {
   const root = await askGit(folder, ["rev-parse", "--show-toplevel"]);
   if (!root)
     throw new Refusal(

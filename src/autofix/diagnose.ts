@@ -7,7 +7,7 @@ import { checkCitations } from "./agent/citations.ts";
 import { nameOfAgent } from "./agent/presets.ts";
 import { runAgent } from "./agent/run-agent.ts";
 import type { CodingAgent } from "./config.ts";
-import { type Failure, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
+import { type StepFailure, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
 import { inWorkspace } from "./workspace.ts";
 
 /** What is kept of a model's summary. An interaction's id can name a user, so it is left out. */
@@ -21,7 +21,7 @@ export function diagnose(
   work: TicketWork,
   agent: CodingAgent,
   gathered: Investigation,
-): Promise<Diagnosis | Failure> {
+): Promise<Diagnosis | StepFailure> {
   return inWorkspace(work, work.checkout.head, async (workspace) => {
     await setUpUnchanged(work, workspace);
     work.say("Asking the coding agent for the cause");

@@ -14,7 +14,7 @@ import { addedLines } from "./guardrails/changed-files.ts";
 import { checkChange } from "./guardrails/check-change.ts";
 import { listTree, SUBMODULE_MODE } from "./private-git.ts";
 import { withoutIssueNames } from "./pull-request-text.ts";
-import { type Failure, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
+import { type StepFailure, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
 import { verifyDraft } from "./verify-draft.ts";
 import { inWorkspace, type Workspace } from "./workspace.ts";
 
@@ -26,14 +26,14 @@ interface Proposal {
 }
 
 /** `mayRetry` is set for what an honest agent can get wrong, and mend when it is told. */
-type Rejection = Failure & { mayRetry?: boolean };
+type Rejection = StepFailure & { mayRetry?: boolean };
 
 /** Has the coding agent make the change. It gets no second try after a protected change or a leak. */
 export function draftChange(
   work: TicketWork,
   agent: CodingAgent,
   found: Investigation,
-): Promise<Draft | Failure> {
+): Promise<Draft | StepFailure> {
   const base = work.checkout.head;
   const title = `Fix the cause of "${startOf(withoutIssueNames(oneLine(withShortCommits(work.ticket.title))), 200)}"`;
 
@@ -43,7 +43,7 @@ export function draftChange(
     const start = await snapshot(work, workspace, base);
     if (!start) return { reason: "Git cannot read the copy as `setup` has left it." };
 
-    const tryOnce = async (firstFailure: Failure | null): Promise<Draft | Rejection> => {
+    const tryOnce = async (firstFailure: StepFailure | null): Promise<Draft | Rejection> => {
       work.say(
         firstFailure ? "Asking the coding agent for one more try" : "Asking the coding agent for the fix",
       );
@@ -99,7 +99,7 @@ async function guardProposal(
   result: string | null,
 ): Promise<Proposal | Rejection> {
   const { repository, config, checkout, guard } = work;
-  const refuse = (reason: string): Failure => ({ reason: `The change was thrown away. ${reason}` });
+  const refuse = (reason: string): StepFailure => ({ reason: `The change was thrown away. ${reason}` });
   // First as the agent made it, so that nothing large or unreadable is turned into a patch.
   const made = await checkChange(repository, config, { base: trees.from, tree: trees.to, isRevert: false });
   if (made.reason !== null) {

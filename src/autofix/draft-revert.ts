@@ -7,7 +7,7 @@ import { applyChange } from "./draft-commit.ts";
 import type { History } from "./evidence/history.ts";
 import { checkChange } from "./guardrails/check-change.ts";
 import { isAncestor, resolveCommit } from "./private-git.ts";
-import type { Failure, TicketWork } from "./ticket-work.ts";
+import type { StepFailure, TicketWork } from "./ticket-work.ts";
 import { verifyDraft } from "./verify-draft.ts";
 
 /**
@@ -58,7 +58,7 @@ export async function planRevert(
 export async function draftRevert(
   work: TicketWork,
   { commit, tree }: { commit: string; tree: string },
-): Promise<Draft | Failure> {
+): Promise<Draft | StepFailure> {
   const { repository, checkout } = work;
   const subject = oneLine(printable(await repository.run(["show", "--no-patch", "--format=%s", commit])));
   const verified = await verifyDraft(work, tree, {

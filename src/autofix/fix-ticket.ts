@@ -5,14 +5,14 @@ import { draftChange } from "./draft-change.ts";
 import { draftRevert, planRevert, type RevertPlan } from "./draft-revert.ts";
 import type { History } from "./evidence/history.ts";
 import { whyUnprovable } from "./prove-draft.ts";
-import type { Failure, TicketWork } from "./ticket-work.ts";
+import type { StepFailure, TicketWork } from "./ticket-work.ts";
 
 const NO_AGENT = `${CONFIG_FILE} names no codingAgent.`;
 
 /** How an attempt's fix ends. Another attempt may get past what has `blocked` one, and not past what has `left` it. */
 export type FixEnding =
   | { kind: "ready"; draft: Draft }
-  | ({ kind: "blocked" } & Failure)
+  | ({ kind: "blocked" } & StepFailure)
   | { kind: "left"; reason: string; lacks: Prerequisite[]; isByGuardrail: boolean };
 
 function left(
@@ -22,7 +22,7 @@ function left(
   return { kind: "left", reason, lacks, isByGuardrail };
 }
 
-function endingOf(result: Draft | Failure): FixEnding {
+function endingOf(result: Draft | StepFailure): FixEnding {
   return "reason" in result ? { kind: "blocked", ...result } : { kind: "ready", draft: result };
 }
 

@@ -1,20 +1,20 @@
 import { Refusal } from "../core/input/refusal.ts";
 import { basicVariables, PROXY_VARIABLES, pickVariables, type Variables } from "../local/environment.ts";
 import { findGithubRepository, type GithubRepository } from "../local/github-repository.ts";
-import type { Checkout } from "./checkout.ts";
+import type { CheckoutFacts } from "./checkout.ts";
 import { isAncestor, type PrivateGit, resolveCommit } from "./private-git.ts";
 
 const NETWORK_VARIABLES = ["SSH_AUTH_SOCK", "GIT_SSH", "GIT_SSH_COMMAND", "GIT_SSL_CAINFO", "GIT_SSL_CAPATH"];
 
 /** Where drafts go. */
-export interface Destination {
+export interface PushDestination {
   github: GithubRepository;
   remote: string;
   /** The branch that pull requests are for. */
   branch: string;
 }
 
-export async function findDestination({ root, remote, branch }: Checkout): Promise<Destination> {
+export async function findDestination({ root, remote, branch }: CheckoutFacts): Promise<PushDestination> {
   const github = await findGithubRepository(root);
   if (!remote) throw new Refusal("invalid", "This repository has no remote named origin to push to.");
   if (!branch) throw new Refusal("invalid", "Check out the branch that pull requests should be for.");
@@ -22,7 +22,7 @@ export async function findDestination({ root, remote, branch }: Checkout): Promi
 }
 
 /** The token goes only to GitHub's own host, and in a variable, where `ps` does not show it. */
-function variablesFor({ github, remote }: Destination): Variables {
+function variablesFor({ github, remote }: PushDestination): Variables {
   const variables = {
     ...basicVariables(),
     ...pickVariables(process.env, [...NETWORK_VARIABLES, ...PROXY_VARIABLES]),
@@ -43,7 +43,7 @@ function variablesFor({ github, remote }: Destination): Variables {
 /** The commit that a branch is at on the remote, if it is there. */
 export async function readRemoteBranch(
   repository: PrivateGit,
-  destination: Destination,
+  destination: PushDestination,
   branch: string,
 ): Promise<string | null> {
   const ref = `refs/heads/${branch}`;
@@ -57,7 +57,7 @@ export async function readRemoteBranch(
 /** A draft on any other commit would take unpushed commits with it, which no guardrail has seen. */
 export async function isOnRemoteBranch(
   repository: PrivateGit,
-  destination: Destination,
+  destination: PushDestination,
   commit: string,
 ): Promise<boolean> {
   const { remote, branch } = destination;
@@ -72,7 +72,7 @@ export async function isOnRemoteBranch(
 
 export async function pushBranch(
   repository: PrivateGit,
-  destination: Destination,
+  destination: PushDestination,
   commit: string,
   branch: string,
 ): Promise<void> {

@@ -4,8 +4,8 @@ import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
 import { messageOf, Refusal } from "../core/input/refusal.ts";
 import { shortCommit } from "../core/input/short-commit.ts";
 import { readManifest } from "../testbox/manifest/read-manifest.ts";
-import type { Checkout } from "./checkout.ts";
-import { type Destination, isOnRemoteBranch } from "./git-remote.ts";
+import type { CheckoutFacts } from "./checkout.ts";
+import { isOnRemoteBranch, type PushDestination } from "./git-remote.ts";
 import { TESTBOX_FILE } from "./guardrails/testbox-manifest.ts";
 import { isAncestor, resolveCommit, withPrivateGit } from "./private-git.ts";
 import type { RunSettings } from "./ticket-work.ts";
@@ -27,8 +27,8 @@ export function checkTestbox({ checkout, tokens }: RunSettings): void {
 
 /** A remote that cannot be reached is no obstacle yet, since drafts are kept until it can. */
 export async function checkIsPushed(
-  checkout: Checkout,
-  destination: Destination,
+  checkout: CheckoutFacts,
+  destination: PushDestination,
   signal: AbortSignal,
 ): Promise<void> {
   const isPushed = await withPrivateGit({ checkout, signal }, (repository) =>
@@ -37,7 +37,7 @@ export async function checkIsPushed(
   if (!isPushed) throw notPushed(checkout);
 }
 
-export function notPushed({ head, branch }: Checkout): Refusal {
+export function notPushed({ head, branch }: CheckoutFacts): Refusal {
   return new Refusal(
     "invalid",
     `${shortCommit(head)} is not on origin's ${branch}, and a draft would take it along. Push it first, or use --dry-run.`,

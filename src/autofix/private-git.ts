@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { pickVariables, type Variables } from "../local/environment.ts";
 import { git } from "../local/git.ts";
 import { openScratch } from "../local/scratch.ts";
-import type { Checkout } from "./checkout.ts";
+import type { CheckoutFacts } from "./checkout.ts";
 
 /** People often ignore these in their own git settings, which are not read here. */
 const LEFT_BY_TOOLS = [
@@ -39,7 +39,7 @@ export interface PrivateGitOptions {
  * no hook or setting that a coding agent wrote, wherever it did, is ever read.
  */
 export interface PrivateGit {
-  checkout: Checkout;
+  checkout: CheckoutFacts;
   objects: string;
   run(args: string[], options?: PrivateGitOptions): Promise<string>;
   /** For questions to which git says no by failing. The answer is trimmed. */
@@ -49,7 +49,7 @@ export interface PrivateGit {
   newFolder(): string;
 }
 
-export function openPrivateGit(checkout: Checkout, parent: string): PrivateGit {
+export function openPrivateGit(checkout: CheckoutFacts, parent: string): PrivateGit {
   const newFolder = (): string => mkdtempSync(join(parent, "git-"));
   const objects = newFolder();
   mkdirSync(join(objects, "info"));
@@ -100,7 +100,7 @@ export function openPrivateGit(checkout: Checkout, parent: string): PrivateGit {
 
 /** Its objects are in a temporary folder, which goes when `work` is done. */
 export async function withPrivateGit<Result>(
-  { checkout, signal }: { checkout: Checkout; signal: AbortSignal },
+  { checkout, signal }: { checkout: CheckoutFacts; signal: AbortSignal },
   work: (repository: PrivateGit) => Promise<Result>,
 ): Promise<Result> {
   const scratch = await openScratch(signal);

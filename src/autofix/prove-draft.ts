@@ -13,7 +13,7 @@ import {
   usesKeptCases,
 } from "./guardrails/testbox-manifest.ts";
 import { readFileAt } from "./private-git.ts";
-import type { Failure, TicketWork } from "./ticket-work.ts";
+import type { StepFailure, TicketWork } from "./ticket-work.ts";
 import { holdsToken } from "./variables.ts";
 import type { Workspace } from "./workspace.ts";
 
@@ -29,7 +29,7 @@ export async function proveDraft(
   work: TicketWork,
   workspace: Workspace,
   commit: string,
-): Promise<string | Failure> {
+): Promise<string | StepFailure> {
   const { scratch, folder } = workspace;
   const flags = ["--json", "--against", work.checkout.head, "--out", join(scratch.folder, "report")];
   const { stdout, description, output } = await scratch.run({

@@ -7,7 +7,7 @@ import { shortCommit } from "../core/input/short-commit.ts";
 import { JobFailure } from "../engine/jobs/outcome.ts";
 import { findPullOfBranch, type GithubPull } from "../integrations/github/pull-requests.ts";
 import { applyChange, commitDraft } from "./draft-commit.ts";
-import { type Destination, isOnRemoteBranch, pushBranch, readRemoteBranch } from "./git-remote.ts";
+import { isOnRemoteBranch, type PushDestination, pushBranch, readRemoteBranch } from "./git-remote.ts";
 import { checkChange } from "./guardrails/check-change.ts";
 import type { ItemResult } from "./item.ts";
 import { type PrivateGit, withPrivateGit } from "./private-git.ts";
@@ -20,7 +20,7 @@ const MAX_PULL_REQUESTS = 3;
 export interface Publisher {
   settings: Pick<RunSettings, "checkout" | "config" | "signal" | "tokens">;
   server: AutofixServer;
-  destination: Destination;
+  destination: PushDestination;
   /** How many pull requests this run has asked GitHub for, less those that it refused. */
   requested: number;
 }

@@ -5,7 +5,7 @@ import { toMs } from "../core/time/duration.ts";
 import type { Variables } from "../local/environment.ts";
 import { type Finished, inShell } from "../local/program.ts";
 import type { RemoteOptions } from "../local/remote.ts";
-import type { Checkout } from "./checkout.ts";
+import type { CheckoutFacts } from "./checkout.ts";
 import type { AutofixConfig } from "./config.ts";
 import type { LeakGuard } from "./guardrails/leak-guard.ts";
 import type { PrivateGit } from "./private-git.ts";
@@ -16,7 +16,7 @@ const REASON_CHARACTERS = 900;
 
 /** What a run has read before it takes a ticket, and so before any agent has run. */
 export interface RunSettings {
-  checkout: Checkout;
+  checkout: CheckoutFacts;
   config: AutofixConfig;
   variables: ListedVariables;
   tokens: Variables;
@@ -39,7 +39,7 @@ export interface TicketWork extends RunSettings {
 }
 
 /** Why a step gave no result. Only the reason goes on the ticket. */
-export interface Failure {
+export interface StepFailure {
   reason: string;
   /** What a program printed. */
   output?: string;
@@ -53,7 +53,7 @@ export function boundedReason(reason: string): string {
 }
 
 /** The machine is not fit for the work, whatever the ticket is. That does not use up an attempt. */
-export class SetupFailure extends Error implements Failure {
+export class SetupFailure extends Error implements StepFailure {
   readonly reason: string;
   readonly output: string;
 

@@ -4,7 +4,7 @@ import { commitDraft, type DraftCommit } from "./draft-commit.ts";
 import { TESTBOX_FILE } from "./guardrails/testbox-manifest.ts";
 import { readFileAt } from "./private-git.ts";
 import { proveDraft } from "./prove-draft.ts";
-import { type Failure, runCommand, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
+import { runCommand, type StepFailure, setUpUnchanged, type TicketWork } from "./ticket-work.ts";
 import { inWorkspace, type Workspace } from "./workspace.ts";
 
 const PROOF_CHARACTERS = 49_000;
@@ -17,7 +17,7 @@ export async function verifyDraft(
   work: TicketWork,
   tree: string,
   draft: DraftCommit,
-): Promise<Draft | Failure> {
+): Promise<Draft | StepFailure> {
   const { repository, config, checkout } = work;
   const commit = await commitDraft(repository, tree, draft);
   work.say("Running the checks");
@@ -40,13 +40,17 @@ export async function verifyDraft(
 }
 
 /** If `setup` fails without the draft too, it is not the draft's failure, and this throws. */
-async function setUp(work: TicketWork, workspace: Workspace): Promise<Failure | null> {
+async function setUp(work: TicketWork, workspace: Workspace): Promise<StepFailure | null> {
   const failure = await runAll(work, workspace, work.config.setup ? [work.config.setup] : []);
   if (failure) await inWorkspace(work, work.checkout.head, (unchanged) => setUpUnchanged(work, unchanged));
   return failure;
 }
 
-async function runAll(work: TicketWork, workspace: Workspace, commands: string[]): Promise<Failure | null> {
+async function runAll(
+  work: TicketWork,
+  workspace: Workspace,
+  commands: string[],
+): Promise<StepFailure | null> {
   for (const command of commands) {
     const { code, description, output } = await runCommand(work, workspace, command);
     if (code !== 0) return { reason: `\`${startOf(command, 200)}\` ${description}.`, output };

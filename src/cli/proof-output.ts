@@ -1,11 +1,11 @@
 import type { RemoteOptions } from "../local/remote.ts";
-import type { Evidence, Verdict } from "../testbox/evidence.ts";
+import type { Evidence, ProofVerdict } from "../testbox/evidence.ts";
 import type { ProofOptions } from "../testbox/proof.ts";
 import { evidenceLines } from "../testbox/report/text.ts";
 import { EXIT, type ExitCode } from "./exit.ts";
 import { print } from "./output.ts";
 
-const EXIT_CODES: Record<Verdict, ExitCode> = {
+const EXIT_CODES: Record<ProofVerdict, ExitCode> = {
   proved: EXIT.done,
   failed: EXIT.aborted,
   "could-not-run": EXIT.badInput,

@@ -1,5 +1,5 @@
 import { formatShare } from "../core/gate/format.ts";
-import type { Case, GuardrailCase, LadderSummary, Plan } from "../core/simulation/simulate.ts";
+import type { GuardrailCase, LadderSummary, Plan, SimulatedCase } from "../core/simulation/simulate.ts";
 import type { PropertyCase, WorldCase } from "../core/simulation/simulate-worlds.ts";
 import { SECOND, spellDuration } from "../core/time/duration.ts";
 import { columns } from "./output.ts";
@@ -47,7 +47,7 @@ function describeRows({ runs }: Plan): string {
   return `Each row is ${count(runs)} simulated ladders, and its last three columns are medians.`;
 }
 
-export function reportDrops(plan: Plan, cases: Case[]): string[] {
+export function reportDrops(plan: Plan, cases: SimulatedCase[]): string[] {
   return [
     ...tablesByIcc(plan, cases, [["True drop", ({ drop }) => drop || "none"], ABORTED, ...ENDS_AND_MEDIANS]),
     "",

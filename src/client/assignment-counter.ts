@@ -1,5 +1,5 @@
 import type { Arm, ByArm, Split } from "../core/split/split.ts";
-import { call, type Endpoint, Refused } from "./call.ts";
+import { type AgentEndpoint, call, Refused } from "./call.ts";
 
 const SEND_EVERY_MS = 1000;
 const SEND_TIMEOUT_MS = 10_000;
@@ -26,7 +26,7 @@ export interface AssignmentCounter {
 
 /** Counts how often each arm is assigned, so that the server can tell when one arm's replies go missing. */
 export function countAssignments(
-  endpoint: Endpoint,
+  endpoint: AgentEndpoint,
   drainReplies: () => Promise<boolean>,
   onError: (error: unknown) => void,
 ): AssignmentCounter {

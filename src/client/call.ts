@@ -1,4 +1,4 @@
-export interface Endpoint {
+export interface AgentEndpoint {
   /** The agent's routes, such as `http://127.0.0.1:7420/v1/agents/support`. */
   base: string;
   token?: string;
@@ -15,7 +15,7 @@ export class Refused extends Error {
 }
 
 export async function call<Answer>(
-  { base, token }: Endpoint,
+  { base, token }: AgentEndpoint,
   path: string,
   options: { body?: string; timeoutMs: number; signal: AbortSignal },
 ): Promise<Answer> {

@@ -1,4 +1,4 @@
-import { backoff, type Endpoint } from "./call.ts";
+import { type AgentEndpoint, backoff } from "./call.ts";
 import { toJson } from "./json.ts";
 import { sendBatch } from "./send-records.ts";
 
@@ -26,7 +26,7 @@ export interface Listeners {
 }
 
 /** Sends records in the background, in batches. The server ignores repeats, so a batch in doubt is sent again. */
-export function createOutbox(endpoint: Endpoint, path: string, { onError, onLoss }: Listeners): Outbox {
+export function createOutbox(endpoint: AgentEndpoint, path: string, { onError, onLoss }: Listeners): Outbox {
   const queue: string[] = [];
   const stopping = new AbortController();
   let drains: { until: number; resolve(sent: boolean): void }[] = [];

@@ -1,4 +1,4 @@
-import { call, type Endpoint, Refused } from "./call.ts";
+import { type AgentEndpoint, call, Refused } from "./call.ts";
 
 const SEND_TIMEOUT_MS = 10_000;
 
@@ -11,7 +11,7 @@ const SERVER_ERROR = 500;
 const BLAME_ROUNDS = 3;
 
 export interface RecordRoute {
-  endpoint: Endpoint;
+  endpoint: AgentEndpoint;
   path: string;
   signal: AbortSignal;
   /** Called for each record, or part of one, that will never be stored. */

@@ -1,5 +1,5 @@
 import type { Split } from "../core/split/split.ts";
-import { backoff, call, type Endpoint, Refused } from "./call.ts";
+import { type AgentEndpoint, backoff, call, Refused } from "./call.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
 const WAIT_SECONDS = 25;
@@ -18,9 +18,36 @@ export interface SplitPoller<Config> {
   stop(): void;
 }
 
+/** The one promise that all callers of `fresh` wait on. */
+interface Waiting {
+  promise: Promise<boolean>;
+  resolve(isFresh: boolean): void;
+}
+
+function startWaiting(): Waiting {
+  let resolve: Waiting["resolve"] = () => {};
+  const promise = new Promise<boolean>((done) => {
+    resolve = done;
+  });
+  return { promise, resolve };
+}
+
+/** With `known`, the server holds the request until the split is another. */
+async function fetchSplit<Config>(
+  endpoint: AgentEndpoint,
+  known: Split<Config> | null,
+  signal: AbortSignal,
+): Promise<Split<Config>> {
+  const query = known ? `?revision=${known.revision}&wait=${WAIT_SECONDS}` : "";
+  const split = await call<Split<Config>>(endpoint, `/split${query}`, { timeoutMs: POLL_TIMEOUT_MS, signal });
+  if (typeof split?.baseline?.id !== "string" || !split.sampling)
+    throw new Error("the answer is not a split");
+  return split;
+}
+
 /** Keeps an agent's split current by holding a request open, which the server answers when the split changes. */
 export function pollSplit<Config>(
-  endpoint: Endpoint,
+  endpoint: AgentEndpoint,
   onError: (error: unknown) => void,
 ): SplitPoller<Config> {
   let split: Split<Config> | null = null;
@@ -30,68 +57,71 @@ export function pollSplit<Config>(
   let stopped = false;
   let polling = new AbortController();
   let nextPoll: ReturnType<typeof setTimeout> | undefined;
-  let answer: { promise: Promise<boolean>; resolve(ok: boolean): void } | null = null;
+  let waiting: Waiting | null = null;
 
   const isRecent = (): boolean => failures === 0 && sinceConfirmed() < POLL_TIMEOUT_MS;
-  const settle = (ok: boolean): void => {
-    answer?.resolve(ok);
-    answer = null;
+  const endWaiting = (isFresh: boolean): void => {
+    waiting?.resolve(isFresh);
+    waiting = null;
   };
-
-  const poll = async (): Promise<void> => {
+  const cancelPoll = (): void => {
     clearTimeout(nextPoll);
     polling.abort();
+  };
+
+  const onSplit = (next: Split<Config>, tookMs: number): void => {
+    split = next;
+    sinceConfirmed = startStopwatch();
+    failures = 0;
+    endWaiting(true);
+    if (next.revision > highestRevision) {
+      highestRevision = next.revision;
+      void poll();
+    } else {
+      nextPoll = setTimeout(poll, Math.max(0, MIN_POLL_GAP_MS - tookMs));
+    }
+  };
+  const onFailure = (error: unknown): void => {
+    onError(error);
+    if (error instanceof Refused && error.status < 500) endWaiting(false);
+    failures++;
+    nextPoll = setTimeout(poll, backoff(failures));
+  };
+
+  /** Takes the place of any poll that is under way or planned. */
+  const poll = async (): Promise<void> => {
+    cancelPoll();
     polling = new AbortController();
     const { signal } = polling;
     const startedAt = performance.now();
     try {
-      const query = split && isRecent() ? `?revision=${split.revision}&wait=${WAIT_SECONDS}` : "";
-      const next = await call<Split<Config>>(endpoint, `/split${query}`, {
-        timeoutMs: POLL_TIMEOUT_MS,
-        signal,
-      });
-      if (signal.aborted) return;
-      if (typeof next?.baseline?.id !== "string" || !next.sampling)
-        throw new Error("the answer is not a split");
-      split = next;
-      sinceConfirmed = startStopwatch();
-      failures = 0;
-      settle(true);
-      if (next.revision > highestRevision) {
-        highestRevision = next.revision;
-        void poll();
-      } else {
-        nextPoll = setTimeout(poll, Math.max(0, MIN_POLL_GAP_MS - (performance.now() - startedAt)));
-      }
+      const next = await fetchSplit(endpoint, isRecent() ? split : null, signal);
+      if (!signal.aborted) onSplit(next, performance.now() - startedAt);
     } catch (error) {
-      if (signal.aborted) return;
-      onError(error);
-      if (error instanceof Refused && error.status < 500) settle(false);
-      nextPoll = setTimeout(poll, backoff(++failures));
+      if (!signal.aborted) onFailure(error);
     }
   };
   void poll();
 
   return {
-    current: () => (split && sinceConfirmed() > STALE_MS ? { ...split, canary: null, weight: 0 } : split),
+    current(): Split<Config> | null {
+      if (split && sinceConfirmed() > STALE_MS) return { ...split, canary: null, weight: 0 };
+      return split;
+    },
     fresh(): Promise<boolean> {
-      if (stopped || isRecent()) return Promise.resolve(!stopped);
-      if (!answer) {
-        let resolve: (ok: boolean) => void = () => {};
-        const promise = new Promise<boolean>((done) => {
-          resolve = done;
-        });
-        answer = { promise, resolve };
-        // A function that was frozen between calls holds a request that will never be answered.
-        if (split || failures > 0) void poll();
-      }
-      return answer.promise;
+      if (stopped) return Promise.resolve(false);
+      if (isRecent()) return Promise.resolve(true);
+      if (waiting) return waiting.promise;
+      waiting = startWaiting();
+      // A function that was frozen between calls holds a request that will never be answered.
+      const isFirstPoll = !split && failures === 0;
+      if (!isFirstPoll) void poll();
+      return waiting.promise;
     },
     stop(): void {
       stopped = true;
-      clearTimeout(nextPoll);
-      polling.abort();
-      settle(false);
+      cancelPoll();
+      endWaiting(false);
     },
   };
 }

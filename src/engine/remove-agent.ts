@@ -1,6 +1,7 @@
 import { commandFor } from "../core/input/command.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import type { AgentState } from "../core/rollout/agent.ts";
+import { checkDriverCan } from "../core/rollout/driver.ts";
 import type { Clock } from "../core/time/clock.ts";
 import { findAgentState, unknownAgent } from "../store/agents.ts";
 import { addAuditEntry } from "../store/audit.ts";
@@ -52,6 +53,5 @@ function refuseInUse(state: AgentState | null): void {
       `${agent.name} has a ${live ? "live" : "queued"} rollout. End it first: ${commandFor("abort", agent.name, canary.id)}`,
     );
   }
-  if (agent.resource)
-    throw new Refusal("conflict", `${agent.name} is an AgentRollout. Delete that resource first.`);
+  checkDriverCan(agent, "remove");
 }

@@ -1,7 +1,7 @@
 import { BUDGET_SPENT, describeOut } from "../core/judging/warnings.ts";
 import { MINUTE } from "../core/time/duration.ts";
 import { createTask } from "../core/time/task.ts";
-import type { Stop } from "../integrations/integration.ts";
+import type { Stop } from "../integrations/background-work.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
 import { storedPanelFault } from "../store/server-state.ts";
 import { addUsage } from "../store/usage.ts";

@@ -1,5 +1,4 @@
 import { z } from "zod";
-import { stepSampling } from "../core/policy/ladder.ts";
 import { type Judging, judgeRate } from "../core/split/judging.ts";
 import { isSampled, type Split } from "../core/split/split.ts";
 import { toMs } from "../core/time/duration.ts";
@@ -57,7 +56,8 @@ export function sampleTranscripts(config: JudgeConfig): KeepTranscripts {
     const judging = await judgingOf(transaction.db, config, agent, now);
     for (const { interaction, messages } of transcripts) {
       const { id, subject, place, model, failed } = interaction;
-      const armRate = place && rollout ? stepSampling(rollout.policy, place.step)[place.arm] : null;
+      const window = rollout?.windows.findLast(({ step }) => step === place?.step);
+      const armRate = place && window ? window.sampling[place.arm] : null;
       // A crash is an error, and has no reply to grade.
       if (failed || !isSampled(id, judgeRate(judging, armRate, model))) continue;
       await addTranscript(

@@ -1,10 +1,10 @@
 import { messageOf } from "../core/input/refusal.ts";
 import { SECOND } from "../core/time/duration.ts";
-import type { ConfigCheck } from "../integrations/integration.ts";
+import type { ConfigCheck } from "../integrations/config-check.ts";
 import { tryDatabase } from "../store/store.ts";
 import { type Config, checkAddress } from "./config.ts";
-import { createIntegrations } from "./integrations.ts";
 import { createLog } from "./log.ts";
+import { createWiring } from "./wiring.ts";
 
 const TIMEOUT_MS = 15 * SECOND;
 
@@ -23,7 +23,7 @@ export function runChecks(config: Config): Promise<CheckResult[]> {
       success: "can be opened",
       attempt: () => tryDatabase(config.database, createLog("silent")),
     },
-    ...createIntegrations(config).flatMap((integration) => integration.checks ?? []),
+    ...createWiring(config).checks,
   ];
   const signal = AbortSignal.timeout(TIMEOUT_MS);
   return Promise.all(checks.map((check) => runCheck(check, signal)));

@@ -5,7 +5,7 @@ import { duration, httpUrl, isLoopback } from "../core/input/fields.ts";
 import { section } from "../core/input/issues.ts";
 import { Refusal } from "../core/input/refusal.ts";
 import { DAY, toMs } from "../core/time/duration.ts";
-import { integrationSections } from "./integrations.ts";
+import { integrationSections } from "./wiring.ts";
 
 const PORT_HINT = "must be a port number";
 export const port = z.coerce.number(PORT_HINT).int(PORT_HINT).min(0, PORT_HINT).max(65_535, PORT_HINT);

@@ -3,8 +3,7 @@ import { startLoop } from "../engine/controller/loop.ts";
 import { startWorker } from "../engine/jobs/worker.ts";
 import { startRetention } from "../engine/retention.ts";
 import { startWatch } from "../engine/watch.ts";
-import type { Integration, Stop } from "../integrations/integration.ts";
-import { outlastsReload } from "./settings.ts";
+import type { BackgroundWork, Stop } from "../integrations/background-work.ts";
 
 export interface LeaderWork {
   /** For leader election to call. */
@@ -14,7 +13,11 @@ export interface LeaderWork {
 }
 
 /** All that only the leader does. */
-export function createLeaderWork(services: Services, retentionMs: number): LeaderWork {
+export function createLeaderWork(
+  services: Services,
+  workOfDrivers: BackgroundWork[],
+  retentionMs: number,
+): LeaderWork {
   const { settings, metrics, log } = services;
   let stopIntegrations: Stop | null = null;
   /** Replaced workers finish their deliveries beside the new ones. A job's lease keeps it from running twice. */
@@ -25,14 +28,13 @@ export function createLeaderWork(services: Services, retentionMs: number): Leade
     async () => {
       await Promise.all(stops.map((stop) => stop()));
     };
-  const lead = (integrations: Integration[]): Stop[] =>
-    integrations.flatMap((integration) => integration.lead?.(services) ?? []);
+  const lead = (all: BackgroundWork[]): Stop[] => all.flatMap((work) => work.lead?.(services) ?? []);
 
   const startIntegrations = (): Stop => {
-    const { jobHandlers, integrations } = settings();
+    const { jobHandlers, work } = settings();
     return stopAll([
       ...jobHandlers.map((handler) => startWorker(handler, { ...services, onAttempt: metrics.countAttempt })),
-      ...lead(integrations.filter((integration) => !outlastsReload(integration))),
+      ...lead(work),
     ]);
   };
 
@@ -42,7 +44,7 @@ export function createLeaderWork(services: Services, retentionMs: number): Leade
         startLoop(services),
         startWatch(services),
         startRetention(retentionMs, services),
-        ...lead(settings().integrations.filter(outlastsReload)),
+        ...lead(workOfDrivers),
       ]);
       stopIntegrations = startIntegrations();
       return async () => {

@@ -6,31 +6,28 @@ import { createAuditLog } from "../api/audit-log.ts";
 import type { Services } from "../api/context.ts";
 import { createMetrics } from "../api/metrics/metrics.ts";
 import { messageOf, Refusal } from "../core/input/refusal.ts";
+import { linksOf } from "../core/rollout/links.ts";
 import { type Clock, steadyClock, systemClock } from "../core/time/clock.ts";
 import { toMs } from "../core/time/duration.ts";
 import type { AttemptListener } from "../engine/attempts.ts";
 import { createController } from "../engine/controller/controller.ts";
 import { freezeAfterRestore } from "../engine/controller/freeze-all.ts";
 import { type Leadership, runLeaderElection } from "../engine/controller/leader.ts";
+import type { FollowUp } from "../engine/controller/save.ts";
 import { watchSplits } from "../engine/controller/split-watch.ts";
-import { clientTarget, type Target } from "../engine/controller/target.ts";
+import type { Target } from "../engine/controller/target.ts";
 import { createIntake } from "../engine/intake/intake.ts";
 import { finishRollbackTicket } from "../engine/tickets.ts";
+import type { Listener } from "../integrations/listener.ts";
 import { sampleTranscripts, servedSplits } from "../judge/sampling.ts";
 import type { StoredDecision } from "../store/decisions.ts";
 import { openStore } from "../store/store.ts";
 import { type Config, checkAddress } from "./config.ts";
 import { connectionCloser } from "./drain.ts";
-import { notifyIntegrations } from "./integrations.ts";
 import { createLeaderWork } from "./leader-work.ts";
 import { createLog } from "./log.ts";
-import {
-  checkReload,
-  createReloader,
-  loadIntegrations,
-  outlastsReload,
-  prepareSettings,
-} from "./settings.ts";
+import { checkReload, createReloader, loadWiring, prepareSettings } from "./settings.ts";
+import { createDrivers } from "./wiring.ts";
 
 export interface Server {
   url: string;
@@ -43,6 +40,7 @@ export interface Server {
 export interface Surroundings {
   clock?: Clock;
   log?: Logger;
+  /** In place of the clients' own. */
   target?: Target;
   /** Ends every canary and freezes all agents, before anything is served. */
   isFrozen?: boolean;
@@ -52,7 +50,11 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   checkAddress(config);
   const { log = createLog(config.logLevel) } = surroundings;
   const clock = steadyClock(surroundings.clock ?? systemClock);
-  const integrations = await loadIntegrations(config);
+  const wiring = await loadWiring(config);
+  const drivers = createDrivers(config);
+  if (surroundings.target) drivers.clients = { target: surroundings.target };
+  const workOfDrivers = Object.values(drivers).flatMap(({ work }) => work ?? []);
+  for (const work of workOfDrivers) await work.load?.();
   const store = await openStore(config.database, log);
 
   let leadership: Leadership | undefined;
@@ -71,13 +73,16 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       log.error({ err: error, agent, rolloutId }, "could not word a ticket"),
     );
   };
-  const controller = createController({
-    store,
-    clock,
-    target: surroundings.target ?? integrations.find(({ target }) => target)?.target ?? clientTarget,
-    followUp: notifyIntegrations(() => settings.integrations, ticketOptions.publicUrl),
-    onCommitted,
-  });
+  const listeners = (): Listener[] => [
+    ...settings.listeners,
+    ...Object.values(drivers).flatMap(({ listener }) => listener ?? []),
+  ];
+  const followUp: FollowUp = async (transaction, decided) => {
+    const rolloutUrl = linksOf(ticketOptions.publicUrl(), decided.rollout.id).rollout;
+    for (const listener of listeners()) await listener.onDecision(transaction, decided, rolloutUrl);
+  };
+  const target: Target = { report: (agent) => drivers[agent.driver.kind].target.report(agent) };
+  const controller = createController({ store, clock, target, followUp, onCommitted });
   const intake = createIntake(store, clock, {
     async keepTranscripts(...transcripts): Promise<void> {
       if (settings.judge) await sampleTranscripts(settings.judge)(...transcripts);
@@ -85,11 +90,11 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     onFault: (error, agent) => log.error({ err: error, agent }, "could not store a record as it came"),
   });
   const onAttempt: AttemptListener = async (transaction, attempt, before) => {
-    for (const integration of settings.integrations)
-      await integration.onAttempt?.(transaction, { attempt, before, at: clock.now() });
+    for (const listener of listeners())
+      await listener.onAttempt?.(transaction, { attempt, before, at: clock.now() });
   };
   const parts = { store, clock, log, controller, intake, onAttempt, ...ticketOptions };
-  let settings = await prepareSettings(config, integrations, parts);
+  let settings = await prepareSettings(config, wiring, workOfDrivers, parts);
   if (surroundings.isFrozen) await freezeAfterRestore(parts);
 
   const splits = watchSplits(parts, (agents) =>
@@ -124,16 +129,12 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   }
   url = `http://${host}:${(app.server.address() as AddressInfo).port}`;
 
-  const leaderWork = createLeaderWork(services, toMs(config.retention));
+  const leaderWork = createLeaderWork(services, workOfDrivers, toMs(config.retention));
   leadership = runLeaderElection(`${hostname()} ${url}`, parts, leaderWork.start);
 
   const reload = createReloader(parts, async (next) => {
     const waiting = checkReload(config, settings, next);
-    settings = await prepareSettings(
-      next,
-      await loadIntegrations(next, integrations.filter(outlastsReload)),
-      parts,
-    );
+    settings = await prepareSettings(next, await loadWiring(next), workOfDrivers, parts);
     leaderWork.restartIntegrations();
     return waiting;
   });

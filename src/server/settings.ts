@@ -1,16 +1,16 @@
 import { isDeepStrictEqual } from "node:util";
 import pLimit from "p-limit";
 import { createDirectory } from "../api/access.ts";
-import type { Settings } from "../api/context.ts";
+import type { Settings, Wiring } from "../api/context.ts";
 import { endDisallowedSessions } from "../api/sessions.ts";
 import { messageOf, Refusal } from "../core/input/refusal.ts";
 import { SERVER_ACTOR } from "../engine/controller/freeze-all.ts";
 import type { JobHandler } from "../engine/jobs/outcome.ts";
-import type { Integration } from "../integrations/integration.ts";
+import type { BackgroundWork } from "../integrations/background-work.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
 import { addAuditEntry } from "../store/audit.ts";
 import type { Config } from "./config.ts";
-import { createIntegrations } from "./integrations.ts";
+import { createWiring } from "./wiring.ts";
 
 /** The keys that a reload applies. The others need a restart. */
 const RELOADED_KEYS: string[] = [
@@ -26,38 +26,34 @@ const RELOADED_KEYS: string[] = [
   "autofix",
 ] satisfies (keyof Config)[];
 
-/** Loads a config's integrations, and throws if one cannot work. `kept` are those that outlast a reload. */
-export async function loadIntegrations(config: Config, kept?: Integration[]): Promise<Integration[]> {
-  const created = createIntegrations(config).filter((integration) => !kept || !outlastsReload(integration));
-  for (const integration of created) await integration.load?.();
-  return [...created, ...(kept ?? [])];
-}
-
-/** A target carries out rollbacks, so it is never stopped for a reload. */
-export function outlastsReload({ target }: Integration): boolean {
-  return target !== undefined;
+/** Throws if any part of the config cannot work. */
+export async function loadWiring(config: Config): Promise<Wiring> {
+  const wiring = createWiring(config);
+  for (const work of wiring.work) await work.load?.();
+  return wiring;
 }
 
 export async function prepareSettings(
   config: Config,
-  integrations: Integration[],
+  wiring: Wiring,
+  workOfDrivers: BackgroundWork[],
   parts: ServerParts,
 ): Promise<Settings> {
+  const allWork = [...wiring.work, ...workOfDrivers];
   const jobHandlers: JobHandler[] = [];
-  for (const integration of integrations) await integration.prepare?.(parts.store);
-  for (const integration of integrations)
-    jobHandlers.push(...((await integration.jobHandlers?.(parts)) ?? []));
+  for (const work of allWork) await work.prepare?.(parts.store);
+  for (const work of allWork) jobHandlers.push(...((await work.jobHandlers?.(parts)) ?? []));
   const { tokens, oidc, judge, triage, cases, autofix } = config;
   const directory = createDirectory(tokens, oidc);
   await endDisallowedSessions(parts.store, directory);
   return {
+    ...wiring,
     directory,
     oidc,
     judge,
     triage,
     cases,
     autofix,
-    integrations,
     jobHandlers,
   };
 }

@@ -1,6 +1,12 @@
 import { type SelectQueryBuilder, sql } from "kysely";
 import { forgetInObservation } from "../core/erasure/erase.ts";
-import type { Finding, FindingState, Observation, Tracked, Tracking } from "../core/findings/finding.ts";
+import type {
+  Finding,
+  FindingObservation,
+  FindingState,
+  Tracked,
+  Tracking,
+} from "../core/findings/finding.ts";
 import { isSettled } from "../core/findings/finding.ts";
 import { inBatches } from "../core/time/slices.ts";
 import { among, upsert } from "./database/statements.ts";
@@ -50,7 +56,7 @@ function toFinding({
     agent,
     findingKey: finding_key,
     rolloutId: rollout_id,
-    observation: JSON.parse(observation) as Observation,
+    observation: JSON.parse(observation) as FindingObservation,
     tracking: tracking === null ? null : (JSON.parse(tracking) as Tracking),
     ticket: identifier && url ? { identifier, url } : null,
   };

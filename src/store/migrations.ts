@@ -8,6 +8,7 @@ import { keptCases } from "./migration-007.ts";
 import { autofixAttempts } from "./migration-008.ts";
 import { harmAsPaid } from "./migration-009.ts";
 import { knownOwners } from "./migration-010.ts";
+import { setupsAndDrivers } from "./migration-011.ts";
 
 export type Engine = "sqlite" | "postgres";
 
@@ -210,6 +211,7 @@ function migrations(engine: Engine): Record<string, Migration> {
     "008-autofix-attempts": autofixAttempts(engine),
     "009-harm-as-paid": harmAsPaid,
     "010-known-owners": knownOwners(engine),
+    "011-setups-and-drivers": setupsAndDrivers,
   };
 }
 

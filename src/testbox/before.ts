@@ -8,8 +8,6 @@ import type { Manifest } from "./manifest/manifest.ts";
 import { readManifest } from "./manifest/read-manifest.ts";
 import { problemOfStart } from "./problems.ts";
 import { type Checkout, copyCommit } from "./running/checkout.ts";
-import { copyInstalledPackages } from "./running/installed-packages.ts";
-import { startServices, startStores } from "./running/start-parts.ts";
 import { prepareTestbox, type Testbox } from "./running/testbox.ts";
 
 export interface Against {
@@ -54,11 +52,17 @@ export async function startBefore(
   const manifest = { ...own, checks: [], variables: { ...current.variables, ...own.variables } };
 
   const seedFolders = [folder, dirname(join(checkout.root, checkout.manifest))];
-  const testbox = await prepareTestbox(scratch, { manifest, folder, seedFolders, isTraced: false });
+  const testbox = await prepareTestbox({
+    manifest,
+    checkout,
+    scratch,
+    folder,
+    seedFolders,
+    isAudited: false,
+  });
   const start = async (): Promise<void> => {
-    await copyInstalledPackages(testbox, checkout);
-    await startStores(testbox);
-    await startServices(testbox);
+    await testbox.runtime.startStores();
+    await testbox.runtime.startServices(testbox.manifest);
   };
   const problem = await problemOfStart(start());
   const { base, stores, services, variables } = own;

@@ -4,16 +4,11 @@ import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../core/input/refusal.ts";
 import { askGit, findCommit } from "../local/git.ts";
 import type { Scratch } from "../local/scratch.ts";
-import { createAuditor } from "./audit/auditor.ts";
-import type { Audit } from "./audit/classify.ts";
-import { whyUntraceable } from "./audit/trace.ts";
 import type { Problem, Revision } from "./evidence.ts";
 import type { Manifest } from "./manifest/manifest.ts";
 import { withTestboxId } from "./manifest/variables.ts";
 import { findCrashes, problemOfStart } from "./problems.ts";
 import { type Checkout, followCheckout } from "./running/checkout.ts";
-import { copyInstalledPackages } from "./running/installed-packages.ts";
-import { forgetConnections, startServices, startStores, stopServices } from "./running/start-parts.ts";
 import { prepareTestbox, type Testbox } from "./running/testbox.ts";
 
 /** The testbox of the checkout as it is, uncommitted edits included. */
@@ -22,7 +17,6 @@ export interface Current {
   revision: Revision | null;
   /** Why it is not running, if it is not. */
   problem: Problem | null;
-  audit(): Promise<Audit>;
   /** Copies what has been edited. If anything has, or a service has ended, the services are built and started again. */
   refresh(manifest: Manifest): Promise<void>;
 }
@@ -35,23 +29,22 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
   mkdirSync(folder, { recursive: true });
   const fixedAtStart = fixedParts(first, ownFolder);
 
-  const whyUntraced = await whyUntraceable(scratch);
-  const plan = { manifest: first, folder, seedFolders: [ownFolder], isTraced: whyUntraced === null };
-  const testbox = await prepareTestbox(scratch, plan);
+  const testbox = await prepareTestbox({
+    manifest: first,
+    checkout,
+    scratch,
+    folder,
+    seedFolders: [ownFolder],
+    isAudited: true,
+  });
+  const { runtime } = testbox;
   const copied = Promise.all([readRevision(checkout), files.update()]);
-  const [[revision], storeProblem] = await Promise.all([
-    copied,
-    problemOfStart(startStores(testbox, copied)),
-  ]);
-  const buildAndStart = async (): Promise<void> => {
-    await copyInstalledPackages(testbox, checkout);
-    await startServices(testbox).finally(files.accept);
-  };
+  const [[revision], storeProblem] = await Promise.all([copied, problemOfStart(runtime.startStores(copied))]);
+  const buildAndStart = (): Promise<void> => runtime.startServices(testbox.manifest).finally(files.accept);
 
   const current: Current = {
     testbox,
     revision,
-    audit: createAuditor(testbox, whyUntraced),
     problem: storeProblem ?? (await problemOfStart(buildAndStart())),
     async refresh(manifest: Manifest): Promise<void> {
       if (!isDeepStrictEqual(fixedParts(manifest, ownFolder), fixedAtStart)) {
@@ -66,8 +59,7 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
       testbox.manifest = withTestboxId(manifest, scratch.id);
       const isAsItWas = edited.length === 0 && isDeepStrictEqual(testbox.manifest.services, servicesBefore);
       if (isAsItWas && !current.problem && findCrashes(testbox).length === 0) return;
-      await stopServices(testbox);
-      forgetConnections(testbox);
+      await runtime.stopServices();
       current.problem = await problemOfStart(buildAndStart());
     },
   };

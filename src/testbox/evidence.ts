@@ -8,7 +8,7 @@ import type { Detail, Observation, Outcome } from "./checks/observation.ts";
 const LINE_CHARACTERS = 700;
 const DETAIL_CHARACTERS = 4000;
 
-export type Verdict = "proved" | "failed" | "unclear" | "could-not-run";
+export type ProofVerdict = "proved" | "failed" | "unclear" | "could-not-run";
 
 export interface CheckEvidence extends PlannedCheck, Observation {
   ms: number;
@@ -30,7 +30,7 @@ export interface Revision {
   hasEdits: boolean;
 }
 
-export interface Started {
+export interface StartedPart {
   name: string;
   how: string;
   ms: number;
@@ -38,7 +38,7 @@ export interface Started {
 
 /** All that one run of the checks showed. It holds no secret, and every text in it is bounded. */
 export interface Evidence {
-  verdict: Verdict;
+  verdict: ProofVerdict;
   /** Such as "2 of 7 checks failed". */
   summary: string;
   /** The manifest's path in the repository. */
@@ -49,7 +49,7 @@ export interface Evidence {
   problems: Problem[];
   checks: CheckEvidence[];
   audit: Audit;
-  started: Started[];
+  started: StartedPart[];
   ms: number;
 }
 

@@ -16,14 +16,18 @@ export async function problemOfStart(starting: Promise<unknown>): Promise<Proble
 }
 
 /** The services and stores that have ended since they were ready. */
-export function findCrashes({ parts }: Testbox, hasSeenKeptCases = false): Problem[] {
-  return [...parts.values()].flatMap(({ name, program }) => {
-    const ending = program.ending();
+export function findCrashes({ runtime }: Testbox, hasSeenKeptCases = false): Problem[] {
+  return [...runtime.parts.values()].flatMap((part) => {
+    const ending = part.ending();
     if (!ending) return [];
     const log = hasSeenKeptCases
       ? "(The log is withheld, since it can quote kept cases.)"
-      : program.output.since(0);
-    return { outcome: "failed", message: `${name} ${ending.description} while the testbox was up.`, log };
+      : part.log.since(0);
+    return {
+      outcome: "failed",
+      message: `${part.name} ${ending.description} while the testbox was up.`,
+      log,
+    };
   });
 }
 

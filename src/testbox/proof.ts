@@ -16,7 +16,7 @@ import {
   publicLine,
   publicPlan,
   publicProblem,
-  type Started,
+  type StartedPart,
 } from "./evidence.ts";
 import type { Check, Manifest } from "./manifest/manifest.ts";
 import { readManifest } from "./manifest/read-manifest.ts";
@@ -24,7 +24,6 @@ import { findCrashes, findSourceConnections } from "./problems.ts";
 import { replayRule } from "./replay/rule.ts";
 import { runChecks, usesKeptCases } from "./run-checks.ts";
 import { findCheckout } from "./running/checkout.ts";
-import { stopServices } from "./running/start-parts.ts";
 import { redactorOf } from "./secrets.ts";
 
 /** A service may crash, or write somewhere, just after it has answered the last check. */
@@ -56,7 +55,7 @@ export interface Proof {
   current: Current;
   before: Before | null;
   redact: Redact;
-  started(): Started[];
+  started(): StartedPart[];
   check(request: CheckRequest): Promise<Evidence>;
   close(): Promise<void>;
 }
@@ -115,8 +114,12 @@ export async function openProof(
   const browser = lazyBrowser(testbox.scratch);
   // Made anew each time, since an edited manifest can name more variables.
   const redactor = (): Redact => redactorOf(before ? [testbox, before.testbox] : [testbox]);
-  const started = (): Started[] =>
-    [...testbox.parts.values()].map(({ name, how, ms }) => ({ name, how: publicLine(how, redactor()), ms }));
+  const started = (): StartedPart[] =>
+    [...testbox.runtime.parts.values()].map(({ name, how, ms }) => ({
+      name,
+      how: publicLine(how, redactor()),
+      ms,
+    }));
 
   const check = async (request: CheckRequest): Promise<Evidence> => {
     const { checks, since, leftOut, isLast, signal, onCheck = () => {} } = request;
@@ -139,8 +142,8 @@ export async function openProof(
       ? [current.problem]
       : findCrashes(testbox, isLast && checks.some(usesKeptCases));
     // What a service does as it shuts down is audited too.
-    if (isLast) await stopServices(testbox);
-    const audit = await current.audit();
+    if (isLast) await testbox.runtime.stopServices();
+    const audit = await testbox.runtime.audit();
     const found = [...crashes, ...findSourceConnections(audit)];
     const problems = found.map((problem) => publicProblem(problem, redact));
     signal.throwIfAborted();

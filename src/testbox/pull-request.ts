@@ -3,7 +3,7 @@ import { startOf } from "../core/input/excerpts.ts";
 import { shortCommit } from "../core/input/short-commit.ts";
 import { findInPages, unlessForbidden } from "../integrations/github/api.ts";
 import type { GithubRepository } from "../local/github-repository.ts";
-import type { Evidence, Revision, Verdict } from "./evidence.ts";
+import type { Evidence, ProofVerdict, Revision } from "./evidence.ts";
 import { evidenceMarkdown } from "./report/markdown.ts";
 import { headlineOf } from "./report/words.ts";
 
@@ -13,7 +13,7 @@ const DESCRIPTION_CHARACTERS = 139;
 const NO_COMMIT = "edited";
 const OUTDATED = /^> \*\*Outdated\.\*\* .*\n\n/;
 
-const STATES: Record<Verdict, string> = {
+const STATES: Record<ProofVerdict, string> = {
   proved: "success",
   failed: "failure",
   unclear: "error",

@@ -26,7 +26,7 @@ export async function runChecks(checks: Check[], parts: RunParts): Promise<Check
     const runBefore: Run = hasBefore ? await prepare(check, before.testbox, parts) : async () => null;
     prepared.push({ check, runAfter, runBefore });
   }
-  for (const part of [...after.parts.values(), ...(before?.testbox.parts.values() ?? [])])
+  for (const part of [...after.runtime.parts.values(), ...(before?.testbox.runtime.parts.values() ?? [])])
     part.hasBeenChecked = true;
 
   // Kept cases go last, so that no other check can show what a service did with users' words.

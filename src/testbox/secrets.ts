@@ -13,10 +13,10 @@ import type { Testbox } from "./running/testbox.ts";
 export function redactorOf(testboxes: Testbox[]): Redact {
   // No process in a testbox is given these, but one could still come by them.
   const secrets: Secret[] = secretsOfVariables(pickVariables(process.env, OWN_TOKENS));
-  for (const { manifest, aliases } of testboxes) {
+  for (const { manifest, runtime } of testboxes) {
     const sources = sourcesOf(manifest).map(({ url }) => url);
     const values = Object.values(manifest.services).flatMap(({ env }) => Object.values(env).map(String));
-    const passwords = [...Object.values(aliases), ...sources, ...values].flatMap(passwordsIn);
+    const passwords = [...Object.values(runtime.aliases), ...sources, ...values].flatMap(passwordsIn);
     secrets.push(
       ...secretsOfVariables(manifest.variables),
       ...passwords.map((value) => ({ value, label: "***" })),

@@ -9,7 +9,8 @@ import { SERVER_ACTOR } from "../engine/controller/freeze-all.ts";
 import { defineJob } from "../engine/jobs/define-job.ts";
 import type { JobOutcome } from "../engine/jobs/outcome.ts";
 import { faultyReplies, loadTicketRecord, type TicketRecord } from "../engine/ticket-records.ts";
-import type { Integration } from "../integrations/integration.ts";
+import type { BackgroundWork } from "../integrations/background-work.ts";
+import type { Listener } from "../integrations/listener.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
 import { addAuditEntry } from "../store/audit.ts";
 import { addCase } from "../store/cases.ts";
@@ -61,13 +62,14 @@ export async function keepCases(
 /** Its key is the id of the ticket. */
 const keepJob = defineJob("keep-cases", z.null());
 
-export interface CasesIntegration extends Integration {
+/** Keeps cases from every new ticket, if the config asks for that. */
+export interface CaseKeeper extends Listener, BackgroundWork {
   /** In the transaction that makes a ticket. */
   onTicket(transaction: Transaction, ticket: { id: string; agent: string }, now: number): Promise<void>;
 }
 
-export function casesIntegration(config: CasesConfig): CasesIntegration {
-  const onTicket: CasesIntegration["onTicket"] = async (transaction, { id, agent }, now) => {
+export function createCaseKeeper(config: CasesConfig): CaseKeeper {
+  const onTicket: CaseKeeper["onTicket"] = async (transaction, { id, agent }, now) => {
     if (config.fromEveryTicket)
       await keepJob.enqueue(transaction, { key: id, lane: id, agent, rolloutId: null, payload: null }, now);
   };

@@ -1,7 +1,7 @@
 import type { ChatIntegration } from "../integrations/chat/index.ts";
 import type { Tracker } from "../integrations/linear/tracker.ts";
 import type { TriageConfig } from "./config.ts";
-import type { CasesIntegration } from "./keep-cases.ts";
+import type { CaseKeeper } from "./keep-cases.ts";
 
 /** What triage works with, besides the server's parts. */
 export interface TriageSettings {
@@ -9,5 +9,5 @@ export interface TriageSettings {
   /** Null when the server has no tracker to file tickets in. */
   tracker: Tracker | null;
   chat: Pick<ChatIntegration, "broadcast">;
-  cases: Pick<CasesIntegration, "onTicket">;
+  cases: Pick<CaseKeeper, "onTicket">;
 }

@@ -4,13 +4,14 @@ import { countArrival, countReach, countReply } from "../../src/core/gate/count-
 import { readWindow } from "../../src/core/gate/decide.ts";
 import { noEarlierSteps, withStep } from "../../src/core/gate/earlier-steps.ts";
 import { emptySubject, emptyTotals } from "../../src/core/gate/totals.ts";
-import { stepWeight } from "../../src/core/policy/ladder.ts";
+import { stepSetup } from "../../src/core/policy/ladder.ts";
 import { policySchema } from "../../src/core/policy/policy.ts";
 import { HOUR } from "../../src/core/time/duration.ts";
 
 /** A window that opened at time 0, to be filled and read without a server. */
 export function testWindow(policyFields = {}, step = 1, earlier = noEarlierSteps()) {
   const policy = policySchema.parse(policyFields);
+  const setup = stepSetup(policy, step);
   const totals = emptyTotals();
   const subjects = new Map();
   const subjectOf = (name) => {
@@ -50,7 +51,7 @@ export function testWindow(policyFields = {}, step = 1, earlier = noEarlierSteps
       return window;
     },
     /** The empty window of the next step, which knows of this one. */
-    next: () => testWindow(policyFields, step + 1, withStep({ earlier, totals, step }, policy)),
+    next: () => testWindow(policyFields, step + 1, withStep({ ...setup, earlier, totals }, policy)),
     fill(arm, values, count) {
       for (let index = 0; index < count; index++) window.score(arm, values[index % values.length]);
       return window;
@@ -64,11 +65,12 @@ export function testWindow(policyFields = {}, step = 1, earlier = noEarlierSteps
       countErrors(totals, own, { arm, subjectName: subject ?? id, failed, clusters, awaitedUntil });
       countReply(totals, { arm, failed, isJudged: false, isSampled: false });
       countReach(totals, own, arm);
-      countArrival(totals, own, { arm, windowAge, weight: stepWeight(policy, step), now });
+      countArrival(totals, own, { arm, windowAge, weight: setup.weight, now });
     },
     read: (now = HOUR / 2, state = {}) =>
       readWindow(
         {
+          ...setup,
           step,
           totals,
           earlier,

@@ -4,9 +4,9 @@ import { z } from "zod";
 import { manifestFields } from "../../src/testbox/manifest/fields.ts";
 import { readManifest } from "../../src/testbox/manifest/read-manifest.ts";
 import { readCaseFile } from "../../src/testbox/replay/cases.ts";
-import { chooseInstall } from "../../src/testbox/running/postgres-install.ts";
-import { connectionOf } from "../../src/testbox/running/postgres-source.ts";
 import { startOrder } from "../../src/testbox/running/start-order.ts";
+import { chooseInstall } from "../../src/testbox/runtimes/local/postgres-install.ts";
+import { connectionOf } from "../../src/testbox/runtimes/local/postgres-source.ts";
 import { scratchFile } from "../support/files.ts";
 
 const SERVICE = "services:\n  app:\n    run: node app.js\n";

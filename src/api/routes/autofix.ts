@@ -22,11 +22,10 @@ export function autofixRoutes(app: App, services: Services): void {
   const { store, clock, audit, settings } = services;
 
   const toQueued = async (records: TicketRecord[]): Promise<QueuedTicket[]> => {
-    const tracker = settings().integrations.find(({ readTicketStates }) => readTicketStates);
     const filed = records
       .filter(({ ticket }) => ticket.link)
       .map(({ ticket, agent }) => ({ id: ticket.id, agent }));
-    const states = await tracker?.readTicketStates?.(filed, store);
+    const states = await settings().readTicketStates(filed, store);
     const tickets: QueuedTicket[] = [];
     for (const record of records) {
       const { agent, ticket, rollout, finding } = record;
@@ -41,7 +40,7 @@ export function autofixRoutes(app: App, services: Services): void {
         agent,
         title: ticket.text.title,
         rolledBackCommit: rollout && commitOfCanary(rollout),
-        state: states?.get(ticket.id) ?? finding?.tracking?.state ?? "open",
+        state: states.get(ticket.id) ?? finding?.tracking?.state ?? "open",
         ...(await store.read((db) => loadAttemptHistory(db, record, clock.now()))),
       });
     }

@@ -12,7 +12,7 @@ export function integrationRoutes(app: App, services: Services): void {
 }
 
 function endpointsOf({ settings }: Services): HttpEndpoint[] {
-  return settings().integrations.flatMap(({ endpoints = [] }) => endpoints);
+  return settings().endpoints;
 }
 
 function addEndpoint(scope: FastifyInstance, endpoint: HttpEndpoint, services: Services): void {

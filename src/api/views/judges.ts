@@ -96,16 +96,14 @@ export async function viewJudges(
   { settings, clock }: Services,
   principal: Principal,
 ): Promise<JudgesView> {
-  const { judge, integrations } = settings();
+  const { judge, sourceStatuses } = settings();
   const now = clock.now();
   const usage = await usageToday(db, now);
   const healths = await judgeHealth.get(db);
   const records = await storedControls.get(db);
   const queued = (await backlog(db)).find(({ kind, state }) => kind === judgeJob.kind && state === "pending");
-  const statuses = await Promise.all(
-    integrations.map((integration) => integration.sourceStatuses?.(db) ?? []),
-  );
-  const sources = statuses.flat().filter(({ agent }) => principal.reaches?.(agent) ?? true);
+  const statuses = await sourceStatuses(db);
+  const sources = statuses.filter(({ agent }) => principal.reaches?.(agent) ?? true);
 
   const judges = (judge?.panel ?? []).map(({ name, model, weight }) => {
     const { answered = 0, missed = 0, tokens = 0 } = usage.find((one) => one.judge === name) ?? {};

@@ -1,4 +1,5 @@
 import { z } from "zod";
+import type { ReasonCode } from "../../core/gate/reason.ts";
 import { type Policy, policyFields } from "../../core/policy/policy.ts";
 import { DECISION_KINDS } from "../../core/rollout/decision.ts";
 import { PHASES } from "../../core/rollout/rollout.ts";
@@ -12,7 +13,7 @@ import { guardrailsView } from "./guardrails.ts";
 const time = z.iso.datetime();
 const variant = z.object({ id: z.string(), config: z.unknown().optional() });
 const policy = policyFields as unknown as z.ZodType<Policy, Policy>;
-const reason = z.object({ code: z.string(), message: z.string() });
+const reason = z.object({ code: z.string() as z.ZodType<ReasonCode>, message: z.string() });
 
 export function pageOf<Item extends z.ZodType>(
   item: Item,

@@ -1,6 +1,7 @@
 import { currentDeadline, type GateReading, isOnlyWaiting, type Verdict } from "../../core/gate/decide.ts";
-import { ladderDuration, timeToClose } from "../../core/gate/forecast.ts";
+import { timeToClose } from "../../core/gate/forecast.ts";
 import { judgingCost, type PanelUse } from "../../core/judging/cost.ts";
+import { ladderDuration } from "../../core/policy/ladder-forecast.ts";
 import { currentReason } from "../../core/rollout/current-reason.ts";
 import { linksOf } from "../../core/rollout/links.ts";
 import { isFrozen } from "../../core/rollout/pause.ts";

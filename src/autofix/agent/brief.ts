@@ -9,7 +9,7 @@ import type { Diagnosis, Investigation } from "../../core/autofix/investigation.
 import { endOf, printable } from "../../core/input/excerpts.ts";
 import { textBlock } from "../../core/ticket/markdown.ts";
 import { MAX_FILES, MAX_LINES } from "../guardrails/check-change.ts";
-import type { Failure, TicketWork } from "../ticket-work.ts";
+import type { StepFailure, TicketWork } from "../ticket-work.ts";
 import type { AgentPaths } from "./run-agent.ts";
 
 const FAILURE_CHARACTERS = 12_000;
@@ -53,7 +53,7 @@ export function fixBrief(
   work: TicketWork,
   found: Investigation,
   paths: AgentPaths,
-  failure: Failure | null,
+  failure: StepFailure | null,
 ): string {
   const { checks, protect } = work.config;
   const rules = [
@@ -85,7 +85,7 @@ function describeDiagnosis(diagnosis: Diagnosis): string {
   return `${describeCause(diagnosis)} ${diagnosis.summary} ${describeCitations(diagnosis)}`;
 }
 
-function failureBlocks({ guard }: TicketWork, { reason, output = "" }: Failure): string[] {
+function failureBlocks({ guard }: TicketWork, { reason, output = "" }: StepFailure): string[] {
   return [
     "## Your first try failed",
     `Your change is still in the working folder, and this is your last try. ${reason}`,

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { toMs } from "../../core/time/duration.ts";
 import type { CodingAgent } from "../config.ts";
 import { writeEvidence } from "../evidence/gather.ts";
-import { type Failure, SetupFailure, type TicketWork } from "../ticket-work.ts";
+import { SetupFailure, type StepFailure, type TicketWork } from "../ticket-work.ts";
 import type { Workspace } from "../workspace.ts";
 import { prepareLaunch } from "./presets.ts";
 
@@ -24,7 +24,7 @@ export interface AgentTask {
 }
 
 /** `result` is the text of the file that it wrote, if it wrote one. */
-export type AgentRun = { failure: Failure } | { failure: null; result: string | null; output: string };
+export type AgentRun = { failure: StepFailure } | { failure: null; result: string | null; output: string };
 
 export async function runAgent(
   work: TicketWork,

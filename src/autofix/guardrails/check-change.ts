@@ -29,7 +29,7 @@ const UNREADABLE = {
   "too-large": "over 2 MB",
 };
 
-export interface Change {
+export interface DraftedChange {
   base: string;
   tree: string;
   /** No model had a hand in a revert, so it may be large, and may undo what its commit did to tests and checks. */
@@ -45,7 +45,7 @@ export type ChangeVerdict =
 export async function checkChange(
   repository: PrivateGit,
   config: AutofixConfig,
-  change: Change,
+  change: DraftedChange,
 ): Promise<ChangeVerdict> {
   const { base, tree, isRevert } = change;
   const maxFiles = isRevert ? MAX_FILES_OF_REVERT : MAX_FILES;

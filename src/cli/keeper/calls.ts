@@ -2,7 +2,6 @@ import { join } from "node:path";
 import { suggest } from "../../core/input/issues.ts";
 import { Refusal } from "../../core/input/refusal.ts";
 import { MINUTE } from "../../core/time/duration.ts";
-import { runWithAliases } from "../../testbox/checks/command.ts";
 import { publicLine, publicLog, publicProblem } from "../../testbox/evidence.ts";
 import { type Proof, readInputs, selectChecks } from "../../testbox/proof.ts";
 import { problemLines } from "../../testbox/report/text.ts";
@@ -23,8 +22,8 @@ export function statusOf(
 ): TestboxStatus {
   const parts = started().map((part) => ({
     ...part,
-    address: String(testbox.aliases[part.name]),
-    ending: testbox.parts.get(part.name)?.program.ending()?.description ?? null,
+    address: String(testbox.runtime.aliases[part.name]),
+    ending: testbox.runtime.parts.get(part.name)?.ending()?.description ?? null,
   }));
   return {
     id: testbox.scratch.id,
@@ -40,16 +39,16 @@ export function logsOf(
   { current: { testbox }, redact }: Proof,
   wanted: string | undefined,
 ): ReturnType<KeeperCalls["logs"]> {
-  if (wanted !== undefined && !testbox.parts.has(wanted))
+  if (wanted !== undefined && !testbox.runtime.parts.has(wanted))
     throw new Refusal(
       "not-found",
-      `No service or store is named ${wanted}. ${suggest(wanted, [...testbox.parts.keys()])}`,
+      `No service or store is named ${wanted}. ${suggest(wanted, [...testbox.runtime.parts.keys()])}`,
     );
-  return [...testbox.parts.values()]
+  return [...testbox.runtime.parts.values()]
     .filter(({ name }) => wanted === undefined || name === wanted)
-    .map(({ name, program }) => ({
+    .map(({ name, log }) => ({
       name,
-      log: publicLog(program.output.since(0), redact, OUTPUT_CHARACTERS),
+      log: publicLog(log.since(0), redact, OUTPUT_CHARACTERS),
     }));
 }
 
@@ -60,7 +59,8 @@ export async function execIn(
   signal: AbortSignal,
 ): Promise<CommandResult> {
   await proof.current.refresh(await readInputs(file));
-  const finished = await runWithAliases(proof.current.testbox, command, {
+  const { runtime, manifest } = proof.current.testbox;
+  const finished = await runtime.exec(command, manifest, {
     timeoutMs: EXEC_TIMEOUT_MS,
     signal,
   });

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import type { Evidence, Started } from "../../testbox/evidence.ts";
+import type { Evidence, StartedPart } from "../../testbox/evidence.ts";
 import type { ProofOptions } from "../../testbox/proof.ts";
 
 // A testbox that stays up is held by a process of its own, its keeper. Commands send it one JSON request
@@ -23,7 +23,7 @@ export interface TestboxStatus {
   /** Why the services did not start again after an edit. */
   problem: string | null;
   /** `ending` is null while it runs. */
-  parts: (Started & { address: string; ending: string | null })[];
+  parts: (StartedPart & { address: string; ending: string | null })[];
 }
 
 export interface CommandResult {

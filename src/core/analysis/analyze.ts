@@ -47,7 +47,7 @@ export function analyze(file: Export, variants: ByArm<string>, policy: Policy): 
   const sampling = { baseline: 1, canary: 1 };
   const comparison = compare(totals, sampling, policy);
   const earlier = noEarlierSteps();
-  const guardrails = readGuardrails({ totals, earlier, accepted: [] }, policy, sampling);
+  const guardrails = readGuardrails({ totals, earlier, accepted: [], sampling }, policy);
   const rule = readRule(comparison, policy);
   const drop = comparison.test?.drop ?? 0;
   const isWorse = rule

@@ -31,7 +31,7 @@ export const PREREQUISITES = ["codingAgent", "checks", "commit"] as const;
 export type Prerequisite = (typeof PREREQUISITES)[number];
 
 export const TASKS = ["investigate", "fix"] as const;
-export type Task = (typeof TASKS)[number];
+export type AttemptTask = (typeof TASKS)[number];
 
 /** A change that has passed every guardrail, with all that is needed to make the same commit again. */
 export const draft = z.object({
@@ -73,7 +73,7 @@ export interface Attempt {
   /** If it was left for want of these, it is taken up again once a run has one. */
   lacks: Prerequisite[];
   /** The run that last worked on it. `until` is null once that has finished. */
-  claim: { id: string; task: Task; until: number | null };
+  claim: { id: string; task: AttemptTask; until: number | null };
   /** The UUID of the ticket's comment, which is kept up to date. */
   commentId: string;
   investigation: Investigation | null;

@@ -1,7 +1,15 @@
 import { z } from "zod";
 import { httpUrl, line } from "../input/fields.ts";
 import { Refusal } from "../input/refusal.ts";
-import { type Attempt, branchOf, CLAIM_MS, draft, PREREQUISITES, type Task, withState } from "./attempt.ts";
+import {
+  type Attempt,
+  type AttemptTask,
+  branchOf,
+  CLAIM_MS,
+  draft,
+  PREREQUISITES,
+  withState,
+} from "./attempt.ts";
 import { withFate } from "./fate.ts";
 import { investigation, sentence } from "./investigation.ts";
 
@@ -40,7 +48,7 @@ export type AttemptUpdate = z.output<typeof attemptUpdate>;
 export function newAttempt(
   ticket: { id: string; agent: string },
   previous: Attempt | undefined,
-  { claimId, task, newCommentId }: { claimId: string; task: Task; newCommentId: string },
+  { claimId, task, newCommentId }: { claimId: string; task: AttemptTask; newCommentId: string },
   now: number,
 ): Attempt {
   return {

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Attempt } from "../autofix/attempt.ts";
 import type { Interaction } from "../evidence/interaction.ts";
-import type { Observation } from "../findings/finding.ts";
+import type { FindingObservation } from "../findings/finding.ts";
 import type { TicketData } from "../ticket/rollback-schema.ts";
 import { wordRollbackTicket } from "../ticket/rollback-ticket.ts";
 import type { TicketText } from "../ticket/ticket.ts";
@@ -40,7 +40,10 @@ export function erasedInteraction(agent: string, interaction: Interaction, alias
   };
 }
 
-export function forgetInObservation(observation: Observation, forgotten: Forgotten): Observation {
+export function forgetInObservation(
+  observation: FindingObservation,
+  forgotten: Forgotten,
+): FindingObservation {
   const { examples, error } = observation;
   return {
     ...observation,

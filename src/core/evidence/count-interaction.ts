@@ -3,8 +3,7 @@ import { countFigures } from "../gate/count-figures.ts";
 import { countReply, SPLIT_GRACE } from "../gate/count-replies.ts";
 import type { JudgeScore } from "../gate/count-scores.ts";
 import { emptyTotals, type SubjectTotals, type Totals } from "../gate/totals.ts";
-import { stepSampling } from "../policy/ladder.ts";
-import type { Rollout } from "../rollout/rollout.ts";
+import { type Rollout, windowOf } from "../rollout/rollout.ts";
 import { armAt, isSampled } from "../split/split.ts";
 import type { Interaction, Place } from "./interaction.ts";
 
@@ -24,7 +23,6 @@ export function countInteraction(
 
   const { id, place, reported, failed } = interaction;
   const { arm } = place;
-  const { policy } = rollout;
   const scores = inSample(interaction.scores);
   // A crash is counted as an error, and its latency and cost say nothing of a reply.
   const metrics = failed ? [] : (interaction.metrics ?? []);
@@ -38,7 +36,7 @@ export function countInteraction(
     sign,
   );
   if (reported) {
-    const rate = stepSampling(policy, place.step)[arm];
+    const rate = windowOf(rollout, place.step).sampling[arm];
     countReply(totals, { arm, failed, isJudged: scores.length > 0, isSampled: isSampled(id, rate) }, sign);
   }
   const failure = {
@@ -65,8 +63,9 @@ export function inSample(scores: JudgeScore[]): JudgeScore[] {
 function followsEarlierWeight({ subject, servedAt, place }: Placed, { id, windows }: Rollout): boolean {
   const open = windows.at(-1);
   if (subject === null || !open || servedAt >= open.openedAt + SPLIT_GRACE) return false;
-  const earlierWeight = windows.at(-2)?.weight ?? 0;
-  return place.arm !== armAt(id, open.weight, subject) && place.arm === armAt(id, earlierWeight, subject);
+  return (
+    place.arm !== armAt(id, open.weight, subject) && place.arm === armAt(id, open.previousWeight, subject)
+  );
 }
 
 /** Records that were refused, and transcripts that the panel gave no verdict on. */

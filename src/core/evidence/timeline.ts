@@ -1,5 +1,5 @@
 import { compare } from "../gate/compare.ts";
-import { stepSampling } from "../policy/ladder.ts";
+import { windowOf } from "../rollout/rollout.ts";
 import type { OpenWindow } from "./update-window.ts";
 
 // The drop over time, for the dashboard's chart. No verdict depends on it. Points are rows of their own, because
@@ -23,7 +23,7 @@ export function takeDuePoint({ windowState, rollout }: OpenWindow, now: number):
   const { totals, step } = windowState;
   const judged = Math.min(totals.arms.baseline.judged, totals.arms.canary.judged);
   if (judged < windowState.nextPointAt) return null;
-  const { test } = compare(totals, stepSampling(rollout.policy, step), rollout.policy);
+  const { test } = compare(totals, windowOf(rollout, step).sampling, rollout.policy);
   if (!test) return null;
   windowState.nextPointAt = Math.ceil(judged * GROWTH);
   return { rolloutId: rollout.id, step, judged, at: now, drop: test.drop, se: test.se };

@@ -9,7 +9,8 @@ import type { TicketData } from "../ticket/rollback-schema.ts";
 import type { WordedTicket } from "../ticket/ticket.ts";
 import { DAY } from "../time/duration.ts";
 import { type Detection, detect, RISE } from "./detect.ts";
-import { currentKey, type Finding, findingId, type Observation, type Tracked } from "./finding.ts";
+import { type Fault, rateFault } from "./fault.ts";
+import { currentKey, type Finding, type FindingObservation, findingId, type Tracked } from "./finding.ts";
 import {
   ANY_POOR,
   type FindingKey,
@@ -22,7 +23,6 @@ import {
 import { leadingKey, leadingVariant, measure, rateOf, talliesOf } from "./measure.ts";
 import { EXAMPLES, HISTORY_DAYS, type Period, type TrafficSummary } from "./traffic-summary.ts";
 import { type ExternalSignals, type Occurrence, scoreParts, urgencyOf, type Weights } from "./urgency.ts";
-import { type Fault, rateFault } from "./verify.ts";
 
 const NEARBY_ROLLOUTS = 5;
 
@@ -196,7 +196,7 @@ function scoreFault({ verdict, baseline, canary: { variant }, guardrails }: Tick
 function observe(
   occurrence: Occurrence,
   { agent, weights, signals, rollouts, clusters }: AssessmentInputs,
-): Observation {
+): FindingObservation {
   const { findingKey, summary, detection } = occurrence;
   const { today, beganAt, standsOut } = detection;
   const tallies = talliesOf(summary, findingKey).sort((left, right) => right.lastAt - left.lastAt);
@@ -229,8 +229,8 @@ function describeKey(key: KeyParts, cluster: Cluster | undefined): string {
 }
 
 /** The rollouts that were live within a day of `time`, those that started nearest to it first. */
-function rolloutsAround(rollouts: Rollout[], time: number): Observation["rollouts"] {
-  const nearby: Observation["rollouts"] = [];
+function rolloutsAround(rollouts: Rollout[], time: number): FindingObservation["rollouts"] {
+  const nearby: FindingObservation["rollouts"] = [];
   for (const rollout of rollouts) {
     const { id, canary, phase, startedAt, since } = rollout;
     if (startedAt === null || startedAt > time + DAY) continue;
@@ -242,7 +242,11 @@ function rolloutsAround(rollouts: Rollout[], time: number): Observation["rollout
     .slice(0, NEARBY_ROLLOUTS);
 }
 
-function extendTrend(earlier: Observation | undefined, date: string, replies: number): Observation["trend"] {
+function extendTrend(
+  earlier: FindingObservation | undefined,
+  date: string,
+  replies: number,
+): FindingObservation["trend"] {
   const otherDays = (earlier?.trend ?? []).filter((day) => day.date !== date);
   return [...otherDays, { date, replies }].slice(-HISTORY_DAYS);
 }

@@ -3,7 +3,7 @@ import { link, plain, table } from "../ticket/markdown.ts";
 import { renderTicket, type TicketText } from "../ticket/ticket.ts";
 import { toIso } from "../time/duration.ts";
 import type { Finding, FindingEvent } from "./finding.ts";
-import type { Part } from "./urgency.ts";
+import type { UrgencyPart } from "./urgency.ts";
 
 export interface Presentation {
   publicUrl: string;
@@ -14,7 +14,7 @@ function formatMinute(time: number): string {
   return `${toIso(time).slice(0, 16).replace("T", " ")} UTC`;
 }
 
-function partsTable(parts: Part[]): string {
+function partsTable(parts: UrgencyPart[]): string {
   return table(
     ["Dimension", "Value", "Weight", "From"],
     parts.map(({ name, value, weight, detail }) => [

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
 import type { Phase } from "../rollout/rollout.ts";
 import type { TicketLink } from "../ticket/ticket.ts";
+import type { Fault } from "./fault.ts";
 import type { FindingKey } from "./finding-key.ts";
-import type { Part } from "./urgency.ts";
-import type { Fault } from "./verify.ts";
+import type { UrgencyPart } from "./urgency.ts";
 
 /** `tracked` has no ticket. `left-alone` has one that a person cancelled, deleted or moved. */
 export const FINDING_STATES = ["open", "in-review", "tracked", "closed", "left-alone"] as const;
@@ -21,7 +21,7 @@ export const EVENT_KINDS = [
 export type EventKind = (typeof EVENT_KINDS)[number];
 
 /** What the last run saw of a finding. A rollback's is taken once, from its cohort. */
-export interface Observation {
+export interface FindingObservation {
   title: string;
   beganAt: number | null;
   lastSeenAt: number;
@@ -33,7 +33,7 @@ export interface Observation {
   subjects: number;
   standsOut: boolean;
   urgency: number;
-  parts: Part[];
+  parts: UrgencyPart[];
   examples: string[];
   error: { cluster: string; type: string; template: string } | null;
   /** Those that were live around the time that it began. */
@@ -69,7 +69,7 @@ export interface Finding {
   findingKey: FindingKey;
   /** Set for one that entered as a rollback's ticket. */
   rolloutId: string | null;
-  observation: Observation;
+  observation: FindingObservation;
   tracking: Tracking | null;
   /** Set once the ticket has been filed. */
   ticket: TicketLink | null;

@@ -1,12 +1,13 @@
 import type { Attempt } from "../autofix/attempt.ts";
 import type { TicketMove, TicketStatus } from "../ticket/ticket.ts";
 import { DAY, HOUR, spellDuration } from "../time/duration.ts";
+import { faultAfterPartialFix, faultAfterRelapse } from "./fault.ts";
 import type { EventKind, FindingEvent, Tracked, Tracking } from "./finding.ts";
 import { type FollowedClusters, type Reclustered, whyNotGone } from "./follow-clusters.ts";
 import { whyNotShipped } from "./shipped.ts";
 import type { Period, TrafficSummary } from "./traffic-summary.ts";
 import { type Releases, repliesThatVerify, withoutCanaries } from "./variants.ts";
-import { checkFault, faultAfterPartialFix, faultAfterRelapse, hoursToVerify } from "./verify.ts";
+import { checkFault, hoursToVerify } from "./verify.ts";
 
 /** After a ticket closes, all of its agent's replies are judged for this long, to catch a relapse. */
 export const JUDGE_ALL_MS = DAY;
@@ -126,7 +127,7 @@ export function followTicket(
   }
   if (!before.events.some((event) => event.kind === "still-occurs" && event.date === date))
     addEvent("still-occurs", `${hours} show that it still occurs. ${evidence}`);
-  const fault = result === "clear" ? faultAfterPartialFix(before.fault, replies) : before.fault;
+  const fault = result === "confirmed" ? faultAfterPartialFix(before.fault, replies) : before.fault;
   return withState("in-review", `It still occurs. ${evidence}`, fault);
 }
 
@@ -136,14 +137,15 @@ function findRelapse(
   latest: Period,
   { now, history }: TicketContext,
 ): string | null {
-  if (!["occurs", "clear"].includes(checkFault(fault, latest.summary).result)) return null;
+  if (!["seen", "confirmed"].includes(checkFault(fault, latest.summary).result)) return null;
   const periods = [latest, ...history.slice(1).filter(({ from }) => from >= (closedAt ?? now) - HOUR)];
   for (const [index, { from }] of periods.entries()) {
     const { result, evidence } = checkFault(
       fault,
       periods.slice(0, index + 1).flatMap(({ summary }) => summary),
     );
-    if (result === "clear") return `It has returned in the last ${spellDuration(now - from)}. ${evidence}`;
+    if (result === "confirmed")
+      return `It has returned in the last ${spellDuration(now - from)}. ${evidence}`;
   }
   return null;
 }

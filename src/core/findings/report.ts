@@ -2,7 +2,7 @@ import type { Attempt, AttemptState } from "../autofix/attempt.ts";
 import type { Digest, Topic } from "./digest.ts";
 import type { EventKind, Tracked } from "./finding.ts";
 import type { FollowedTicket } from "./follow-ticket.ts";
-import type { Part } from "./urgency.ts";
+import type { UrgencyPart } from "./urgency.ts";
 
 /** What a run did or, in a dry run, would have done. */
 export interface TriageReport {
@@ -11,7 +11,7 @@ export interface TriageReport {
   dryRun: boolean;
   findings: number;
   /** The findings that stand out, most urgent first. */
-  notable: { id: string; title: string; urgency: number; parts: Part[]; whyNot: string | null }[];
+  notable: { id: string; title: string; urgency: number; parts: UrgencyPart[]; whyNot: string | null }[];
   /** `waiting` is a ticket in review that could not be verified. */
   actions: { kind: EventKind | "waiting"; findingId: string; title: string; message: string }[];
   digest: Digest;

@@ -1,8 +1,8 @@
 import { defaultPolicy, type Scale } from "../policy/policy.ts";
 import { fromFraction } from "../policy/scale.ts";
 import type { Rollout } from "../rollout/rollout.ts";
+import type { Fault } from "./fault.ts";
 import type { Sums, TrafficSummary } from "./traffic-summary.ts";
-import type { Fault } from "./verify.ts";
 
 // A team can change its scale from one rollout to the next. Triage compares days, so it converts between them.
 

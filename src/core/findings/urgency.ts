@@ -34,7 +34,7 @@ export interface ExternalSignals {
   criticality: number | null;
 }
 
-export interface Part {
+export interface UrgencyPart {
   dimension: Dimension;
   name: string;
   /** From 0 to 1, or null when there is no data. */
@@ -54,7 +54,7 @@ export interface Occurrence {
 }
 
 /** From 0 to 100: the weighted mean of the dimensions that have data. */
-export function urgencyOf(parts: Part[]): number {
+export function urgencyOf(parts: UrgencyPart[]): number {
   const known = parts.filter(({ value }) => value !== null);
   const weights = sum(known.map(({ weight }) => weight));
   if (weights === 0) return 0;
@@ -62,7 +62,11 @@ export function urgencyOf(parts: Part[]): number {
   return Math.round((100 * weighted) / weights);
 }
 
-export function scoreParts(occurrence: Occurrence, signals: ExternalSignals, weights: Weights): Part[] {
+export function scoreParts(
+  occurrence: Occurrence,
+  signals: ExternalSignals,
+  weights: Weights,
+): UrgencyPart[] {
   const ratings = { ...assessReach(occurrence), ...assessSymptoms(occurrence, signals) };
   return (Object.keys(NAMES) as Dimension[]).map((dimension) => {
     const [value, detail] = ratings[dimension] ?? [null, "no data"];

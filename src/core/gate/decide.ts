@@ -1,4 +1,3 @@
-import { stepSampling } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ARMS } from "../split/split.ts";
 import type { Abort, CheckInput, Closing, Hold } from "./checks/check.ts";
@@ -57,16 +56,16 @@ export interface GateReading {
 }
 
 export function readWindow(window: StepWindow, policy: Policy, now: number): GateReading {
-  const sampling = stepSampling(policy, window.step);
+  const { sampling } = window;
   const comparison = compare(window.totals, sampling, policy, clearAbortAlpha(window.earlier, policy));
-  const seen = readGuardrails(window, policy, sampling);
-  const asSeen = { window, comparison, guardrails: seen, losses: [], policy, sampling, now };
+  const seen = readGuardrails(window, policy);
+  const asSeen = { window, comparison, guardrails: seen, losses: [], policy, now };
   const holds = HOLD_CHECKS.flatMap((check) => check(asSeen) ?? []);
   const missingShare = findMissingReplies(asSeen);
   const losses: Loss[] = missingShare ? [...holds, { missingShare, missesReplies: true }] : holds;
   // Some holds depend on the guardrails. What has tripped is then read again, with the losses allowed for.
   const mayBeExplained = losses.length > 0 && seen.some(({ state }) => state === "tripped");
-  const guardrails = mayBeExplained ? readGuardrails(window, policy, sampling, losses) : seen;
+  const guardrails = mayBeExplained ? readGuardrails(window, policy, losses) : seen;
   const verdict = decide({ ...asSeen, guardrails, losses }, holds);
   return { window, comparison, guardrails, verdict };
 }

@@ -1,5 +1,5 @@
-import { stepSampling } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
+import type { ByArm } from "../split/split.ts";
 import { type Comparison, compare } from "./compare.ts";
 import { addFigures, type Figure } from "./figure.ts";
 import { type GuardrailEvidence, noGuardrailEvidence, withWindow } from "./guardrails/evidence.ts";
@@ -32,10 +32,9 @@ export function noEarlierSteps(): EarlierSteps {
 
 /** What the next step will know, once this one has closed. */
 export function withStep(
-  { earlier, totals, step }: { earlier: EarlierSteps; totals: Totals; step: number },
+  { earlier, totals, sampling }: { earlier: EarlierSteps; totals: Totals; sampling: ByArm<number> },
   policy: Policy,
 ): EarlierSteps {
-  const sampling = stepSampling(policy, step);
   const coverage = { ...earlier.coverage };
   for (const [key, figure] of allCoverages(totals, sampling))
     if (figure) coverage[key] = addFigures(coverage[key], figure);

@@ -1,4 +1,3 @@
-import { stepWeight } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ARMS } from "../split/split.ts";
 import { spellDuration, toMs } from "../time/duration.ts";
@@ -11,12 +10,8 @@ import { formatShare } from "./format.ts";
 import { describeGuardrails } from "./guardrails/describe-guardrail.ts";
 import type { GuardrailReading } from "./guardrails/reading.ts";
 import { describePods } from "./pods.ts";
+import type { Reason } from "./reason.ts";
 import { minimumDuration, stallAt } from "./step-window.ts";
-
-export interface Reason {
-  code: string;
-  message: string;
-}
 
 /** The verdict in words, with its numbers. */
 export function explain(reading: GateReading, policy: Policy, now: number): Reason {
@@ -47,9 +42,7 @@ function describeAbort(abort: Abort, reading: GateReading, policy: Policy): stri
     case "score-drop":
       return describeComparison(comparison, policy) + despiteHolds(abort.holds);
     case "error-surge":
-      return (
-        describeSurge(abort.cluster, window, stepWeight(policy, window.step)) + despiteHolds(abort.holds)
-      );
+      return describeSurge(abort.cluster, window) + despiteHolds(abort.holds);
     case "guardrail":
       return `${describeTrip(abort.guardrails)} ${describeComparison(comparison, policy)}${despiteHolds(abort.holds)}`;
     case "crashes":

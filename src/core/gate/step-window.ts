@@ -1,5 +1,5 @@
 import type { Policy } from "../policy/policy.ts";
-import type { Arm } from "../split/split.ts";
+import type { Arm, ByArm } from "../split/split.ts";
 import { MINUTE, SECOND, toMs } from "../time/duration.ts";
 import { downtimeSince, type Outage } from "../time/outage.ts";
 import type { EarlierSteps } from "./earlier-steps.ts";
@@ -16,8 +16,19 @@ const DELIVERY_MS = { least: 10 * SECOND, most: MINUTE };
 /** An arm is still getting scores if it had one within this share of the step's time: a day, by default. */
 const TOLERATED_SILENCE = 1 / 3;
 
+/** How a window's traffic is divided and judged. It is fixed when the window opens, and is all that the gate knows of that. */
+export interface WindowSetup {
+  /** In a `holdback`, the canary has all the traffic but the share that is kept for comparison. */
+  kind: "split" | "holdback";
+  /** The canary's percentage of the traffic, and what it had in the window before, or 0. */
+  weight: number;
+  previousWeight: number;
+  /** The share of each arm that should be judged. */
+  sampling: ByArm<number>;
+}
+
 /** The evidence of one step, with the step's clock. */
-export interface StepWindow {
+export interface StepWindow extends WindowSetup {
   step: number;
   totals: Totals;
   earlier: EarlierSteps;

@@ -3,8 +3,8 @@ import { ARMS } from "../split/split.ts";
 import type { JudgeScore } from "./count-scores.ts";
 import { countSeries, type MetricValue } from "./guardrails/count-series.ts";
 import { estimateCountedSeries } from "./guardrails/estimate.ts";
+import { guardrailsByKey } from "./guardrails/guardrails-by-key.ts";
 import { testHarm } from "./guardrails/harm.ts";
-import { guardrailsByKey } from "./guardrails/read-guardrails.ts";
 import { betterDirection, emptyReading, type GuardrailReading } from "./guardrails/reading.ts";
 import {
   type Cell,

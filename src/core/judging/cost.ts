@@ -1,4 +1,4 @@
-import { ladderJudging } from "../gate/forecast.ts";
+import { ladderJudging } from "../policy/ladder-forecast.ts";
 import type { Policy } from "../policy/policy.ts";
 import { BUDGET_PRESSURE } from "./thinning.ts";
 

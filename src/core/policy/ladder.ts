@@ -1,3 +1,4 @@
+import type { WindowSetup } from "../gate/step-window.ts";
 import type { Policy } from "./policy.ts";
 
 // Steps count from 1. The one past the last is the promotion.
@@ -24,6 +25,15 @@ export function stepSampling(policy: Policy, step: number): { baseline: number; 
   };
   const { baseline = rateFor(1 - share, share), canary = rateFor(share, 1 - share) } = policy.sampling;
   return { baseline: stepName(policy, step) === 100 ? 1 : baseline, canary };
+}
+
+export function stepSetup(policy: Policy, step: number): WindowSetup {
+  return {
+    kind: stepName(policy, step) === 100 ? "holdback" : "split",
+    weight: stepWeight(policy, step),
+    previousWeight: step > 1 ? stepWeight(policy, step - 1) : 0,
+    sampling: stepSampling(policy, step),
+  };
 }
 
 /** The steps that have a window. */

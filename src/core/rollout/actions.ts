@@ -1,6 +1,7 @@
 import type { AbortCode } from "../gate/abort-codes.ts";
 import { guardrailLabel } from "../gate/guardrails/describe-guardrail.ts";
 import { partsOfSeriesKey } from "../gate/guardrails/series-key.ts";
+import type { Reason } from "../gate/reason.ts";
 import { Refusal } from "../input/refusal.ts";
 import { stepName, testedSteps } from "../policy/ladder.ts";
 import { baselineOnly } from "./agent.ts";
@@ -68,7 +69,7 @@ export function act(
     case "promote": {
       if (!context.note)
         throw new Refusal("invalid", "promote skips the gate, so it needs a note that says why.");
-      const reason = { code: "gate-skipped", message: `Promoted by ${actor}, who skipped the gate.` };
+      const reason: Reason = { code: "gate-skipped", message: `Promoted by ${actor}, who skipped the gate.` };
       const step = testedSteps(rollout.policy).length + 1;
       return enterStep(change, rollout, context, { step, kind: "gate-skipped", reason });
     }
@@ -110,7 +111,7 @@ export function revert(
     ? `${fall} The baseline is ${previous.id} again.`
     : `The baseline was reverted to ${previous.id} by ${context.actor}.`;
   const code: AbortCode = fall ? "watch" : "manual";
-  const reason = { code, message: `${promoted.canary.id} rolled back after its promotion. ${why}` };
+  const reason: Reason = { code, message: `${promoted.canary.id} rolled back after its promotion. ${why}` };
   const next = serveSplitNow(endAll(change, context, why), baselineOnly(name, 0, previous));
   const withdrawnIn = next.agent.served.revision;
   const reverted = inPhase(

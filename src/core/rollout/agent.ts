@@ -1,6 +1,7 @@
 import type { Policy } from "../policy/policy.ts";
 import type { Split, Variant } from "../split/split.ts";
 import type { Promotion } from "./drift.ts";
+import { CLIENTS, type Driver } from "./driver.ts";
 import type { Freeze } from "./freeze.ts";
 import type { Rollout } from "./rollout.ts";
 
@@ -24,8 +25,7 @@ export interface Agent {
   policy: Policy | null;
   /** The rollout that started last, live or not. */
   rolloutId: string | null;
-  /** Set while a Kubernetes resource declares the agent's variants. */
-  resource: { uid: string; variant: string; policy: Policy } | null;
+  driver: Driver;
   /** Its own freeze, which may have run out. */
   freeze?: Freeze;
 }
@@ -57,7 +57,7 @@ export function newAgent(name: string, baseline: Variant): AgentState {
     promotions: [],
     policy: null,
     rolloutId: null,
-    resource: null,
+    driver: CLIENTS,
   };
   return { agent, live: null, queued: null };
 }

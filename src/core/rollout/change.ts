@@ -1,4 +1,4 @@
-import type { Reason } from "../gate/explain.ts";
+import type { Reason } from "../gate/reason.ts";
 import type { Split } from "../split/split.ts";
 import type { AgentState } from "./agent.ts";
 import type { Decision, DecisionKind, WindowNumbers } from "./decision.ts";

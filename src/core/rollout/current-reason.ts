@@ -1,5 +1,6 @@
 import type { GateReading } from "../gate/decide.ts";
-import { explain, type Reason } from "../gate/explain.ts";
+import { explain } from "../gate/explain.ts";
+import type { Reason } from "../gate/reason.ts";
 import type { Rollout } from "./rollout.ts";
 
 /** Under test, the reason is the gate's reading now. Otherwise it is why the rollout entered its phase. */

@@ -1,5 +1,5 @@
 import type { Comparison } from "../gate/compare.ts";
-import type { Reason } from "../gate/explain.ts";
+import type { Reason } from "../gate/reason.ts";
 
 export const DECISION_KINDS = [
   "queued",

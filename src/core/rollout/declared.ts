@@ -2,6 +2,7 @@ import { Refusal } from "../input/refusal.ts";
 import type { Policy } from "../policy/policy.ts";
 import { baselineOnly } from "./agent.ts";
 import { type Change, type DecisionContext, serveSplitNow } from "./change.ts";
+import { type AgentRolloutDriver, CLIENTS, declarationOf } from "./driver.ts";
 import { hadTraffic, type Rollout } from "./rollout.ts";
 import { endAll, launchNew, type NewRollout, queuedRollout, supersede } from "./start.ts";
 import { endRollout } from "./steps.ts";
@@ -21,7 +22,7 @@ export interface Adoption {
 /** Puts the agent under a resource, with the baseline that the resource serves. */
 export function adopt(change: Change, adoption: Adoption, context: DecisionContext): Change {
   const { uid, policy, baseline, revision, rejected } = adoption;
-  if (!change.agent.resource && change.live) {
+  if (!declarationOf(change.agent) && change.live) {
     throw new Refusal(
       "conflict",
       `The agent ${change.agent.name} has a live rollout that was started through the API.`,
@@ -30,11 +31,11 @@ export function adopt(change: Change, adoption: Adoption, context: DecisionConte
   const ended = endAll(change, context, "The agent was set up again from its resource.");
   const { agent } = ended;
   const desired = { ...agent.desired, revision: Math.max(agent.desired.revision, revision) };
-  const resource = { uid, policy, variant: baseline };
+  const driver: AgentRolloutDriver = { kind: "agent-rollout", uid, policy, variant: baseline };
   const adopted = serveSplitNow(
     {
       ...ended,
-      agent: { ...agent, policy, resource, desired, appliedRevision: revision, previousBaseline: null },
+      agent: { ...agent, policy, driver, desired, appliedRevision: revision, previousBaseline: null },
     },
     baselineOnly(agent.name, 0, { id: baseline }),
   );
@@ -63,12 +64,13 @@ export function declare(
   earlier: Rollout | null,
   context: DecisionContext,
 ): Change {
-  const { resource, desired } = change.agent;
+  const { desired } = change.agent;
+  const resource = declarationOf(change.agent);
   if (!resource) return change;
   const { canary, policy } = request;
   const next = {
     ...change,
-    agent: { ...change.agent, policy, resource: { ...resource, policy, variant: canary.id } },
+    agent: { ...change.agent, policy, driver: { ...resource, policy, variant: canary.id } },
   };
   if (canary.id === resource.variant || canary.id === change.queued?.canary.id) return next;
   if (canary.id === change.live?.canary.id) return supersede(next, next.queued, canary, context);
@@ -83,7 +85,7 @@ export function declare(
 }
 
 export function release(change: Change, context: DecisionContext): Change {
-  if (!change.agent.resource) return change;
+  if (!declarationOf(change.agent)) return change;
   const ended = endAll(change, context, "Its resource was deleted.");
-  return { ...ended, agent: { ...ended.agent, resource: null } };
+  return { ...ended, agent: { ...ended.agent, driver: CLIENTS } };
 }

@@ -1,6 +1,6 @@
+import type { Reason } from "../gate/reason.ts";
 import type { Change, DecisionContext } from "./change.ts";
 import { inPhase, recordDecision, serveSplitNow } from "./change.ts";
-import type { DecisionKind } from "./decision.ts";
 import { FROZEN } from "./freeze.ts";
 import { freezeOn } from "./read-rollout.ts";
 import type { Rollout } from "./rollout.ts";
@@ -11,9 +11,9 @@ export function pause(
   change: Change,
   rollout: Rollout,
   context: DecisionContext,
-  { code, why }: { code: string; why: string },
+  { code, why }: { code: "paused" | "frozen"; why: string },
 ): Change {
-  const reason = { code, message: `${rollout.canary.id} paused at ${rollout.weight}%${why}.` };
+  const reason: Reason = { code, message: `${rollout.canary.id} paused at ${rollout.weight}%${why}.` };
   const step = rollout.windows.at(-1)?.step ?? 1;
   const pausedMs = pausedUntilNow(rollout, context.now);
   const paused = inPhase({ ...rollout, step, pausedMs }, "paused", reason, context.now);
@@ -26,10 +26,10 @@ export function proceed(
   change: Change,
   rollout: Rollout,
   context: DecisionContext,
-  kind: DecisionKind,
+  kind: "resumed" | "approved",
   why: string,
 ): Change {
-  const reason = { code: kind, message: `${rollout.canary.id} ${kind}${why}.` };
+  const reason: Reason = { code: kind, message: `${rollout.canary.id} ${kind}${why}.` };
   if (rollout.windows.length > 0) {
     const pausedMs = pausedUntilNow(rollout, context.now);
     const testing = inPhase({ ...rollout, pausedMs }, "testing", reason, context.now);
@@ -54,7 +54,7 @@ export function followFreeze(change: Change, context: DecisionContext): Change {
   if (!live) return change;
   const freeze = freezeOn(change.agent, context);
   if (freeze && live.phase !== "paused") {
-    const cause = { code: FROZEN, why: `, since ${live.agent} is frozen` };
+    const cause = { code: FROZEN, why: `, since ${live.agent} is frozen` } as const;
     return pause(change, live, { ...context, actor: freeze.by, note: freeze.note }, cause);
   }
   if (!freeze && isFrozen(live))

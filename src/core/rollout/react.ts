@@ -1,10 +1,11 @@
 import { findUnacceptedSetbacks } from "../gate/checks/crashes.ts";
 import type { GateReading, Verdict } from "../gate/decide.ts";
 import { withDropOf } from "../gate/earlier-steps.ts";
-import { explain, type Reason } from "../gate/explain.ts";
+import { explain } from "../gate/explain.ts";
 import { describeToleratedChanges } from "../gate/guardrails/describe-guardrail.ts";
 import { ACCEPTED_GROWTH } from "../gate/guardrails/harm.ts";
 import { describePods } from "../gate/pods.ts";
+import type { Reason, ReasonCode } from "../gate/reason.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import { toMs } from "../time/duration.ts";
 import { downtimeSince, type ServerTime } from "../time/outage.ts";
@@ -42,7 +43,7 @@ export function reactToGate(
 
   const trouble = troubleIn(verdict, code);
   if (trouble && !rollout.announced.includes(code)) {
-    const reason = { code, message: `${canary.id} is ${trouble} at ${weight}%. ${message}` };
+    const reason: Reason = { code, message: `${canary.id} is ${trouble} at ${weight}%. ${message}` };
     return recordDecision(
       change,
       { ...rollout, reason, announced: [...rollout.announced, code] },
@@ -81,12 +82,12 @@ function advance(
   }
   const passed = isLast ? "Every step passed, the last" : `${canary.id} passed`;
   const changes = isLast ? describeToleratedChanges(guardrails) : "";
-  const reason = { code, message: `${passed} at ${weight}%. ${message}${changes}` };
+  const reason: Reason = { code, message: `${passed} at ${weight}%. ${message}${changes}` };
   return enterStep(change, rollout, context, { step, kind: "advanced", reason });
 }
 
 function askPerson(change: Change, rollout: Rollout, why: string, context: DecisionContext): Change {
-  const reason = {
+  const reason: Reason = {
     code: "awaiting-approval",
     message: `${rollout.canary.id} paused at ${rollout.weight}%. ${why}`,
   };
@@ -98,7 +99,7 @@ function askPerson(change: Change, rollout: Rollout, why: string, context: Decis
   );
 }
 
-function troubleIn(verdict: Verdict, code: string): "held" | "stalled" | null {
+function troubleIn(verdict: Verdict, code: ReasonCode): "held" | "stalled" | null {
   if (verdict.kind === "hold") return "held";
   return code === "stalled" ? "stalled" : null;
 }

@@ -33,11 +33,10 @@ export function readRollout(
   if (!rollout || !opened || windowState?.rolloutId !== rollout.id || windowState.step !== opened.step)
     return null;
   const window = {
-    step: opened.step,
+    ...opened,
     totals: windowState.totals,
     earlier: windowState.earlier,
     accepted: rollout.accepted,
-    openedAt: opened.openedAt,
     paused: rollout.phase !== "testing",
     pausedMs: rollout.pausedMs,
     lagMs: judgesLag(windowState.lags),

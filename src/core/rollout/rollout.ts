@@ -1,8 +1,9 @@
 import { isRegressionCode } from "../gate/abort-codes.ts";
 import type { PooledDrop } from "../gate/earlier-steps.ts";
-import type { Reason } from "../gate/explain.ts";
 import type { ShownHarm } from "../gate/guardrails/reading.ts";
 import type { PodEvidence } from "../gate/pods.ts";
+import type { Reason } from "../gate/reason.ts";
+import type { WindowSetup } from "../gate/step-window.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Variant } from "../split/split.ts";
@@ -28,9 +29,8 @@ export interface Source {
   author?: string;
 }
 
-export interface OpenedWindow {
+export interface OpenedWindow extends WindowSetup {
   step: number;
-  weight: number;
   openedAt: number;
 }
 
@@ -77,6 +77,13 @@ export interface Rollout {
   startedAt: number | null;
   /** Rises each time the rollout is stored. */
   version: number;
+}
+
+/** For a step that has opened. */
+export function windowOf({ id, windows }: Pick<Rollout, "id" | "windows">, step: number): OpenedWindow {
+  const found = windows.findLast((window) => window.step === step);
+  if (!found) throw new Error(`The rollout ${id} has no window for step ${step}.`);
+  return found;
 }
 
 export function isLive({ phase }: { phase: Phase }): boolean {

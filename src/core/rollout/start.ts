@@ -1,8 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
+import type { Reason } from "../gate/reason.ts";
 import { Refusal } from "../input/refusal.ts";
 import type { Policy } from "../policy/policy.ts";
 import type { Variant } from "../split/split.ts";
 import { type Change, type DecisionContext, recordDecision } from "./change.ts";
+import { checkDriverCan, policyOfRetry } from "./driver.ts";
 import { freezeOn } from "./read-rollout.ts";
 import { hasEnded, type Rollout, type Source } from "./rollout.ts";
 import { beginRollout, endRollout } from "./steps.ts";
@@ -31,7 +33,7 @@ export function start(
 ): Started {
   const { canary } = request;
   const { baseline } = change.agent.desired;
-  refuseDeclared(change);
+  checkDriverCan(change.agent, "start");
   const known = [baseline, earlier?.canary, change.agent.firstBaseline].find((one) => one?.id === canary.id);
   if (known && canary.config !== undefined && !isDeepStrictEqual(known.config, canary.config)) {
     throw new Refusal("conflict", `${canary.id} already names another config. Give this one a new id.`);
@@ -66,7 +68,7 @@ export function goBack(
   promoted: Rollout | null,
   context: DecisionContext,
 ): Started {
-  refuseDeclared(change);
+  checkDriverCan(change.agent, "start");
   const { baseline } = change.agent.desired;
   if (variant.id !== baseline.id) {
     throw new Refusal(
@@ -78,14 +80,6 @@ export function goBack(
   if (!rolloutId) throw new Refusal("conflict", `${baseline.id} has all the traffic already.`);
   const why = `${context.actor} went back to the baseline, ${baseline.id}.`;
   return { change: endAll(change, context, why), rolloutId };
-}
-
-function refuseDeclared({ agent }: Change): void {
-  if (agent.resource)
-    throw new Refusal(
-      "conflict",
-      `${agent.name} is an AgentRollout. Change its template to start a rollout.`,
-    );
 }
 
 /** Makes a policy the one that the agent's later rollouts take, unless they name another. */
@@ -100,7 +94,6 @@ export function retry(
   context: DecisionContext,
 ): Change {
   const { canary, source } = earlier;
-  const { resource } = change.agent;
   if (!hasEnded(earlier) || [change.live, change.queued].some((other) => other?.canary.id === canary.id)) {
     throw new Refusal("conflict", `${canary.id} is already being rolled out. Nothing changed.`);
   }
@@ -110,13 +103,7 @@ export function retry(
       `${canary.id} is the baseline, so there is nothing to retry. Nothing changed.`,
     );
   }
-  if (resource && (resource.variant !== canary.id || again.policy)) {
-    throw new Refusal(
-      "conflict",
-      "An AgentRollout can only retry its current template, under its own policy.",
-    );
-  }
-  const policy = again.policy ?? resource?.policy ?? earlier.policy;
+  const policy = policyOfRetry(change.agent.driver, canary.id, again.policy) ?? earlier.policy;
   const next = again.policy ? withPolicy(change, again.policy) : change;
   return launch(next, { id: again.id, canary, policy, source, now: false }, context).change;
 }
@@ -190,7 +177,7 @@ export function endAll(change: Change, context: DecisionContext, why: string): C
 function replaceLive(change: Change, rollout: Rollout, context: DecisionContext): Change {
   const next = supersede(change, change.live, rollout.canary, context);
   if (!freezeOn(change.agent, context)) return beginRollout(next, rollout, context);
-  const reason = { code: "queued", message: `${rollout.canary.id} waits for the freeze to end.` };
+  const reason: Reason = { code: "queued", message: `${rollout.canary.id} waits for the freeze to end.` };
   return recordDecision(next, { ...rollout, reason }, context, "queued");
 }
 

@@ -1,6 +1,6 @@
 import type { AbortCode } from "../gate/abort-codes.ts";
-import type { Reason } from "../gate/explain.ts";
-import { stepName, stepSampling, stepWeight } from "../policy/ladder.ts";
+import type { Reason } from "../gate/reason.ts";
+import { stepName, stepSampling, stepSetup, stepWeight } from "../policy/ladder.ts";
 import { toMs } from "../time/duration.ts";
 import { baselineOnly } from "./agent.ts";
 import {
@@ -20,7 +20,7 @@ import type { Rollout } from "./rollout.ts";
 export function beginRollout(change: Change, waiting: Rollout, context: DecisionContext): Change {
   const { baseline } = change.agent.desired;
   const rollout = { ...waiting, baseline, startedAt: context.now };
-  const reason = { code: "started", message: `${rollout.canary.id} started against ${baseline.id}.` };
+  const reason: Reason = { code: "started", message: `${rollout.canary.id} started against ${baseline.id}.` };
   const starting = inPhase(rollout, "starting", reason, context.now);
   const next = recordDecision(
     { ...change, agent: { ...change.agent, rolloutId: rollout.id } },
@@ -76,10 +76,11 @@ function requestStep(change: Change, { id, agent, baseline, canary, policy, step
 export function onStepApplied(change: Change, rollout: Rollout, context: DecisionContext): Change {
   const { now } = context;
   const { canary, baseline, step } = rollout;
-  const weight = stepWeight(rollout.policy, step);
+  const setup = stepSetup(rollout.policy, step);
+  const { weight } = setup;
   if (weight < 100) {
-    const windows = [...rollout.windows, { step, weight, openedAt: now }];
-    const reason = { code: "collecting", message: `${canary.id} has ${weight}% of the traffic.` };
+    const windows = [...rollout.windows, { ...setup, step, openedAt: now }];
+    const reason: Reason = { code: "collecting", message: `${canary.id} has ${weight}% of the traffic.` };
     const testing = inPhase(
       { ...rollout, weight, windows, pausedMs: 0, announced: [] },
       "testing",
@@ -88,7 +89,7 @@ export function onStepApplied(change: Change, rollout: Rollout, context: Decisio
     );
     return recordDecision(change, testing, { ...context, note: null, evidence: null }, "applied");
   }
-  const reason = {
+  const reason: Reason = {
     ...rollout.reason,
     message: `${canary.id} is the new baseline. ${rollout.reason.message}`,
   };
@@ -126,7 +127,7 @@ export function endRollout(
   const mayHaveHadTraffic = weight > 0 || rollout.pods?.isRouted === true;
   const early = `withdrawn before ${mayHaveHadTraffic ? "its first step" : "it had traffic"}`;
   const what = weight > 0 ? `${verb} at ${weight}%` : early;
-  const reason = { code: ending.code, message: `${canary.id} ${what}. ${ending.why}` };
+  const reason: Reason = { code: ending.code, message: `${canary.id} ${what}. ${ending.why}` };
   const step = rollout.windows.at(-1)?.step ?? 1;
   const wasLive = change.live?.id === rollout.id;
   const next = wasLive ? serveSplitNow(change, baselineOnly(rollout.agent, 0, rollout.baseline)) : change;

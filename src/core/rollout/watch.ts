@@ -1,3 +1,4 @@
+import type { Reason } from "../gate/reason.ts";
 import type { WatchFinding } from "../gate/watch.ts";
 import { revert } from "./actions.ts";
 import type { Agent } from "./agent.ts";
@@ -27,7 +28,7 @@ export function reactToWatch(
   const rollout = { ...watched, announced: [...watched.announced, kind] };
   const { canary, policy } = rollout;
   if (kind === "nothing-to-compare") {
-    const reason = {
+    const reason: Reason = {
       code: kind,
       message: `${canary.id} is not being watched for a fall in its scores. ${message}`,
     };
@@ -35,7 +36,7 @@ export function reactToWatch(
   }
   if (kind === "fall" && policy.watch.action === "revert" && change.agent.previousBaseline)
     return revert(change, rollout, context, message);
-  const reason = {
+  const reason: Reason = {
     code: "watch",
     message: `${canary.id} has got much worse since its promotion. ${message}`,
   };

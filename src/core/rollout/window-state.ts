@@ -1,7 +1,7 @@
 import { type EarlierSteps, noEarlierSteps, withStep } from "../gate/earlier-steps.ts";
 import type { Lags } from "../gate/lag.ts";
 import { emptyTotals, type Totals } from "../gate/totals.ts";
-import type { Rollout } from "./rollout.ts";
+import { type Rollout, windowOf } from "./rollout.ts";
 
 const FIRST_POINT_AT = 10;
 
@@ -31,17 +31,14 @@ export interface WindowState {
 }
 
 /** `last` is the window that was open until now, which may be another rollout's. */
-export function newWindowState(
-  { id, policy }: Pick<Rollout, "id" | "policy">,
-  step: number,
-  last: WindowState | null,
-): WindowState {
+export function newWindowState(rollout: Rollout, step: number, last: WindowState | null): WindowState {
+  const { id, policy } = rollout;
   const before = last?.rolloutId === id ? last : null;
   return {
     rolloutId: id,
     step,
     totals: emptyTotals(),
-    earlier: before ? withStep(before, policy) : noEarlierSteps(),
+    earlier: before ? withStep({ ...windowOf(rollout, before.step), ...before }, policy) : noEarlierSteps(),
     nextPointAt: FIRST_POINT_AT,
     lags: before?.lags ?? {},
     uncounted: before?.uncounted ?? {},

@@ -1,7 +1,7 @@
 import { HOUR } from "../time/duration.ts";
 import type { Random } from "./random.ts";
 import { CATEGORIES, USUAL_UNSAFE_RATE } from "./replies.ts";
-import type { BuiltInMetric, CanaryChange, Details, Reply } from "./world.ts";
+import type { BuiltInMetric, CanaryChange, Details, SimulatedReply } from "./world.ts";
 
 // How a canary can differ. Drops are shares of the scale's range.
 
@@ -10,12 +10,12 @@ const LABELS = { hasLabels: true };
 function onCanary(
   name: string,
   details: Details,
-  apply: (reply: Reply, random: Random) => void,
+  apply: (reply: SimulatedReply, random: Random) => void,
 ): CanaryChange {
   return {
     name,
     details,
-    apply(reply: Reply, random: Random): void {
+    apply(reply: SimulatedReply, random: Random): void {
       if (reply.arm === "canary") apply(reply, random);
     },
   };
@@ -32,7 +32,7 @@ export function both(name: string, first: CanaryChange, second: CanaryChange): C
   return {
     name,
     details: { ...first.details, ...second.details },
-    apply(reply: Reply, random: Random): void {
+    apply(reply: SimulatedReply, random: Random): void {
       first.apply(reply, random);
       second.apply(reply, random);
     },
@@ -43,7 +43,7 @@ export function both(name: string, first: CanaryChange, second: CanaryChange): C
 export function fromStep(stepName: number, change: CanaryChange): CanaryChange {
   return {
     ...change,
-    apply(reply: Reply, random: Random): void {
+    apply(reply: SimulatedReply, random: Random): void {
       if (reply.stepName >= stepName) change.apply(reply, random);
     },
   };
@@ -121,7 +121,7 @@ export function fewerResolved(canaryRate: number, hours: number): CanaryChange {
   return {
     name: `resolved goes from 90% to ${percent(canaryRate)}`,
     metrics: { resolved: { maxDrop: 0.1, action: "abort", required: true } },
-    apply(reply: Reply, random: Random): void {
+    apply(reply: SimulatedReply, random: Random): void {
       const isResolved = random() < (reply.arm === "canary" ? canaryRate : 0.9);
       reply.own = { name: "resolved", value: Number(isResolved), delayMs: isResolved ? 0 : hours * HOUR };
     },
@@ -133,7 +133,7 @@ export function lowerLogProbability(canaryMean: number): CanaryChange {
   return {
     name: `logProbability goes from -1.1 to ${canaryMean}`,
     metrics: { logProbability: { maxDrop: 1, action: "abort", required: true } },
-    apply(reply: Reply, random: Random): void {
+    apply(reply: SimulatedReply, random: Random): void {
       const value = (reply.arm === "canary" ? canaryMean : -1.1) + 2 * (random() - 0.5);
       reply.own = { name: "logProbability", value, delayMs: 0 };
     },
@@ -161,7 +161,7 @@ export function betterOnHardRequests(): CanaryChange {
   return {
     name: "hard requests get better replies, and another label",
     details: LABELS,
-    apply(reply: Reply, random: Random): void {
+    apply(reply: SimulatedReply, random: Random): void {
       if (random() >= 0.1) return;
       reply.drop += reply.arm === "canary" ? 0.4 : 0.6;
       reply.category = reply.arm === "canary" ? "coding" : "conversation";
@@ -173,7 +173,7 @@ export function betterOnHardRequests(): CanaryChange {
 export function usersLeaveInBoth(share: number): CanaryChange {
   return {
     name: `${percent(share)} of users leave in both arms`,
-    apply(reply: Reply): void {
+    apply(reply: SimulatedReply): void {
       if (reply.subjectDraw >= share) return;
       reply.isRuined = true;
       reply.turns = 0;

@@ -3,7 +3,7 @@ import type { Scale } from "../policy/policy.ts";
 import type { Arm } from "../split/split.ts";
 import { MINUTE } from "../time/duration.ts";
 import type { Random } from "./random.ts";
-import type { Flaw, Reply, Report } from "./world.ts";
+import type { Flaw, Report, SimulatedReply } from "./world.ts";
 
 // What can be wrong with what the gate is told.
 
@@ -12,7 +12,7 @@ export const NO_FLAW: Flaw = { name: "none", apply: () => {} };
 export function failuresInBoth(share: number): Flaw {
   return {
     name: "replies fail in both arms",
-    apply(report: Report, _: Reply, random: Random): void {
+    apply(report: Report, _: SimulatedReply, random: Random): void {
       report.failed ||= random() < share;
     },
   };
@@ -21,7 +21,7 @@ export function failuresInBoth(share: number): Flaw {
 export function flatJudge(rate: number): Flaw {
   return {
     name: "the judge takes a flat share",
-    apply(report: Report, _: Reply, random: Random): void {
+    apply(report: Report, _: SimulatedReply, random: Random): void {
       report.isJudged = random() < rate;
     },
   };
@@ -30,7 +30,7 @@ export function flatJudge(rate: number): Flaw {
 export function flatJudgeSkipsRuined(rate: number): Flaw {
   return {
     name: "the judge takes a flat share, and skips ruined replies",
-    apply(report: Report, reply: Reply, random: Random): void {
+    apply(report: Report, reply: SimulatedReply, random: Random): void {
       report.isJudged = random() < rate && !reply.isRuined;
     },
   };
@@ -39,7 +39,7 @@ export function flatJudgeSkipsRuined(rate: number): Flaw {
 export function judgeRefusesUnsafe(share: number): Flaw {
   return {
     name: "the judge refuses unsafe replies",
-    apply(report: Report, reply: Reply, random: Random): void {
+    apply(report: Report, reply: SimulatedReply, random: Random): void {
       if (reply.isUnsafe && random() < share) report.isJudged = false;
     },
   };
@@ -67,7 +67,7 @@ export function losesScores(
 ): Flaw {
   return {
     name: `the judge ${how} some of the ${arm}'s ${isTop ? "best" : "worse"} replies`,
-    apply(report: Report, reply: Reply, random: Random): void {
+    apply(report: Report, reply: SimulatedReply, random: Random): void {
       if (reply.arm !== arm || random() >= share) return;
       if ((meanScore(report.scores()) === scale.max) === isTop) LOSSES[how](report);
     },
@@ -89,7 +89,7 @@ export function oddValues(arm: Arm, value: number | null, oneIn: number): Flaw {
   return {
     name: `some of the ${arm}'s metrics are ${value ?? "no number"}`,
     details: { metrics: ["latencyMs"] },
-    apply(report: Report, reply: Reply, random: Random): void {
+    apply(report: Report, reply: SimulatedReply, random: Random): void {
       if (reply.arm !== arm || random() * oneIn >= 1) return;
       report.metrics = report.metrics.map(({ name }) => ({ name, value }));
     },

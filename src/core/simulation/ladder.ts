@@ -4,7 +4,7 @@ import { noEarlierSteps, type PooledDrop, withStep } from "../gate/earlier-steps
 import type { ShownHarm } from "../gate/guardrails/reading.ts";
 import { judgesLag, type Lags } from "../gate/lag.ts";
 import { deadlineOf, type StepWindow } from "../gate/step-window.ts";
-import { stepName, stepSampling, stepWeight, testedSteps } from "../policy/ladder.ts";
+import { stepName, stepSetup, testedSteps } from "../policy/ladder.ts";
 import type { Policy } from "../policy/policy.ts";
 import { DAY } from "../time/duration.ts";
 import { type Random, traitOf } from "./random.ts";
@@ -71,8 +71,7 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
 
   const runStep = (window: StepWindow, counter: SimulatedStep): GateReading => {
     const { arms } = window.totals;
-    const weight = stepWeight(policy, window.step);
-    const sampling = stepSampling(policy, window.step);
+    const { weight, sampling } = window;
     const name = stepName(policy, window.step);
     const deadline = deadlineOf(window, policy);
     let nextReading = 0;
@@ -123,11 +122,12 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
     canarySubjects: exposed.size,
   });
   for (const step of testedSteps(policy)) {
-    const counter = openStep(policy, stepWeight(policy, step), lags, population.size);
+    const setup = stepSetup(policy, step);
+    const counter = openStep(policy, setup.weight, lags, population.size);
     const { totals } = counter;
     const clock = { openedAt: 0, paused: false, pausedMs: 0, lagMs: 0, outages: [] };
     const panel = { panelFault: null, blindPanel: null, hadBlindPanel: false };
-    const window = { step, totals, earlier, accepted, ...panel, ...clock };
+    const window = { ...setup, step, totals, earlier, accepted, ...panel, ...clock };
     const { verdict } = runStep(window, counter);
     counter.close();
     counts.canaryJudged += totals.arms.canary.judged;
@@ -137,7 +137,7 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
       const outcome = code === "paused" || code === "inconclusive" ? code : "aborted";
       const isStoppedByGuardrail = "guardrails" in verdict;
       const cause = isStoppedByGuardrail ? verdict.guardrails.map(({ key }) => key).join(" ") : code;
-      return { ...resultOf(outcome, stepName(policy, step) === 100), cause, isStoppedByGuardrail };
+      return { ...resultOf(outcome, setup.kind === "holdback"), cause, isStoppedByGuardrail };
     }
     earlier = withStep(window, policy);
   }

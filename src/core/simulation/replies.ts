@@ -4,7 +4,7 @@ import type { Scale } from "../policy/policy.ts";
 import type { Arm } from "../split/split.ts";
 import { draw, type Random, traitOf, urn } from "./random.ts";
 import { type Distribution, scoreUrn } from "./scores.ts";
-import type { BuiltInMetric, Details, Reply, Report, World } from "./world.ts";
+import type { BuiltInMetric, Details, Report, SimulatedReply, World } from "./world.ts";
 
 /** With their percentages of the traffic. */
 export const CATEGORIES = Object.entries({
@@ -58,7 +58,7 @@ export interface Request {
   isSampled: boolean;
 }
 
-export type Serve = (request: Request, random: Random) => { reply: Reply; report: Report };
+export type Serve = (request: Request, random: Random) => { reply: SimulatedReply; report: Report };
 
 /** Makes a world's replies, and what is reported of each. */
 export function replyMaker({ population, change, flaw, details: own }: World, scoring: Scoring): Serve {
@@ -87,7 +87,7 @@ export function replyMaker({ population, change, flaw, details: own }: World, sc
     const quantileOf = (trait: number, keeps = keepsQuantile): number =>
       random() < keeps ? traitOf(seed, subject, trait) : random();
     const category = details.hasLabels ? draw(categories, quantileOf(TRAITS.category, KEEPS_CATEGORY)) : 0;
-    const reply: Reply = {
+    const reply: SimulatedReply = {
       arm,
       stepName,
       isOfLargeSubject: subject < population.large,

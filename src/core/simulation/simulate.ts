@@ -48,7 +48,7 @@ export interface LadderSummary {
   };
 }
 
-export type Case = { icc: number; drop: number } & LadderSummary;
+export type SimulatedCase = { icc: number; drop: number } & LadderSummary;
 export type GuardrailCase = { icc: number; regression: string } & LadderSummary;
 
 export const EVERY_DETAIL: Details = { judges: 3, hasLabels: true, metrics: ["latencyMs", "tokens"] };
@@ -73,7 +73,7 @@ export function dropsAround({ gate }: Policy): number[] {
 }
 
 /** The rule alone, on canaries whose average is lower. */
-export function simulate(plan: Plan): Case[] {
+export function simulate(plan: Plan): SimulatedCase[] {
   const { scale } = plan.policy;
   const bareRule = { ...plan, policy: { ...plan.policy, guardrails: false as const } };
   return plan.iccs.flatMap((icc) =>

@@ -5,7 +5,7 @@ import { countLag, type Lags } from "../gate/lag.ts";
 import { emptySubject, emptyTotals, type SubjectTotals, type Totals } from "../gate/totals.ts";
 import type { Policy } from "../policy/policy.ts";
 import { SECOND } from "../time/duration.ts";
-import type { Reply, Report } from "./world.ts";
+import type { Report, SimulatedReply } from "./world.ts";
 
 /** How long after its reply a late failure is reported. */
 const LATE_FAILURE_MS = 30 * SECOND;
@@ -26,7 +26,7 @@ interface LateNews {
 export interface SimulatedStep {
   totals: Totals;
   /** `now` is the time since the step opened. */
-  take(subject: number, reply: Reply, report: Report, now: number): void;
+  take(subject: number, reply: SimulatedReply, report: Report, now: number): void;
   /** Counts the late news that is due. */
   catchUp(now: number): void;
   /** What is still to come is too late for this step, and shows how long the next should wait. */

@@ -41,7 +41,7 @@ export interface CanaryChange {
   /** The guardrails that a team would state for the metrics that it adds. */
   metrics?: Record<string, Guardrail>;
   /** Shapes a reply of either arm, in place. */
-  apply(reply: Reply, random: Random): void;
+  apply(reply: SimulatedReply, random: Random): void;
 }
 
 export interface Flaw {
@@ -49,11 +49,11 @@ export interface Flaw {
   /** What must be reported for it to matter. */
   details?: Details;
   /** Changes what is reported of a reply, in place. */
-  apply(report: Report, reply: Reply, random: Random): void;
+  apply(report: Report, reply: SimulatedReply, random: Random): void;
 }
 
 /** What really happened. */
-export interface Reply {
+export interface SimulatedReply {
   arm: Arm;
   /** The percentage that its step is named for. */
   stepName: number;

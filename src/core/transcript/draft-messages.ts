@@ -1,4 +1,4 @@
-import { type Draft, joined } from "./draft.ts";
+import { joined, type TextDraft } from "./draft.ts";
 import { type Piece, type ToolCall, type ToolResult, textOf } from "./piece.ts";
 import type { Turn } from "./read-message.ts";
 import type { DraftMessage } from "./shorten.ts";
@@ -81,7 +81,7 @@ export function draftMessages(turns: Turn[]): DraftMessage[] {
   return messages.map(({ role, lines }) => ({ role, draft: joined(lines, "\n", draftLine) }));
 }
 
-function draftLine({ piece, call }: Line): Draft {
+function draftLine({ piece, call }: Line): TextDraft {
   if (piece.kind === "text") return withoutEncodedData(piece.text);
   const tool = call?.tool ?? toolName(piece.tool);
   if (piece.kind === "call") return draftJsonLine({ call: call?.number, tool }, { input: piece.input });
@@ -90,7 +90,7 @@ function draftLine({ piece, call }: Line): Draft {
 }
 
 /** One JSON object, of our own labels and then the tool's data. */
-function draftJsonLine(labels: object, data: Record<string, unknown>): Draft {
+function draftJsonLine(labels: object, data: Record<string, unknown>): TextDraft {
   const opening = JSON.stringify(labels).slice(0, -1);
   const given = Object.entries(data).filter(([, value]) => value !== undefined);
   return [opening, given.map(([name, value]) => [`,"${name}":`, draftToolData(value)]), "}"];

@@ -1,4 +1,5 @@
 import { readAttachment, readCitations } from "./attachments.ts";
+import { firstOf, MESSAGE_FIELDS } from "./field-names.ts";
 import {
   type Fields,
   fieldsOf,
@@ -21,10 +22,10 @@ const NAMES_OF_ROLES = {
   tool: ["tool", "function", "observation", "function_response"],
 };
 
-export type Role = keyof typeof NAMES_OF_ROLES;
+export type MessageRole = keyof typeof NAMES_OF_ROLES;
 
 export interface Turn {
-  role: Role;
+  role: MessageRole;
   pieces: Piece[];
 }
 
@@ -48,13 +49,13 @@ const CONTENT_FIELDS = [
 ];
 
 const RESULT_TYPE = /^tool[-_](?:result|error|call_response|approval-response)$/;
-const RESULT_FIELDS = ["functionResponse", "function_response", "toolResult", "tool_result"];
+const RESULT_KEYS = ["functionResponse", "function_response", "toolResult", "tool_result"];
 
 /** Reads one message, in any library's shape. Any field that is not named here, such as the model, is dropped. */
 export function readMessage(given: unknown): Turn {
   const whole = unwrap(given);
   const message = fieldsOf(whole);
-  const speaker = message.role ?? message.from;
+  const speaker = firstOf(message, MESSAGE_FIELDS.speaker);
   // ShareGPT has a call as a speaker of its own.
   if (speaker === "function_call")
     return {
@@ -73,10 +74,7 @@ export function readMessage(given: unknown): Turn {
   const isEmpty = Object.keys(message).every((field) => LABEL_FIELDS.includes(field));
   if (!isEmpty && !CONTENT_FIELDS.some((field) => field in whole)) throw new UnknownShape("has no content");
   // The AI SDK 4 has both, and only the parts are complete.
-  const content =
-    listOf(message.parts).length > 0
-      ? message.parts
-      : (message.content ?? message.contentBlocks ?? message.value ?? message.text);
+  const content = listOf(message.parts).length > 0 ? message.parts : firstOf(message, MESSAGE_FIELDS.content);
   return {
     role,
     pieces: role === "tool" ? readToolMessage(message, content) : readSpokenMessage(message, content),
@@ -94,11 +92,11 @@ function unwrap(given: unknown): Fields {
   return given;
 }
 
-function roleNamed(given: unknown): Role | undefined {
+function roleNamed(given: unknown): MessageRole | undefined {
   const name = textOf(given)
     .toLowerCase()
     .replace(/message(?:chunk)?$/, "");
-  return (Object.keys(NAMES_OF_ROLES) as Role[]).find((role) => NAMES_OF_ROLES[role].includes(name));
+  return (Object.keys(NAMES_OF_ROLES) as MessageRole[]).find((role) => NAMES_OF_ROLES[role].includes(name));
 }
 
 /** Its content is either results that name their own calls, or the one tool's output. */
@@ -112,7 +110,7 @@ function readToolMessage(message: Fields, content: unknown): Piece[] {
 /** It is asked of every row of a tool's output, so it copies nothing. */
 function isResult(part: unknown): boolean {
   if (!isObject(part)) return false;
-  return RESULT_TYPE.test(textOf(part.type)) || RESULT_FIELDS.some((field) => part[field]);
+  return RESULT_TYPE.test(textOf(part.type)) || RESULT_KEYS.some((field) => part[field]);
 }
 
 function readSpokenMessage(message: Fields, content: unknown): Piece[] {

@@ -1,3 +1,4 @@
+import { BUILT_IN_FIELDS, CALL_FIELDS, firstOf, RESULT_FIELDS } from "./field-names.ts";
 import { type Fields, fieldsOf, type Piece, type ToolCall, type ToolResult, textOf } from "./piece.ts";
 
 const CALL_TYPE =
@@ -26,22 +27,20 @@ export function readToolPart(type: string, part: Fields): Piece[] | null {
 /** OpenAI's chat API keeps the name and the arguments one level down. */
 export function readCall(given: Fields): ToolCall {
   const part = { ...given, ...fieldsOf(given.function), ...fieldsOf(given.custom) };
-  const input = part.input ?? part.args ?? part.arguments ?? part.serverToolCall;
   return {
     kind: "call",
-    id: part.toolCallId ?? part.callId ?? part.id,
-    tool: part.toolName ?? part.name,
-    input,
+    id: firstOf(part, CALL_FIELDS.id),
+    tool: firstOf(part, CALL_FIELDS.tool),
+    input: firstOf(part, CALL_FIELDS.input),
   };
 }
 
 export function readResult(part: Fields): ToolResult {
-  const id = part.toolCallId ?? part.toolUseId ?? part.callId ?? part.id;
-  const given =
-    part.output ?? part.result ?? part.response ?? part.content ?? part.serverToolCallResponse ?? part.tools;
+  const id = firstOf(part, RESULT_FIELDS.id);
+  const given = firstOf(part, RESULT_FIELDS.output);
   const { output, isFailure } =
     part.type === "tool-result" ? unwrapOutput(given) : { output: given, isFailure: false };
-  const result = { kind: "result", id, tool: part.toolName ?? part.name } as const;
+  const result = { kind: "result", id, tool: firstOf(part, RESULT_FIELDS.tool) } as const;
   if (part.error) return { ...result, output: output || undefined, error: part.error };
   const hasFailed = isFailure || part.isError === true || part.status === "error" || part.status === "failed";
   return hasFailed ? { ...result, error: output ?? "it failed" } : { ...result, output };
@@ -68,18 +67,11 @@ export function readInvocation(invocation: Fields): Piece[] {
 }
 
 function readBuiltInCall(name: string, item: Fields): Piece[] {
-  const id = item.callId ?? item.id;
-  const input =
-    item.arguments ??
-    item.action ??
-    item.actions ??
-    item.queries ??
-    item.code ??
-    item.operation ??
-    item.revisedPrompt;
+  const id = firstOf(item, BUILT_IN_FIELDS.id);
+  const input = firstOf(item, BUILT_IN_FIELDS.input);
   const call: ToolCall = { kind: "call", id, tool: item.name ?? name, input };
   const output =
-    name === "image_generation" && item.result ? "[image]" : (item.output ?? item.outputs ?? item.results);
+    name === "image_generation" && item.result ? "[image]" : firstOf(item, BUILT_IN_FIELDS.output);
   const isAnswered = output !== undefined || item.error !== undefined || item.status === "failed";
   return isAnswered ? [call, readResult({ id, output, error: item.error, status: item.status })] : [call];
 }

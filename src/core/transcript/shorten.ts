@@ -1,4 +1,4 @@
-import { type Draft, excerpt } from "./draft.ts";
+import { excerpt, type TextDraft } from "./draft.ts";
 import type { Message } from "./message.ts";
 
 /** About 15,000 tokens. */
@@ -12,7 +12,7 @@ const GAP: Message = { role: "note", text: "[Messages were left out here for len
 
 export interface DraftMessage {
   role: string;
-  draft: Draft;
+  draft: TextDraft;
 }
 
 /**
@@ -62,7 +62,7 @@ function writeEnds(messages: DraftMessage[]): Message[] {
   });
 }
 
-function cutMiddle(draft: Draft): string {
+function cutMiddle(draft: TextDraft): string {
   const start = excerpt(draft, "start", CLIPPED_LENGTH + 1);
   if (start.length <= CLIPPED_LENGTH) return start;
   const half = CLIPPED_LENGTH / 2;

@@ -1,7 +1,7 @@
 import { nestsDeeper } from "../input/fields.ts";
 import { countValues } from "../input/values.ts";
 import { isAttachment, readAttachment } from "./attachments.ts";
-import { type Draft, joined } from "./draft.ts";
+import { joined, type TextDraft } from "./draft.ts";
 import { type Fields, fieldsOf, isObject, textOf } from "./piece.ts";
 
 // A tool's input and output have whatever shape the tool gives them. Only what no judge can read is taken out.
@@ -37,7 +37,7 @@ export function withoutEncodedData(text: string): string {
 }
 
 /** As JSON, without pictures, ciphertext and providers' fields, or the wrapping of a lone block of text or JSON. */
-export function draftToolData(given: unknown): Draft {
+export function draftToolData(given: unknown): TextDraft {
   return draftValue(parseIfJson(unwrapLoneBlock(given)));
 }
 
@@ -51,7 +51,7 @@ function unwrapLoneBlock(given: unknown): unknown {
   return isWrapped ? content : given;
 }
 
-function draftValue(value: unknown): Draft {
+function draftValue(value: unknown): TextDraft {
   if (typeof value === "string") return JSON.stringify(withoutEncodedData(value));
   if (Array.isArray(value)) return ["[", joined(value, ",", draftValue), "]"];
   if (!isObject(value)) return JSON.stringify(value ?? null);

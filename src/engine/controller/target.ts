@@ -2,7 +2,7 @@ import type { Agent } from "../../core/rollout/agent.ts";
 import type { TargetReport } from "../../core/rollout/react.ts";
 
 /**
- * Where a split takes effect. A target that takes time watches the store for changed agents, works
+ * Where a driver's splits take effect. A target that takes time watches the store for changed agents, works
  * toward `agent.desired`, and signals the agent when its report would differ.
  */
 export interface Target {
@@ -11,9 +11,4 @@ export interface Target {
 }
 
 /** Clients assign from the split themselves, so a split is applied as soon as it is stored. */
-export const clientTarget: Target = {
-  report: ({ resource }) =>
-    resource
-      ? { kind: "pending", note: "The server's config has no kubernetes section." }
-      : { kind: "applied" },
-};
+export const clientTarget: Target = { report: () => ({ kind: "applied" }) };

@@ -31,17 +31,22 @@ export function chatIntegration(
       success: "took a test message",
       attempt: (signal) => sendTestMessage(destination, signal),
     })),
-    async prepare(store: Store): Promise<void> {
-      destinations = await keepDestinationNames(store, configured);
+    listener: {
+      async onDecision(transaction: Transaction, decided: Decided, rolloutUrl: string): Promise<void> {
+        const { decision, rollout, agent, ticketId } = decided;
+        const alert = alertFor(decision, rollout, { rolloutUrl, baselineId: agent.desired.baseline.id });
+        const awaitsTicket = filesTickets && ticketId !== null;
+        if (alert)
+          await enqueueAlert(transaction, destinations, String(decision.id), { alert, awaitsTicket });
+      },
     },
-    async onDecision(transaction: Transaction, decided: Decided, rolloutUrl: string): Promise<void> {
-      const { decision, rollout, agent, ticketId } = decided;
-      const alert = alertFor(decision, rollout, { rolloutUrl, baselineId: agent.desired.baseline.id });
-      const awaitsTicket = filesTickets && ticketId !== null;
-      if (alert) await enqueueAlert(transaction, destinations, String(decision.id), { alert, awaitsTicket });
+    work: {
+      async prepare(store: Store): Promise<void> {
+        destinations = await keepDestinationNames(store, configured);
+      },
+      jobHandlers: ({ store, clock }) =>
+        destinations.map((destination) => alertHandler(destination, store, clock)),
     },
-    jobHandlers: ({ store, clock }) =>
-      destinations.map((destination) => alertHandler(destination, store, clock)),
     async broadcast(transaction, key, makeAlert): Promise<void> {
       for (const { agents, ...destination } of destinations) {
         const alert = makeAlert(matchGlobs(agents ?? []));

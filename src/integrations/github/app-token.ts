@@ -1,5 +1,4 @@
-import { sign } from "node:crypto";
-import { MINUTE, SECOND } from "../../core/time/duration.ts";
+import { MINUTE } from "../../core/time/duration.ts";
 import type { GithubApp } from "./config.ts";
 
 /** GitHub's tokens last an hour. */
@@ -28,7 +27,7 @@ export async function installationToken(
   const known = tokens.get(repository);
   if (known && now - known.madeAt < TOKEN_USED_FOR_MS) return known.token;
 
-  const jwt = appJwt(app, now);
+  const jwt = await appJwt(app);
   const { id } = await sendAs<{ id: number }>(jwt, `GET /repos/${repository}/installation`);
   const { token } = await sendAs<{ token: string }>(jwt, `POST /app/installations/${id}/access_tokens`, {
     repositories: [repository.split("/")[1]],
@@ -42,12 +41,10 @@ export function forgetToken(app: GithubApp, repository: string): boolean {
   return tokensOfApps.get(app)?.delete(repository) ?? false;
 }
 
-/** GitHub allows ten minutes, and advises dating it a minute back, for clocks that differ. */
-function appJwt({ id, privateKey }: GithubApp, now: number): string {
-  const issuedAt = Math.floor((now - MINUTE) / SECOND);
-  const claims = { iss: id, iat: issuedAt, exp: issuedAt + 540 };
-  const signed = [{ alg: "RS256", typ: "JWT" }, claims]
-    .map((part) => Buffer.from(JSON.stringify(part)).toString("base64url"))
-    .join(".");
-  return `${signed}.${sign("sha256", Buffer.from(signed), privateKey).toString("base64url")}`;
+/** The library would also fetch the token, but its failures must be sorted as any other call's are. */
+async function appJwt({ id, privateKey }: GithubApp): Promise<string> {
+  const { createAppAuth } = await import("@octokit/auth-app");
+  const pem = privateKey.export({ type: "pkcs8", format: "pem" }).toString();
+  const { token } = await createAppAuth({ appId: id, privateKey: pem })({ type: "app" });
+  return token;
 }

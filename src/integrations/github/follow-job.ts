@@ -11,7 +11,7 @@ import { JobFailure, type JobHandler, type JobOutcome } from "../../engine/jobs/
 import { attemptsToFollow } from "../../store/attempts.ts";
 import { type Job, unfinishedJobs } from "../../store/jobs.ts";
 import type { Transaction } from "../../store/store.ts";
-import type { Stop } from "../integration.ts";
+import type { Stop } from "../background-work.ts";
 import type { ServerParts } from "../server-parts.ts";
 import { connectGithub, type GithubCall } from "./api.ts";
 import type { GithubConfig } from "./config.ts";

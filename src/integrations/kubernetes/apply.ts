@@ -1,6 +1,7 @@
 import { openBreak } from "../../core/gate/pods.ts";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { AgentState } from "../../core/rollout/agent.ts";
+import { declarationOf } from "../../core/rollout/driver.ts";
 import type { TargetReport } from "../../core/rollout/react.ts";
 import { hadTraffic } from "../../core/rollout/rollout.ts";
 import { toMs } from "../../core/time/duration.ts";
@@ -81,7 +82,7 @@ async function sizeWorkloads(
     });
   }
   const remembered = [
-    agent.resource?.variant,
+    declarationOf(agent)?.variant,
     agent.previousBaseline?.id,
     live?.canary.id,
     queued?.canary.id,

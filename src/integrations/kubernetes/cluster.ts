@@ -2,15 +2,15 @@ import { KubeConfig } from "@kubernetes/client-node";
 import { messageOf, Refusal } from "../../core/input/refusal.ts";
 import type { Agent } from "../../core/rollout/agent.ts";
 import type { TargetReport } from "../../core/rollout/react.ts";
-import { clientTarget, type Target } from "../../engine/controller/target.ts";
+import type { Target } from "../../engine/controller/target.ts";
 import type { JobHandler } from "../../engine/jobs/outcome.ts";
 import { createApi } from "./api.ts";
 import type { KubernetesConfig } from "./config.ts";
 import { eventHandler } from "./events.ts";
-import { type ManagerParts, type Reports, startManager } from "./manager.ts";
+import { type ManagerParts, startManager } from "./manager.ts";
+import type { Reports } from "./reconcile-agent.ts";
 
 export interface ClusterConnection {
-  /** Kubernetes for agents that have a resource, and the client for the rest. */
   target: Target;
   events: JobHandler;
   /** The leader's work. Returns the way to stop. */
@@ -25,7 +25,6 @@ export function connectCluster({
   const api = createApi(kubeConfig);
   const reports: Reports = new Map();
   const report = (agent: Agent): TargetReport => {
-    if (!agent.resource) return clientTarget.report(agent);
     const last = reports.get(agent.name);
     const isCurrent = last && (last.revision === undefined || last.revision === agent.desired.revision);
     return isCurrent ? last.report : { kind: "pending", note: null };

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { defaultPolicy } from "../../core/policy/policy.ts";
+import { declarationOf } from "../../core/rollout/driver.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { SERVICE } from "./kinds.ts";
 import { KUBERNETES, type ReconcilePass } from "./pass.ts";
@@ -41,7 +42,7 @@ export async function declareTemplate(
   const definition = await readDefinition(api, resource);
   const variant = variantId(definition);
   const state = await pass.state();
-  const declared = state?.agent.resource;
+  const declared = declarationOf(state?.agent);
 
   const isNew = declared?.variant !== variant;
   // Called on every pass, since a null value resets the timer.

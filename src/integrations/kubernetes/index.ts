@@ -1,23 +1,31 @@
+import { declarationOf } from "../../core/rollout/driver.ts";
+import type { TargetReport } from "../../core/rollout/react.ts";
 import type { Decided } from "../../engine/controller/save.ts";
-import { clientTarget } from "../../engine/controller/target.ts";
 import type { Transaction } from "../../store/store.ts";
-import type { Integration } from "../integration.ts";
+import type { DriverIntegration } from "../integration.ts";
 import type { ClusterConnection } from "./cluster.ts";
 import type { KubernetesConfig } from "./config.ts";
 import { enqueueEvent } from "./events.ts";
 
-export function kubernetesIntegration(config: KubernetesConfig | undefined): Integration {
+const NO_CLUSTER: TargetReport = { kind: "pending", note: "The server's config has no kubernetes section." };
+
+export function agentRolloutIntegration(config: KubernetesConfig | undefined): DriverIntegration {
   let cluster: ClusterConnection | undefined;
   return {
-    async load(): Promise<void> {
-      // The client library is large, so only a server with a cluster loads it.
-      if (config) cluster = (await import("./cluster.ts")).connectCluster(config);
+    target: { report: (agent) => cluster?.target.report(agent) ?? NO_CLUSTER },
+    listener: {
+      async onDecision(transaction: Transaction, { decision, agent }: Decided): Promise<void> {
+        const declared = declarationOf(agent);
+        if (declared) await enqueueEvent(transaction, decision, declared.uid);
+      },
     },
-    target: { report: (agent) => (cluster?.target ?? clientTarget).report(agent) },
-    async onDecision(transaction: Transaction, { decision, agent }: Decided): Promise<void> {
-      if (agent.resource) await enqueueEvent(transaction, decision, agent.resource.uid);
+    work: {
+      async load(): Promise<void> {
+        // The client library is large, so only a server with a cluster loads it.
+        if (config) cluster = (await import("./cluster.ts")).connectCluster(config);
+      },
+      jobHandlers: () => (cluster ? [cluster.events] : []),
+      lead: (parts) => (cluster ? [cluster.lead(parts)] : []),
     },
-    jobHandlers: () => (cluster ? [cluster.events] : []),
-    lead: (parts) => (cluster ? [cluster.lead(parts)] : []),
   };
 }

@@ -1,5 +1,6 @@
 import type { BreakCause } from "../../core/gate/pods.ts";
 import type { AgentState } from "../../core/rollout/agent.ts";
+import { declarationOf } from "../../core/rollout/driver.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { newestRollout } from "../../store/rollouts.ts";
 import { postEvent } from "./events.ts";
@@ -89,7 +90,7 @@ async function lastRejected(
   { store }: ReconcilePass,
   { agent, live, queued }: AgentState,
 ): Promise<string | null> {
-  const declared = agent.resource?.variant;
+  const declared = declarationOf(agent)?.variant;
   const inUse = [agent.desired.baseline.id, live?.canary.id, queued?.canary.id];
   if (declared && !inUse.includes(declared)) return declared;
   const aborted = await store.read((db) => newestRollout(db, { agent: agent.name, phase: "aborted" }));

@@ -1,5 +1,6 @@
 import { Refusal } from "../../core/input/refusal.ts";
 import type { AgentState } from "../../core/rollout/agent.ts";
+import { declarationOf } from "../../core/rollout/driver.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import type { Controller } from "../../engine/controller/controller.ts";
 import { findAgentState } from "../../store/agents.ts";
@@ -56,7 +57,7 @@ export function beginPass(
     dueAt: Infinity,
     async state(): Promise<AgentState | null> {
       const state = await parts.store.read((db) => findAgentState(db, agent));
-      return state?.agent.resource?.uid === resource.metadata.uid ? state : null;
+      return declarationOf(state?.agent)?.uid === resource.metadata.uid ? state : null;
     },
     async attempt<Result>(work: () => Promise<Result>): Promise<Result | undefined> {
       try {

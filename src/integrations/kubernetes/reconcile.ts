@@ -1,3 +1,4 @@
+import { declarationOf } from "../../core/rollout/driver.ts";
 import type { TargetReport } from "../../core/rollout/react.ts";
 import { readRollout } from "../../core/rollout/read-rollout.ts";
 import type { Rollout } from "../../core/rollout/rollout.ts";
@@ -105,7 +106,8 @@ async function publishStatus(pass: ReconcilePass, progress: Progress): Promise<b
   const now = pass.clock.now();
   const [rollout, windowState, time] = await store.read(async (db) => {
     const found =
-      state && (state.live ?? (await newestRollout(db, { agent, canary: state.agent.resource?.variant })));
+      state &&
+      (state.live ?? (await newestRollout(db, { agent, canary: declarationOf(state.agent)?.variant })));
     return [found, await loadWindowState(db, found), await readServerState(db, now)] as const;
   });
   const [problem] = pass.problems;

@@ -1,6 +1,7 @@
 import type { GateReading } from "../../core/gate/decide.ts";
 import { explain } from "../../core/gate/explain.ts";
 import type { Agent } from "../../core/rollout/agent.ts";
+import { declarationOf } from "../../core/rollout/driver.ts";
 import { hasEnded, type Rollout } from "../../core/rollout/rollout.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { toPascalCase } from "./events.ts";
@@ -60,7 +61,7 @@ function summarize(observed: Observed, now: number): Summary {
   }
   if (waiting || !agent) return { state: "applying", reason: "Waiting", message: waiting ?? "" };
   const baseline = agent.desired.baseline.id;
-  if (agent.resource?.variant === baseline) {
+  if (declarationOf(agent)?.variant === baseline) {
     return {
       state: "promoted",
       reason: "Serving",
@@ -94,7 +95,7 @@ export function statusOf(resource: AgentRollout, observed: Observed, now: number
     reason,
     baseline,
     canary: agent?.desired.canary?.id,
-    template: agent?.resource?.variant,
+    template: declarationOf(agent)?.variant,
     rolloutId: rollout?.id,
     route: observed.route,
     replicas: observed.baselinePods,

@@ -9,7 +9,7 @@ import { findJobByKey, type Job } from "../../store/jobs.ts";
 import type { Transaction } from "../../store/store.ts";
 import { findTicketOrigin } from "../../store/ticket-origins.ts";
 import { findTicket } from "../../store/tickets.ts";
-import type { AttemptChange } from "../integration.ts";
+import type { AttemptChange } from "../listener.ts";
 import type { ServerParts } from "../server-parts.ts";
 import { connectLinear, LINEAR_PACE } from "./api.ts";
 import { saveComment } from "./comments.ts";

@@ -1,7 +1,9 @@
 import { suggest } from "../../core/input/issues.ts";
+import type { TicketStatus } from "../../core/ticket/ticket.ts";
 import type { Decided } from "../../engine/controller/save.ts";
-import type { Transaction } from "../../store/store.ts";
-import type { ConfigCheck, Integration } from "../integration.ts";
+import type { Store, Transaction } from "../../store/store.ts";
+import type { ConfigCheck } from "../config-check.ts";
+import type { Integration } from "../integration.ts";
 import { connectLinear, loadLinearSdk } from "./api.ts";
 import { attemptHandler, enqueueAttemptReport } from "./attempt-job.ts";
 import type { LinearConfig } from "./config.ts";
@@ -14,36 +16,45 @@ import { readStates, type Workflow } from "./workflow.ts";
 
 export interface LinearIntegration extends Integration {
   tracker: Tracker | null;
+  /** By id, the states of filed tickets, now or as they were last seen. */
+  readTicketStates(
+    tickets: { id: string; agent: string }[],
+    store: Store,
+  ): Promise<Map<string, TicketStatus["state"]>>;
 }
 
 export function linearIntegration(
   given: LinearConfig | undefined,
   triage: { enabled: boolean; reviewState: string },
 ): LinearIntegration {
-  if (!given) return { tracker: null };
+  if (!given) return { tracker: null, readTicketStates: async () => new Map() };
   const config = { ...given, reviewState: triage.reviewState };
   return {
     tracker: createTracker(config),
-    checks: triage.enabled ? [teamCheck(config), reviewStateCheck(config)] : [teamCheck(config)],
-    async load(): Promise<void> {
-      await loadLinearSdk();
-    },
-    async onDecision(transaction: Transaction, { decision, ticketId }: Decided): Promise<void> {
-      if (!ticketId) return;
-      const { agent, rolloutId, at } = decision;
-      await ticketJob.enqueue(
-        transaction,
-        { key: ticketId, lane: rolloutId, agent, rolloutId, payload: null },
-        at,
-      );
-    },
-    onAttempt: enqueueAttemptReport,
     readTicketStates: (tickets, store) => readTicketStates(config, tickets, store),
-    jobHandlers: (parts) => [
-      ticketHandler(config, parts),
-      attemptHandler(config, parts),
-      ...(triage.enabled ? [updateHandler(config, parts)] : []),
-    ],
+    checks: triage.enabled ? [teamCheck(config), reviewStateCheck(config)] : [teamCheck(config)],
+    listener: {
+      async onDecision(transaction: Transaction, { decision, ticketId }: Decided): Promise<void> {
+        if (!ticketId) return;
+        const { agent, rolloutId, at } = decision;
+        await ticketJob.enqueue(
+          transaction,
+          { key: ticketId, lane: rolloutId, agent, rolloutId, payload: null },
+          at,
+        );
+      },
+      onAttempt: enqueueAttemptReport,
+    },
+    work: {
+      async load(): Promise<void> {
+        await loadLinearSdk();
+      },
+      jobHandlers: (parts) => [
+        ticketHandler(config, parts),
+        attemptHandler(config, parts),
+        ...(triage.enabled ? [updateHandler(config, parts)] : []),
+      ],
+    },
   };
 }
 

@@ -9,7 +9,7 @@ const NO_CREDIT =
   /insufficient_quota|credit_balance_exhausted|spend_limit_(?:exceeded|reached)|credit balance is too low|API usage limits|credits are depleted/i;
 
 /** Why a call gave no answer. `why` never quotes the provider, whose errors can hold the key or the transcript. */
-export interface Failure {
+export interface ModelFailure {
   /** `refused` will not pass by itself, unless it is about this one transcript. */
   kind: "malformed" | "unavailable" | "refused";
   why: string;
@@ -19,7 +19,7 @@ export interface Failure {
   hasTimedOut?: boolean;
 }
 
-export function describeFailure(error: APICallError, model: string, apiKey: string): Failure {
+export function describeFailure(error: APICallError, model: string, apiKey: string): ModelFailure {
   const { statusCode: status, responseBody = "" } = error;
   if (!status) return { kind: "unavailable", why: "its provider cannot be reached" };
   // A blocked answer can lack fields that the SDK requires.

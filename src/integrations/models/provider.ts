@@ -2,7 +2,7 @@ import { APICallError, parsePartialJson } from "ai";
 import { readAnswer } from "../../core/judging/read-answer.ts";
 import { callModel, type ModelReply, type Question } from "./call-model.ts";
 import type { ProviderAccess } from "./config.ts";
-import { describeFailure, type Failure } from "./failure.ts";
+import { describeFailure, type ModelFailure } from "./failure.ts";
 import { FIRST_FORM, formAskedFor } from "./request-form.ts";
 
 /** A model may decline one transcript in prose. One that ignores the tool this often in a row cannot be made to call it. */
@@ -13,7 +13,7 @@ const WHY_NO_VERDICT: Record<string, string> = {
   length: "its answer was cut off at the limit of tokens",
 };
 
-export type ModelAnswer<Value> = { tokens: number } & ({ kind: "answered"; value: Value } | Failure);
+export type ModelAnswer<Value> = { tokens: number } & ({ kind: "answered"; value: Value } | ModelFailure);
 
 export type Ask = <Value>(question: Question<Value>, signal: AbortSignal) => Promise<ModelAnswer<Value>>;
 

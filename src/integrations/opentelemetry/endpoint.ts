@@ -7,12 +7,12 @@ import type { EndpointReply, EndpointRequest, HttpEndpoint } from "../endpoint.t
 import type { ServerParts } from "../server-parts.ts";
 import type { OpentelemetryConfig } from "./config.ts";
 import { eventsIn } from "./events.ts";
-import { type AnswerType, decodeRequest, encodeAnswer, PROTOBUF, type Signal } from "./otlp-wire.ts";
+import { type AnswerType, decodeRequest, encodeAnswer, type OtlpSignal, PROTOBUF } from "./otlp-wire.ts";
 import { translate } from "./translate.ts";
 
-const REJECTED_FIELD: Record<Signal, string> = { logs: "rejectedLogRecords", traces: "rejectedSpans" };
+const REJECTED_FIELD: Record<OtlpSignal, string> = { logs: "rejectedLogRecords", traces: "rejectedSpans" };
 
-export function otlpEndpoint(signal: Signal, config: OpentelemetryConfig | undefined): HttpEndpoint {
+export function otlpEndpoint(signal: OtlpSignal, config: OpentelemetryConfig | undefined): HttpEndpoint {
   return {
     path: `/v1/${signal}`,
     summary: `OTLP/HTTP ${signal}: evaluation events become scores, and exceptions errors.`,
@@ -44,7 +44,7 @@ export function otlpEndpoint(signal: Signal, config: OpentelemetryConfig | undef
 
 /** The entries of each agent, and a reason for each record that was meant for us and cannot be used. */
 async function readEvents(
-  signal: Signal,
+  signal: OtlpSignal,
   { headers, body, admit, reaches }: EndpointRequest,
   config: OpentelemetryConfig,
 ): Promise<{ byAgent: Map<string, IntakeEntry[]>; faults: string[] }> {

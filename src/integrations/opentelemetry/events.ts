@@ -1,6 +1,6 @@
 import { z } from "zod";
 import { readRecord } from "../../core/evidence/read-record.ts";
-import { notOtlp, type Signal } from "./otlp-wire.ts";
+import { notOtlp, type OtlpSignal } from "./otlp-wire.ts";
 
 const MAX_ATTRIBUTES = 1000;
 
@@ -43,7 +43,7 @@ export interface Malformed {
 }
 
 /** Checks each event only when it is asked for, so that the caller can pause between them. */
-export function* eventsIn(signal: Signal, decoded: unknown): Events {
+export function* eventsIn(signal: OtlpSignal, decoded: unknown): Events {
   const key = signal === "logs" ? "resourceLogs" : "resourceSpans";
   const resources = listAt(decoded, key);
   if (!resources) throw notOtlp(`${key} must be a list`);

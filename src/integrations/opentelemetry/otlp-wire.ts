@@ -6,7 +6,7 @@ import { type BodySize, countValues, MAX_VALUES } from "../../core/input/values.
 export const PROTOBUF = "application/x-protobuf";
 const UNZIPPED_LIMIT_MB = 16;
 
-export type Signal = "logs" | "traces";
+export type OtlpSignal = "logs" | "traces";
 
 // Only the fields that are read. With lists and maps left out, nothing here can nest.
 // A text that is not UTF-8, as one that was cut inside a character, must not cost the whole export.
@@ -36,14 +36,14 @@ type Nested = { [field: number]: Nested };
 
 /** The numbers of the fields above that hold messages. */
 const ATTRIBUTE: Nested = { 2: {} };
-const NESTED: Record<Signal, Nested> = {
+const NESTED: Record<OtlpSignal, Nested> = {
   logs: { 1: { 1: { 1: ATTRIBUTE }, 2: { 2: { 6: ATTRIBUTE } } } },
   traces: { 1: { 1: { 1: ATTRIBUTE }, 2: { 2: { 9: ATTRIBUTE, 11: { 3: ATTRIBUTE } } } } },
 };
 
 /** `admit` may refuse the body, by throwing, before it is parsed. */
 export function decodeRequest(
-  signal: Signal,
+  signal: OtlpSignal,
   body: Buffer,
   { isProtobuf, isGzip }: { isProtobuf: boolean; isGzip: boolean },
   admit: (size: BodySize) => void,
@@ -83,7 +83,7 @@ function countMessages(reader: protobuf.Reader, end: number, fields: Nested): nu
   return count;
 }
 
-export type AnswerType = `${Signal}Response` | "Status";
+export type AnswerType = `${OtlpSignal}Response` | "Status";
 
 export function encodeAnswer(typeName: AnswerType, answer: object): Buffer {
   const type = root.lookupType(typeName);

@@ -1,5 +1,6 @@
 import { SECOND } from "../../core/time/duration.ts";
-import type { ConfigCheck, Integration } from "../integration.ts";
+import type { ConfigCheck } from "../config-check.ts";
+import type { Integration } from "../integration.ts";
 import type { PrometheusConfig } from "./config.ts";
 import { queryHourly } from "./query.ts";
 

@@ -1,6 +1,6 @@
 import { isLoopback } from "../../core/input/fields.ts";
+import type { Connections } from "../runtimes/local/trace.ts";
 import { describeEndpoint } from "./endpoints.ts";
-import type { Connections } from "./trace.ts";
 
 const MAX_UNDECLARED = 50;
 

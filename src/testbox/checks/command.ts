@@ -1,44 +1,18 @@
 import { printable } from "../../core/input/excerpts.ts";
-import { type Finished, inShell } from "../../local/program.ts";
-import type { EnvFields } from "../manifest/fields.ts";
-import { type CheckOf, everyAlias } from "../manifest/manifest.ts";
-import { environmentOf } from "../running/aliases.ts";
+import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { couldNotRun, failed, type Observation, passed } from "./observation.ts";
 
 /** The shell's own codes for a command that is not there, or not executable. */
 const NOT_STARTED = [126, 127];
 
-export interface CommandOptions {
-  env?: EnvFields;
-  input?: string;
-  timeoutMs: number;
-  signal?: AbortSignal;
-}
-
-/** Runs a shell command in a testbox's copy, with its aliases. */
-export function runWithAliases(
-  testbox: Testbox,
-  command: string,
-  options: CommandOptions,
-): Promise<Finished> {
-  const { manifest, aliases, scratch, folder } = testbox;
-  const env = environmentOf(
-    command,
-    { ...everyAlias(manifest.services, Object.keys(aliases)), ...options.env },
-    manifest,
-    aliases,
-  );
-  return scratch.run({ ...options, argv: inShell(command), cwd: folder, env });
-}
-
 export async function checkCommand(
   check: CheckOf<"command">,
-  testbox: Testbox,
+  { runtime, manifest }: Testbox,
   signal: AbortSignal,
 ): Promise<Observation> {
   const { action: command, expect, env, timeoutMs } = check;
-  const { code, description, output, isCut } = await runWithAliases(testbox, command, {
+  const { code, description, output, isCut } = await runtime.exec(command, manifest, {
     env,
     timeoutMs,
     signal,

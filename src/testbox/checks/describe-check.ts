@@ -1,5 +1,5 @@
 import { counted } from "../../core/input/excerpts.ts";
-import type { Expectation } from "../manifest/fields.ts";
+import type { CheckExpectation } from "../manifest/fields.ts";
 import type { Check, CheckKind } from "../manifest/manifest.ts";
 import { replayRule } from "../replay/rule.ts";
 import { methodOf } from "./http.ts";
@@ -54,7 +54,7 @@ function actionAndExpected(check: Check): [action: string, expected: string] {
   }
 }
 
-function describeExpectation({ status, text, json, rows, rises }: Expectation): string[] {
+function describeExpectation({ status, text, json, rows, rises }: CheckExpectation): string[] {
   const parts: string[] = [];
   if (status !== undefined) parts.push(`status ${status}`);
   if (text !== undefined) parts.push(`the text ${JSON.stringify(text)}`);

@@ -1,4 +1,4 @@
-import type { Expectation } from "../manifest/fields.ts";
+import type { CheckExpectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { bodyText, send } from "../running/http.ts";
 import type { Testbox } from "../running/testbox.ts";
@@ -11,7 +11,7 @@ export function methodOf({ method, body }: CheckOf<"http">["action"]): string {
 
 export async function checkHttp(
   check: CheckOf<"http">,
-  { aliases }: Testbox,
+  { runtime }: Testbox,
   signal: AbortSignal,
 ): Promise<Observation> {
   const { action, expect, timeoutMs } = check;
@@ -24,7 +24,14 @@ export async function checkHttp(
     text: [`${method} ${path}`, ...headerLines, bodyText(body) ?? ""].join("\n"),
   };
 
-  const answer = await send({ url: `${aliases[service]}${path}`, method, headers, body, timeoutMs, signal });
+  const answer = await send({
+    url: `${runtime.aliases[service]}${path}`,
+    method,
+    headers,
+    body,
+    timeoutMs,
+    signal,
+  });
   if (answer.kind === "none") return failed(`There was no answer: ${answer.why}.`, request);
   const response = { title: "Response", text: `${answer.status}\n${answer.body}` };
   const fault = findFault(expect, answer);
@@ -32,7 +39,10 @@ export async function checkHttp(
   return passed(`It answered ${answer.status}, as expected.`, request, response);
 }
 
-function findFault(expect: Expectation, { status, body }: { status: number; body: string }): string | null {
+function findFault(
+  expect: CheckExpectation,
+  { status, body }: { status: number; body: string },
+): string | null {
   // An error page can hold the expected text too.
   const isStatusWrong = expect.status === undefined ? status >= 400 : status !== expect.status;
   if (isStatusWrong) return `It answered ${status}`;

@@ -2,7 +2,8 @@ import { printable } from "../../core/input/excerpts.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { waitUntil } from "../../local/wait-until.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
-import type { Part, Testbox } from "../running/testbox.ts";
+import type { Testbox } from "../running/testbox.ts";
+import type { Part } from "../runtimes/runtime.ts";
 import { failed, type Observation, passed } from "./observation.ts";
 
 /**
@@ -15,13 +16,14 @@ export function prepareLogCheck(
   signal: AbortSignal,
 ): () => Promise<Observation> {
   const { action, expect, timeoutMs } = check;
-  const { program, startupLog, hasBeenChecked } = testbox.parts.get(action.service) as Part;
-  const from = hasBeenChecked ? program.output.length() : startupLog.length;
-  const read = (): string => printable(startupLog + program.output.since(from));
+  const part = testbox.runtime.parts.get(action.service) as Part;
+  const { startupLog, hasBeenChecked } = part;
+  const from = hasBeenChecked ? part.log.length() : startupLog.length;
+  const read = (): string => printable(startupLog + part.log.since(from));
   const text = String(expect.text);
 
   return async () => {
-    const isOver = (log: string): boolean => log.includes(text) || program.ending() !== null;
+    const isOver = (log: string): boolean => log.includes(text) || part.ending() !== null;
     const log = await waitUntil(read, isOver, { timeoutMs, signal });
     const position = log.indexOf(text);
     if (position < 0)

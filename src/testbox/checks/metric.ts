@@ -35,12 +35,12 @@ function readSample(exposition: string, name: string, labels: Record<string, str
 /** Takes the first sample, and returns the check itself, which takes the second. */
 export async function prepareMetricCheck(
   { action, expect, timeoutMs }: CheckOf<"metric">,
-  { aliases }: Testbox,
+  { runtime }: Testbox,
   signal: AbortSignal,
 ): Promise<() => Promise<Observation>> {
   const { service, path, name, labels } = action;
   const scrape = async (): Promise<Scrape> => {
-    const answer = await send({ url: `${aliases[service]}${path}`, timeoutMs, signal });
+    const answer = await send({ url: `${runtime.aliases[service]}${path}`, timeoutMs, signal });
     if (answer.kind === "none") return { kind: "unread", why: `${path} did not answer: ${answer.why}.` };
     if (!isSuccess(answer.status)) return { kind: "unread", why: `${path} answered ${answer.status}.` };
     return { kind: "read", ...readSample(answer.body, name, labels) };

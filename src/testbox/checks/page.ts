@@ -40,7 +40,7 @@ export async function checkPage(
     page.on("pageerror", ({ message }) => {
       if (errors.length < MAX_ERRORS) errors.push(message);
     });
-    const response = await page.goto(`${testbox.aliases[action.service]}${action.path}`, {
+    const response = await page.goto(`${testbox.runtime.aliases[action.service]}${action.path}`, {
       timeout: STUCK_AFTER_MS,
     });
     const status = response?.status() ?? 200;

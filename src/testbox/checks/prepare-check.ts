@@ -45,10 +45,10 @@ export async function prepareCheck(
 }
 
 /** An older commit's manifest may lack the service or the store that a check names. */
-export function lackingPart({ action }: Check, { parts }: Testbox): string | null {
+export function lackingPart({ action }: Check, { runtime }: Testbox): string | null {
   if (typeof action === "string" || "why" in action) return null;
   const name = "store" in action ? action.store : action.service;
-  return parts.has(name) ? null : name;
+  return runtime.parts.has(name) ? null : name;
 }
 
 /** For something that a check needs and does not have, such as a browser or a judge. */

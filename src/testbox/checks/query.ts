@@ -1,7 +1,7 @@
 import { counted } from "../../core/input/excerpts.ts";
 import { messageOf } from "../../core/input/refusal.ts";
 import type { QueryRows } from "../../store/read-only-query.ts";
-import type { Expectation } from "../manifest/fields.ts";
+import type { CheckExpectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { findMismatch } from "./match-json.ts";
@@ -11,17 +11,17 @@ const MAX_ROWS = 10_000;
 
 export async function checkQuery(
   { action, expect, timeoutMs }: CheckOf<"sql">,
-  { aliases }: Testbox,
+  { runtime }: Testbox,
 ): Promise<Observation> {
   const { queryReadOnly } = await import("../../store/read-only-query.ts");
-  const url = `${aliases[action.store]}?sslmode=disable`;
+  const url = `${runtime.aliases[action.store]}?sslmode=disable`;
   return queryReadOnly(url, action.query, { maxRows: MAX_ROWS, timeoutMs }).then(
     (found) => compareRows(found, expect),
     (error: unknown) => failed(`The query failed: ${messageOf(error)}.`),
   );
 }
 
-function compareRows({ rows, isCut }: QueryRows, expect: Expectation): Observation {
+function compareRows({ rows, isCut }: QueryRows, expect: CheckExpectation): Observation {
   const detail = { title: "Rows", text: rows.map((row) => JSON.stringify(row)).join("\n") };
   if (isCut)
     return failed(

@@ -1,7 +1,7 @@
 import { suggest } from "../../core/input/issues.ts";
 import type { PairedRule } from "../../core/replay/paired-test.ts";
 import { replayRule } from "../replay/rule.ts";
-import type { CheckFields, EnvFields, Expectation, ManifestFields, StoreFields } from "./fields.ts";
+import type { CheckExpectation, CheckFields, EnvFields, ManifestFields, StoreFields } from "./fields.ts";
 import { CHECK_KINDS, CHECK_RULES, kindsIn } from "./manifest.ts";
 
 // What is wrong with a manifest whose fields are each valid.
@@ -64,7 +64,7 @@ function checkKind(check: CheckFields, report: Report): void {
     return;
   }
   const { expects, needsOne } = CHECK_RULES[kind];
-  const given = Object.keys(check.expect) as (keyof Expectation)[];
+  const given = Object.keys(check.expect) as (keyof CheckExpectation)[];
   const takes = expects.length > 0 ? `takes ${expects.join(", ")}` : "takes no expect";
   for (const key of given)
     if (!expects.includes(key)) report(`a check of kind ${kind} ${takes}`, "expect", key);

@@ -128,6 +128,6 @@ export type ManifestFields = z.output<typeof manifestFields>;
 export type StoreFields = z.output<typeof store>;
 export type Service = z.output<typeof service>;
 export type CheckFields = z.output<typeof check>;
-export type Expectation = z.output<typeof expectation>;
+export type CheckExpectation = z.output<typeof expectation>;
 export type EnvFields = z.output<typeof env>;
 export type Ready = z.output<typeof ready>;

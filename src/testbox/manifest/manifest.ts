@@ -3,9 +3,9 @@ import { toMs } from "../../core/time/duration.ts";
 import type { Variables } from "../../local/environment.ts";
 import type {
   actionFields,
+  CheckExpectation,
   CheckFields,
   EnvFields,
-  Expectation,
   Ready,
   Service,
   StoreFields,
@@ -35,7 +35,7 @@ export type CheckOf<Kind extends CheckKind> = {
   number: number;
   claim: string;
   action: z.output<(typeof actionFields)[Kind]>;
-  expect: Expectation;
+  expect: CheckExpectation;
   env: EnvFields;
   timeoutMs: number;
 };
@@ -55,7 +55,7 @@ export interface Manifest {
 /** For each kind: the keys of `expect` that it takes, whether it needs one of them, and its time limit. */
 export const CHECK_RULES: Record<
   CheckKind,
-  { expects: (keyof Expectation)[]; needsOne: boolean; timeout: string }
+  { expects: (keyof CheckExpectation)[]; needsOne: boolean; timeout: string }
 > = {
   command: { expects: ["text"], needsOne: false, timeout: "10m" },
   http: { expects: ["status", "text", "json"], needsOne: true, timeout: "60s" },

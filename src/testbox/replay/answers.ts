@@ -13,24 +13,24 @@ const CASES_AT_ONCE = 4;
 const MAX_ANSWERS_MB = 100;
 
 /** `why` never quotes the service, whose words may be about a user's. */
-export type Answer = { kind: "answered"; transcript: unknown[] } | { kind: "unanswered"; why: string };
+export type ReplayAnswer = { kind: "answered"; transcript: unknown[] } | { kind: "unanswered"; why: string };
 
 /** Posts each case to a testbox, and returns the answers by the cases' ids. */
 export async function askCases(
   cases: Case[],
   { service, path, headers, answerWithin }: CheckOf<"replay">["action"],
-  { aliases }: Testbox,
+  { runtime }: Testbox,
   signal: AbortSignal,
-): Promise<Map<string, Answer>> {
+): Promise<Map<string, ReplayAnswer>> {
   const request = {
-    url: `${aliases[service]}${path}`,
+    url: `${runtime.aliases[service]}${path}`,
     method: "POST",
     headers,
     timeoutMs: toMs(answerWithin),
     signal,
   };
   let characters = 0;
-  const ask = async ({ id, messages }: Case): Promise<[string, Answer]> => {
+  const ask = async ({ id, messages }: Case): Promise<[string, ReplayAnswer]> => {
     if (characters > MAX_ANSWERS_MB * 1024 * 1024)
       throw new Refusal("too-large", `The answers are over ${MAX_ANSWERS_MB} MB in all, which is the limit.`);
     const response = await send({ ...request, body: { messages } });
@@ -41,7 +41,7 @@ export async function askCases(
 }
 
 /** A case's messages with its answer after them. */
-export function readAnswer(asked: unknown[], response: HttpAnswer): Answer {
+export function readAnswer(asked: unknown[], response: HttpAnswer): ReplayAnswer {
   if (response.kind === "none") return { kind: "unanswered", why: response.why };
   if (!isSuccess(response.status)) return { kind: "unanswered", why: `it answered ${response.status}` };
   const added = addedMessages(asked, response.body);

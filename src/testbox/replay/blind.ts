@@ -1,6 +1,6 @@
 import { randomInt } from "node:crypto";
 import type { CaseResult } from "../../core/replay/decide-replay.ts";
-import type { Answer } from "./answers.ts";
+import type { ReplayAnswer } from "./answers.ts";
 import type { ReplayJudge, ToJudge } from "./judge.ts";
 
 /**
@@ -8,7 +8,7 @@ import type { ReplayJudge, ToJudge } from "./judge.ts";
  * each side, but which of a case's answers goes in which run is drawn at random, so no run is of one side.
  */
 export async function judgeBlind(
-  sides: Map<string, Answer>[],
+  sides: Map<string, ReplayAnswer>[],
   judge: ReplayJudge,
   signal: AbortSignal,
 ): Promise<Map<string, CaseResult>[]> {

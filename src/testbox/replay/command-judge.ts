@@ -9,7 +9,6 @@ import type { Scale } from "../../core/policy/policy.ts";
 import { isOnScale, offScaleMessage, toNumber } from "../../core/policy/scale.ts";
 import type { CaseResult } from "../../core/replay/decide-replay.ts";
 import { pickVariables } from "../../local/environment.ts";
-import { runWithAliases } from "../checks/command.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { variablesNamedIn } from "../manifest/variables.ts";
 import type { Testbox } from "../running/testbox.ts";
@@ -32,7 +31,12 @@ export function commandJudge(
     identity: files.length > 0 ? { command, env, variables, files } : null,
     async score(transcripts: ToJudge[], signal: AbortSignal): Promise<CaseResult[]> {
       const input = transcripts.map((one) => `${JSON.stringify(one)}\n`).join("");
-      const finished = await runWithAliases(testbox, command, { env, input, timeoutMs, signal });
+      const finished = await testbox.runtime.exec(command, testbox.manifest, {
+        env,
+        input,
+        timeoutMs,
+        signal,
+      });
       signal.throwIfAborted();
       // What it prints about kept cases can quote them.
       const quoted =

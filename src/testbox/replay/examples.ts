@@ -3,7 +3,7 @@ import { isBelowOwnLimit, type ReplayedCase } from "../../core/replay/decide-rep
 import type { PairedRule } from "../../core/replay/paired-test.ts";
 import { transcript } from "../../core/transcript/transcript.ts";
 import type { Detail } from "../checks/observation.ts";
-import type { Answer } from "./answers.ts";
+import type { ReplayAnswer } from "./answers.ts";
 import type { Case } from "./cases.ts";
 
 const EXAMPLES = 3;
@@ -28,10 +28,14 @@ export function worstFirst(cases: ReplayedCase[], rule: PairedRule): ReplayedCas
 export function examplesOf(
   replayed: ReplayedCase[],
   rule: PairedRule,
-  { cases, before, after }: { cases: Case[]; before: Map<string, Answer>; after: Map<string, Answer> },
+  {
+    cases,
+    before,
+    after,
+  }: { cases: Case[]; before: Map<string, ReplayAnswer>; after: Map<string, ReplayAnswer> },
 ): Detail[] {
   const lastText = (messages: unknown[]): string => transcript.safeParse(messages).data?.at(-1)?.text ?? "";
-  const wordsOf = (answer: Answer): string =>
+  const wordsOf = (answer: ReplayAnswer): string =>
     answer.kind === "answered" ? lastText(answer.transcript) : `(${answer.why})`;
   const worst = replayed.filter((one) => harmOf(one, rule) > 0).slice(0, EXAMPLES);
   return worst.map(({ id }) => {
@@ -39,7 +43,7 @@ export function examplesOf(
     const lines = [
       `Asked: ${lastText(cases.find((one) => one.id === id)?.messages ?? [])}`,
       ...(earlier ? [`Before: ${wordsOf(earlier)}`] : []),
-      `Now: ${wordsOf(after.get(id) as Answer)}`,
+      `Now: ${wordsOf(after.get(id) as ReplayAnswer)}`,
     ];
     return { title: `Case ${id}`, text: lines.join("\n") };
   });

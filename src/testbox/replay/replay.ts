@@ -8,7 +8,7 @@ import { couldNotRun, type Observation } from "../checks/observation.ts";
 import { asCouldNotRun } from "../checks/prepare-check.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
-import { type Answer, askCases } from "./answers.ts";
+import { askCases, type ReplayAnswer } from "./answers.ts";
 import { judgeBlind } from "./blind.ts";
 import { type Case, fetchKeptCases, readCaseFile } from "./cases.ts";
 import { commandJudge } from "./command-judge.ts";
@@ -58,7 +58,7 @@ async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Obs
   const cache = canCache
     ? await openScoreCache([before.key, service, path, headers, judge.identity, scale])
     : null;
-  const askBefore = async (some: Case[]): Promise<Map<string, Answer>> =>
+  const askBefore = async (some: Case[]): Promise<Map<string, ReplayAnswer>> =>
     before ? askCases(some, action, before.testbox, signal) : new Map();
   const uncached = cases.filter((one) => cache?.get(one) === undefined);
   const [newAnswers, oldAnswers] = await Promise.all([

@@ -2,11 +2,17 @@ import { counted } from "../../core/input/excerpts.ts";
 import { shortCommit } from "../../core/input/short-commit.ts";
 import type { Audit, AuditedConnection } from "../audit/classify.ts";
 import type { Outcome } from "../checks/observation.ts";
-import { type CheckEvidence, type Evidence, hasStarted, type Revision, type Verdict } from "../evidence.ts";
+import {
+  type CheckEvidence,
+  type Evidence,
+  hasStarted,
+  type ProofVerdict,
+  type Revision,
+} from "../evidence.ts";
 
 // What the terminal, the report and the comment all say.
 
-const VERDICT_WORDS: Record<Verdict, string> = {
+const VERDICT_WORDS: Record<ProofVerdict, string> = {
   proved: "Proved",
   failed: "Failed",
   unclear: "Unclear",

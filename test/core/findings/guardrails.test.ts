@@ -28,7 +28,7 @@ it("where lower is better, a high score is the poor one, and converts to a low o
   expect(convertScore(1, LOWER, HIGHER)).toBe(1);
   const fault = { kind: "drop", baselineMean: 0.1, maxDrop: 0.05, scale: LOWER, variant: "v2" };
   expect([0.4, 0.05].map((all) => checkFault(fault, summaryOf(LOWER, { all })).result)).toEqual([
-    "clear",
+    "confirmed",
     "gone",
   ]);
 });
@@ -36,7 +36,7 @@ it("where lower is better, a high score is the poor one, and converts to a low o
 it("a category's rollback is fixed only when that category is back", () => {
   const fault = { kind: "drop", category: "refunds", baselineMean: 3, maxDrop: 0.45, variant: "v2" };
   const resultAt = (refunds) => checkFault(fault, summaryOf(HIGHER, { refunds, billing: 4 })).result;
-  expect([resultAt(2), resultAt(3)]).toEqual(["clear", "gone"]);
+  expect([resultAt(2), resultAt(3)]).toEqual(["confirmed", "gone"]);
 });
 
 it("good scores do not close the ticket of a metric's rollback", () => {

@@ -1,8 +1,9 @@
 import { expect, it } from "vitest";
 import { nextChangeAt } from "../../../src/core/gate/decide.ts";
 import { explain } from "../../../src/core/gate/explain.ts";
-import { ladderDuration, timeToClose } from "../../../src/core/gate/forecast.ts";
+import { timeToClose } from "../../../src/core/gate/forecast.ts";
 import { countLag, judgesLag } from "../../../src/core/gate/lag.ts";
+import { ladderDuration } from "../../../src/core/policy/ladder-forecast.ts";
 import { defaultPolicy } from "../../../src/core/policy/policy.ts";
 import { DAY, HOUR, MINUTE } from "../../../src/core/time/duration.ts";
 import { testWindow } from "../../support/window.ts";

@@ -7,7 +7,7 @@ import { testResource } from "./resource.ts";
 
 /** The status while the resource declares `variant`. */
 function statusWith(agent, variant, observed, resource = testResource()) {
-  const state = { ...agent.state().agent, resource: { variant } };
+  const state = { ...agent.state().agent, driver: { kind: "agent-rollout", variant } };
   const known = {
     agent: state,
     rollout: agent.rollout(variant) ?? null,

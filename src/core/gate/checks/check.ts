@@ -1,8 +1,9 @@
 import type { Policy } from "../../policy/policy.ts";
-import { ARMS, type ByArm } from "../../split/split.ts";
+import { ARMS } from "../../split/split.ts";
 import type { Comparison } from "../compare.ts";
 import type { Loss } from "../guardrails/best-case.ts";
 import type { GuardrailReading } from "../guardrails/reading.ts";
+import type { HoldCode } from "../reason.ts";
 import { deadlineOf, earliestAdvanceAt, type StepWindow } from "../step-window.ts";
 import type { ClusterCount } from "../totals.ts";
 
@@ -14,14 +15,12 @@ export interface CheckInput {
   /** What the holds, and replies that may be under way, could have hidden. Empty while the holds are being found. */
   losses: Loss[];
   policy: Policy;
-  /** The share of each arm that should be judged at this step. */
-  sampling: ByArm<number>;
   now: number;
 }
 
 /** A reason not to trust the evidence enough to advance. A harm that its loss could explain does not abort. */
 export interface Hold extends Loss {
-  code: string;
+  code: HoldCode;
   /** What is wrong, with the numbers, and what to do about it. */
   message: string;
 }

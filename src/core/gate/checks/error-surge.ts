@@ -1,5 +1,4 @@
 import { sum } from "simple-statistics";
-import { stepWeight } from "../../policy/ladder.ts";
 import type { Policy } from "../../policy/policy.ts";
 import { ARMS, type ByArm, byArm } from "../../split/split.ts";
 import { ANY_ERROR, FAILED, testedClusters } from "../clusters.ts";
@@ -23,19 +22,19 @@ const EVIDENCE_PER_REPLY = 200;
 export function checkErrorSurge({ window, policy, now }: CheckInput, holds: Hold[]): Abort | null {
   // After an outage, the canary's pods may have sent their errors before the baseline's.
   if (window.pods && now < deliveredAt(window, policy)) return null;
-  const cluster = findSurge(withAwaitedAsOne(window.totals, now), surgeShare(window, policy), policy.errors);
+  const cluster = findSurge(withAwaitedAsOne(window.totals, now), surgeShare(window), policy.errors);
   if (!cluster) return null;
   return { kind: "abort", code: "error-surge", cluster, holds };
 }
 
 /** Whether there is a surge if the errors that still await their replies turn out to be of different subjects. */
 export function mayBeSurge({ window, policy }: CheckInput): boolean {
-  return findSurge(window.totals, surgeShare(window, policy), policy.errors) !== null;
+  return findSurge(window.totals, surgeShare(window), policy.errors) !== null;
 }
 
 /** Replies in flight still follow the step before, so the larger of the two shares is the fair one. */
-function surgeShare({ step }: StepWindow, policy: Policy): number {
-  return Math.max(stepWeight(policy, step), step > 1 ? stepWeight(policy, step - 1) : 0) / 100;
+function surgeShare({ weight, previousWeight }: StepWindow): number {
+  return Math.max(weight, previousWeight) / 100;
 }
 
 /** The cluster that hits the canary far more than its share `f` of the traffic explains, if there is one. */
@@ -99,15 +98,11 @@ function withAwaitedAsOne(totals: Totals, now: number): Totals {
   };
 }
 
-export function describeSurge(
-  { id, type, subjects }: ClusterCount,
-  window: StepWindow,
-  weight: number,
-): string {
+export function describeSurge({ id, type, subjects }: ClusterCount, window: StepWindow): string {
   const name = id === ANY_ERROR || id === FAILED ? type : `${type} (cluster ${id})`;
   const { baseline, canary } = window.totals.arms;
   return (
     `${name} hit ${subjects.canary} subjects on the canary and ${subjects.baseline} on the baseline, ` +
-    `with ${weight}% of the traffic on the canary (${canary.reported} and ${baseline.reported} replies).`
+    `with ${window.weight}% of the traffic on the canary (${canary.reported} and ${baseline.reported} replies).`
   );
 }

@@ -9,7 +9,7 @@ import { type CheckInput, type Hold, hasEnoughScores } from "./check.ts";
 export function checkPanelLopsided(input: CheckInput): Hold | null {
   if (!hasEnoughScores(input)) return null;
   const { totals } = input.window;
-  const lopsided = lopsidedJudges(totals, input.sampling);
+  const lopsided = lopsidedJudges(totals, input.window.sampling);
   const [judge] = lopsided;
   if (!judge) return null;
   const shares = sharesOf(judge, totals);

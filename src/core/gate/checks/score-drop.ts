@@ -11,7 +11,7 @@ export function checkScoreDrop(input: CheckInput, holds: Hold[]): Abort | null {
   return isClear(bestCase, input) ? { kind: "abort", code: "score-drop", closing: "clear", holds } : null;
 }
 
-function isClear(comparison: Comparison, { window, sampling, guardrails, policy }: CheckInput): boolean {
+function isClear(comparison: Comparison, { window, guardrails, policy }: CheckInput): boolean {
   const { test } = comparison;
   if (!test) return false;
   const rule = readRule(comparison, policy);
@@ -19,7 +19,7 @@ function isClear(comparison: Comparison, { window, sampling, guardrails, policy 
     return isClearAmongFew(
       test.drop,
       window.totals,
-      sampling,
+      window.sampling,
       policy,
       clearAbortAlpha(window.earlier, policy),
     );

@@ -12,7 +12,8 @@ const ALPHA = { strict: 1e-5, loose: 1e-3 };
 /** Holds when replies that should have been judged are not, in one arm more than in the other. */
 export function checkScoresMissing(input: CheckInput): Hold | null {
   if (!hasEnoughScores(input)) return null;
-  const { window, sampling } = input;
+  const { window } = input;
+  const { sampling } = window;
   const { coverage, isNoisy } = scoreCoverage(window.totals, sampling);
   const test = { tolerated: TOLERATED_LOSS, alpha: isNoisy ? ALPHA.loose : ALPHA.strict };
   const missing = findGap(coverage, window.earlier.coverage[COVERED.scores], test);

@@ -1,10 +1,9 @@
-import { stepWeight } from "../../policy/ladder.ts";
 import { splitConfirmedAt } from "../count-split.ts";
 import { formatShare } from "../format.ts";
 import type { CheckInput, Hold } from "./check.ts";
 
 /** Holds when the arms are not getting their shares of the subjects. `count-split.ts` does the test, as they arrive. */
-export function checkSplitOff({ window, policy, now }: CheckInput): Hold | null {
+export function checkSplitOff({ window, now }: CheckInput): Hold | null {
   const { split } = window.totals;
   const subjects = now >= splitConfirmedAt(split) ? split.subjects : split.off;
   if (!subjects) return null;
@@ -13,6 +12,6 @@ export function checkSplitOff({ window, policy, now }: CheckInput): Hold | null 
     code: "split-off",
     message:
       `The split is off: ${formatShare(reached)} of ${reached.of} subjects reached the canary, ` +
-      `not ${stepWeight(policy, window.step)}%. Check that both variants follow the split and report every reply.`,
+      `not ${window.weight}%. Check that both variants follow the split and report every reply.`,
   };
 }

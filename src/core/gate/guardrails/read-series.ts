@@ -16,7 +16,7 @@ import type { ValueGap } from "./value-gaps.ts";
 
 const TOLERATED_LOSS = 0.05;
 
-export type CountedWindow = Pick<StepWindow, "totals" | "earlier" | "accepted">;
+export type CountedWindow = Pick<StepWindow, "totals" | "earlier" | "accepted" | "sampling">;
 
 export interface SeriesInput {
   window: CountedWindow;

@@ -1,16 +1,16 @@
 import { rmSync } from "node:fs";
 import { join } from "node:path";
-import { toMs } from "../../core/time/duration.ts";
-import { basicVariables } from "../../local/environment.ts";
-import type { Program } from "../../local/program.ts";
-import type { Scratch } from "../../local/scratch.ts";
-import type { PostgresStore } from "../manifest/manifest.ts";
+import { toMs } from "../../../core/time/duration.ts";
+import { basicVariables } from "../../../local/environment.ts";
+import type { Program } from "../../../local/program.ts";
+import type { Scratch } from "../../../local/scratch.ts";
+import type { PostgresStore } from "../../manifest/manifest.ts";
+import { requireSuccess } from "../../running/start-failure.ts";
 import { LOOPBACK } from "./ports.ts";
 import { makeDataFolder, POSTGRES_USER, type RunStep } from "./postgres-data.ts";
 import { chooseInstall, findInstalls } from "./postgres-install.ts";
 import { connectionOf, dumpOptions, readSourceFacts } from "./postgres-source.ts";
 import { awaitReady } from "./readiness.ts";
-import { requireSuccess } from "./start-failure.ts";
 
 /** The data is thrown away, so nothing is synced. With mmap, a killed server leaves no shared memory behind. */
 const SETTINGS = [

@@ -1,12 +1,12 @@
 import { createReadStream, existsSync } from "node:fs";
 import { join } from "node:path";
 import { createInterface } from "node:readline";
-import { SECOND } from "../../core/time/duration.ts";
-import { basicVariables } from "../../local/environment.ts";
-import { findProgram } from "../../local/find-program.ts";
-import { inShell } from "../../local/program.ts";
-import type { Scratch } from "../../local/scratch.ts";
-import { type Endpoint, readTraceLine } from "./endpoints.ts";
+import { SECOND } from "../../../core/time/duration.ts";
+import { basicVariables } from "../../../local/environment.ts";
+import { findProgram } from "../../../local/find-program.ts";
+import { inShell } from "../../../local/program.ts";
+import type { Scratch } from "../../../local/scratch.ts";
+import { type Endpoint, readTraceLine } from "../../audit/endpoints.ts";
 
 // Polling a process's sockets would miss a short connection. strace sees every connect(), in any language.
 

@@ -1,14 +1,15 @@
 import { z } from "zod";
+import type { Wiring } from "../api/context.ts";
 import { section } from "../core/input/issues.ts";
-import { linksOf } from "../core/rollout/links.ts";
-import type { FollowUp } from "../engine/controller/save.ts";
+import type { Driver } from "../core/rollout/driver.ts";
+import { clientTarget } from "../engine/controller/target.ts";
 import { chatConfig } from "../integrations/chat/config.ts";
 import { chatIntegration } from "../integrations/chat/index.ts";
 import { githubConfig } from "../integrations/github/config.ts";
 import { githubIntegration } from "../integrations/github/index.ts";
-import type { Integration } from "../integrations/integration.ts";
+import type { DriverIntegration, Integration } from "../integrations/integration.ts";
 import { kubernetesConfig } from "../integrations/kubernetes/config.ts";
-import { kubernetesIntegration } from "../integrations/kubernetes/index.ts";
+import { agentRolloutIntegration } from "../integrations/kubernetes/index.ts";
 import { langfuseConfig } from "../integrations/langfuse/config.ts";
 import { langfuseIntegration } from "../integrations/langfuse/index.ts";
 import { linearConfig } from "../integrations/linear/config.ts";
@@ -19,12 +20,12 @@ import { opentelemetryConfig } from "../integrations/opentelemetry/config.ts";
 import { opentelemetryIntegration } from "../integrations/opentelemetry/index.ts";
 import { prometheusIntegration } from "../integrations/prometheus/index.ts";
 import { judgeConfig } from "../judge/config.ts";
-import { judgeIntegration } from "../judge/index.ts";
+import { judgeChecks, judgeWork } from "../judge/index.ts";
 import { triageConfig } from "../triage/config.ts";
-import { triageIntegration } from "../triage/index.ts";
-import { casesConfig, casesIntegration } from "../triage/keep-cases.ts";
+import { triageWork } from "../triage/index.ts";
+import { casesConfig, createCaseKeeper } from "../triage/keep-cases.ts";
 
-// The one place where an integration is wired in: its section of the config, and its line in the list.
+// The one place where an integration or a driver is wired in: its section of the config, and its line in a list.
 
 export const integrationSections = {
   linear: linearConfig.optional(),
@@ -43,31 +44,38 @@ export const integrationSections = {
 
 type Sections = z.output<z.ZodObject<typeof integrationSections>>;
 
-/** `scoregate check` prints them in this order. */
-export function createIntegrations(config: Sections): Integration[] {
+export type Drivers = Record<Driver["kind"], DriverIntegration>;
+
+export function createDrivers(config: Sections): Drivers {
+  return {
+    clients: { target: clientTarget },
+    "agent-rollout": agentRolloutIntegration(config.kubernetes),
+  };
+}
+
+export function createWiring(config: Sections): Wiring {
   const linear = linearIntegration(config.linear, config.triage);
+  const langfuse = langfuseIntegration(config.sources.langfuse);
   const chat = chatIntegration(config.chat, { filesTickets: linear.tracker !== null });
-  const cases = casesIntegration(config.cases);
-  return [
+  // `scoregate check` prints them in this order.
+  const integrations: Integration[] = [
     linear,
-    triageIntegration({ config: config.triage, tracker: linear.tracker, chat, cases }),
-    cases,
     prometheusIntegration(config.triage.prometheus),
-    judgeIntegration(config.judge),
+    { checks: judgeChecks(config.judge) },
     opentelemetryIntegration(config.sources.opentelemetry),
-    langfuseIntegration(config.sources.langfuse),
+    langfuse,
     chat,
     githubIntegration(config.github),
     oidcIntegration(config.oidc),
-    kubernetesIntegration(config.kubernetes),
   ];
-}
-
-/** Lets each integration add its jobs to a decision's transaction. */
-export function notifyIntegrations(integrations: () => Integration[], publicUrl: () => string): FollowUp {
-  return async (transaction, decided) => {
-    const rolloutUrl = linksOf(publicUrl(), decided.rollout.id).rollout;
-    for (const integration of integrations())
-      await integration.onDecision?.(transaction, decided, rolloutUrl);
+  const cases = createCaseKeeper(config.cases);
+  const triage = triageWork({ config: config.triage, tracker: linear.tracker, chat, cases });
+  return {
+    checks: integrations.flatMap(({ checks = [] }) => checks),
+    listeners: [...integrations.flatMap(({ listener }) => listener ?? []), cases],
+    work: [...integrations.flatMap(({ work }) => work ?? []), judgeWork(config.judge), triage, cases],
+    endpoints: integrations.flatMap(({ endpoints = [] }) => endpoints),
+    readTicketStates: linear.readTicketStates,
+    sourceStatuses: langfuse.sourceStatuses,
   };
 }

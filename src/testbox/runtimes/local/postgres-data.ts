@@ -2,8 +2,8 @@ import { createHash, randomUUID } from "node:crypto";
 import { chownSync, existsSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { cacheFolder } from "../../local/cache-folder.ts";
-import type { ProgramOptions } from "../../local/program.ts";
+import { cacheFolder } from "../../../local/cache-folder.ts";
+import type { ProgramOptions } from "../../../local/program.ts";
 import { LOOPBACK } from "./ports.ts";
 import { unprivilegedUser } from "./postgres-install.ts";
 

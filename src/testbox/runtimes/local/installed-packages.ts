@@ -1,10 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { MINUTE } from "../../core/time/duration.ts";
-import { basicVariables } from "../../local/environment.ts";
-import type { Checkout } from "./checkout.ts";
-import { requireSuccess } from "./start-failure.ts";
-import type { Testbox } from "./testbox.ts";
+import { MINUTE } from "../../../core/time/duration.ts";
+import { basicVariables } from "../../../local/environment.ts";
+import { requireSuccess } from "../../running/start-failure.ts";
+import type { LocalTestbox } from "./local-testbox.ts";
 
 const LOCKFILES = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
 
@@ -12,10 +11,12 @@ const LOCKFILES = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
  * Where no service has a build, copies the node_modules that is beside the manifest. A link would be quicker,
  * but a workspace's packages would then lead back to the checkout, and both commits would run the same code.
  */
-export async function copyInstalledPackages(
-  { manifest, folder, scratch }: Testbox,
-  checkout: Checkout,
-): Promise<void> {
+export async function copyInstalledPackages({
+  manifest,
+  folder,
+  scratch,
+  checkout,
+}: LocalTestbox): Promise<void> {
   const own = dirname(join(checkout.root, checkout.manifest));
   const [from, to] = [join(own, "node_modules"), join(folder, "node_modules")];
   if (Object.values(manifest.services).some(({ build }) => build) || !existsSync(from) || existsSync(to))

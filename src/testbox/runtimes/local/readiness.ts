@@ -1,10 +1,10 @@
-import { SECOND, spellDuration, toMs } from "../../core/time/duration.ts";
-import type { Program } from "../../local/program.ts";
-import { waitUntil } from "../../local/wait-until.ts";
-import type { Ready } from "../manifest/fields.ts";
-import { isSuccess, send } from "./http.ts";
+import { SECOND, spellDuration, toMs } from "../../../core/time/duration.ts";
+import type { Program } from "../../../local/program.ts";
+import { waitUntil } from "../../../local/wait-until.ts";
+import type { Ready } from "../../manifest/fields.ts";
+import { isSuccess, send } from "../../running/http.ts";
+import { StartFailure } from "../../running/start-failure.ts";
 import { LOOPBACK, takesConnections } from "./ports.ts";
-import { StartFailure } from "./start-failure.ts";
 
 const PROBE_TIMEOUT_MS = 5 * SECOND;
 

@@ -1,12 +1,10 @@
-import { basicVariables, pickVariables, type Variables } from "../../local/environment.ts";
-import type { EnvFields } from "../manifest/fields.ts";
-import type { Manifest } from "../manifest/manifest.ts";
-import { variablesNamedIn } from "../manifest/variables.ts";
+import { basicVariables, pickVariables, type Variables } from "../../../local/environment.ts";
+import type { EnvFields } from "../../manifest/fields.ts";
+import type { Manifest } from "../../manifest/manifest.ts";
+import { variablesNamedIn } from "../../manifest/variables.ts";
+import type { Aliases } from "../runtime.ts";
 import { LOOPBACK } from "./ports.ts";
 import { postgresUrl } from "./postgres.ts";
-
-/** The address of each service, store and part of the base, by its name. */
-export type Aliases = Record<string, string>;
 
 export function aliasesOf(
   { base, stores, services }: Manifest,

@@ -1,21 +1,21 @@
 import { existsSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { MINUTE } from "../../core/time/duration.ts";
-import { inShell, type Program, type ProgramOptions } from "../../local/program.ts";
-import { traced, traceFile } from "../audit/trace.ts";
-import type { EnvFields, Service } from "../manifest/fields.ts";
-import { sourcesOf } from "../manifest/manifest.ts";
+import { MINUTE } from "../../../core/time/duration.ts";
+import { inShell, type Program, type ProgramOptions } from "../../../local/program.ts";
+import type { EnvFields, Service } from "../../manifest/fields.ts";
+import { sourcesOf } from "../../manifest/manifest.ts";
+import { requireSuccess } from "../../running/start-failure.ts";
+import { startOrder } from "../../running/start-order.ts";
 import { environmentOf } from "./aliases.ts";
+import type { LocalTestbox } from "./local-testbox.ts";
 import { startPostgres } from "./postgres.ts";
 import { awaitReady } from "./readiness.ts";
-import { requireSuccess } from "./start-failure.ts";
-import { startOrder } from "./start-order.ts";
-import type { Part, Testbox } from "./testbox.ts";
+import { traced, traceFile } from "./trace.ts";
 
 const BUILD_TIMEOUT_MS = 20 * MINUTE;
 
 /** `copied` is when the checkout's files are in the testbox. PostgreSQL does not wait for them. */
-export async function startStores(testbox: Testbox, copied?: Promise<unknown>): Promise<void> {
+export async function startStores(testbox: LocalTestbox, copied?: Promise<unknown>): Promise<void> {
   const { scratch, manifest, ports, password, seedFolders } = testbox;
   const starting = Object.entries(manifest.stores).map(([name, store]) =>
     addPart(testbox, name, async () => {
@@ -33,7 +33,7 @@ export async function startStores(testbox: Testbox, copied?: Promise<unknown>): 
   await Promise.all(starting);
 }
 
-export async function startServices(testbox: Testbox): Promise<void> {
+export async function startServices(testbox: LocalTestbox): Promise<void> {
   const { scratch, manifest, isTraced } = testbox;
   const { services } = manifest;
   // A traced program cannot use sudo or a debugger, so a build is traced only if it has a source to stay away from.
@@ -67,30 +67,31 @@ export async function startServices(testbox: Testbox): Promise<void> {
   }
 }
 
-export async function stopServices({ manifest, parts }: Testbox): Promise<void> {
+export async function stopServices({ manifest, parts }: LocalTestbox): Promise<void> {
   await Promise.all(Object.keys(manifest.services).map((name) => parts.get(name)?.program.stop()));
 }
 
 /** Before the services start again, so that the audit is of the code as it is now. */
-export function forgetConnections({ scratch, manifest }: Testbox): void {
+export function forgetConnections({ scratch, manifest }: LocalTestbox): void {
   for (const name of Object.keys(manifest.services)) {
     for (const step of ["build", "run"] as const) rmSync(traceFile(scratch, name, step), { force: true });
   }
 }
 
 async function addPart(
-  { parts }: Testbox,
+  { parts }: LocalTestbox,
   name: string,
-  start: () => Promise<Pick<Part, "program" | "how">>,
+  start: () => Promise<{ program: Program; how: string }>,
 ): Promise<void> {
   const startedAt = performance.now();
   const { program, how } = await start();
   const ms = performance.now() - startedAt;
-  parts.set(name, { name, program, how, ms, startupLog: program.output.since(0), hasBeenChecked: false });
+  const { output: log, ending } = program;
+  parts.set(name, { name, program, how, ms, log, ending, startupLog: log.since(0), hasBeenChecked: false });
 }
 
 async function startCommand(
-  testbox: Testbox,
+  testbox: LocalTestbox,
   name: string,
   service: Omit<Service, "build">,
   trace: string | null,
@@ -103,7 +104,7 @@ async function startCommand(
 }
 
 function shellOptions(
-  { folder, manifest, aliases, ports }: Testbox,
+  { folder, manifest, aliases, ports }: LocalTestbox,
   { name, command, env, trace }: { name: string; command: string; env: EnvFields; trace: string | null },
 ): ProgramOptions {
   return {

@@ -1,13 +1,13 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
-import { sourcesOf } from "../manifest/manifest.ts";
-import type { Testbox } from "../running/testbox.ts";
-import { type Audit, classifyConnections, type Declared, type DeclaredRole } from "./classify.ts";
-import { endpointOf } from "./endpoints.ts";
+import { type Audit, classifyConnections, type Declared, type DeclaredRole } from "../../audit/classify.ts";
+import { endpointOf } from "../../audit/endpoints.ts";
+import { sourcesOf } from "../../manifest/manifest.ts";
+import type { LocalTestbox } from "./local-testbox.ts";
 import { type Connections, readTrace, traceFile } from "./trace.ts";
 
 /** Returns the way to audit a testbox's connections since its services last started. */
-export function createAuditor(testbox: Testbox, whyUntraced: string | null): () => Promise<Audit> {
+export function createAuditor(testbox: LocalTestbox, whyUntraced: string | null): () => Promise<Audit> {
   if (whyUntraced !== null) return async () => ({ kind: "not-audited", why: whyUntraced });
   // A name's addresses can change while the services run, so it is looked up now and at each audit.
   const atStart = lookUpDeclared(testbox);
@@ -36,7 +36,7 @@ export function createAuditor(testbox: Testbox, whyUntraced: string | null): () 
   };
 }
 
-function lookUpDeclared({ manifest, aliases }: Testbox): Promise<Declared[]> {
+function lookUpDeclared({ manifest, aliases }: LocalTestbox): Promise<Declared[]> {
   const { base, stores, services } = manifest;
   const declare = async (
     name: string,

@@ -1,8 +1,8 @@
-import { messageOf } from "../../core/input/refusal.ts";
-import { passwordsIn } from "../../core/input/secrets.ts";
-import { SECOND } from "../../core/time/duration.ts";
-import type { Variables } from "../../local/environment.ts";
-import { StartFailure } from "./start-failure.ts";
+import { messageOf } from "../../../core/input/refusal.ts";
+import { passwordsIn } from "../../../core/input/secrets.ts";
+import { SECOND } from "../../../core/time/duration.ts";
+import type { Variables } from "../../../local/environment.ts";
+import { StartFailure } from "../../running/start-failure.ts";
 
 // The shared database that a store is copied from. It is only read.
 
@@ -16,7 +16,7 @@ export interface SourceFacts {
 }
 
 export async function readSourceFacts(store: string, url: string): Promise<SourceFacts> {
-  const { queryReadOnly } = await import("../../store/read-only-query.ts");
+  const { queryReadOnly } = await import("../../../store/read-only-query.ts");
   try {
     const { rows } = await queryReadOnly(url, FACTS, { maxRows: 1, timeoutMs: 15 * SECOND });
     return rows[0] as unknown as SourceFacts;

@@ -1,0 +1,65 @@
+import { messageOf } from "../../core/input/refusal.ts";
+import { declarationOf } from "../../core/rollout/driver.ts";
+import type { TargetReport } from "../../core/rollout/react.ts";
+import { findAgents } from "../../store/agents.ts";
+import { hasStatus } from "./api.ts";
+import { AGENT_ROLLOUT } from "./kinds.ts";
+import { beginPass, KUBERNETES, type PassParts, type Timers } from "./pass.ts";
+import { reconcile } from "./reconcile.ts";
+import { type AgentRollout, locationOf } from "./resource.ts";
+import { configMapReferences } from "./workloads/variant.ts";
+
+/** What the last pass found of a revision. With no revision, the pass failed, and this holds for any. */
+export type Reports = Map<string, { revision?: number; report: TargetReport }>;
+
+export interface ReconcileParts extends PassParts {
+  reports: Reports;
+}
+
+/** What is remembered of a resource from one pass to the next. */
+export interface ResourceMemory {
+  timers: Timers;
+  /** Those that its template uses. */
+  configMaps: string[];
+  isGone: boolean;
+}
+
+/** Runs one pass, tells the controller how it went, and returns when the next is due. */
+export async function reconcileAgent(
+  parts: ReconcileParts,
+  agent: string,
+  memory: ResourceMemory,
+): Promise<number> {
+  const { store, clock, controller, reports } = parts;
+  try {
+    return await runPass(parts, agent, memory);
+  } catch (error) {
+    if (hasStatus(error, 409)) return clock.now();
+    const note = `A call to Kubernetes failed: ${messageOf(error)}.`;
+    reports.set(agent, { report: { kind: "pending", note } });
+    const [known] = await store.read((db) => findAgents(db, [agent]));
+    if (known) await controller.reconcile(agent);
+    throw error;
+  }
+}
+
+async function runPass(parts: ReconcileParts, agent: string, memory: ResourceMemory): Promise<number> {
+  const { api, store, controller, reports } = parts;
+  const { namespace, name } = locationOf(agent);
+  const resource = await api.find<AgentRollout>(AGENT_ROLLOUT, namespace, name);
+  const [known] = await store.read((db) => findAgents(db, [agent]));
+  const declared = declarationOf(known);
+  const isGone = !resource || resource.metadata.deletionTimestamp !== undefined;
+  if (declared && (isGone || declared.uid !== resource.metadata.uid))
+    await controller.release(agent, KUBERNETES);
+  memory.isGone = isGone;
+  if (isGone) {
+    reports.delete(agent);
+    return Infinity;
+  }
+  memory.configMaps = configMapReferences(resource.spec.template.spec).map((reference) => reference.name);
+  return reconcile(beginPass(parts, agent, resource, memory.timers), async (revision, report) => {
+    reports.set(agent, { revision, report });
+    await controller.reconcile(agent);
+  });
+}

@@ -1,0 +1,13 @@
+import type { Program } from "../../../local/program.ts";
+import type { Aliases, Part, TestboxPlan } from "../runtime.ts";
+
+/** A testbox whose parts are processes on this machine. */
+export interface LocalTestbox extends TestboxPlan {
+  ports: Record<string, number>;
+  aliases: Aliases;
+  /** The password of its PostgreSQL stores. */
+  password: string;
+  /** Whether it is audited, and strace can do that here. */
+  isTraced: boolean;
+  parts: Map<string, Part & { program: Program }>;
+}

@@ -1,0 +1,67 @@
+import type { OutputTail } from "../../local/output-tail.ts";
+import type { Ending, Finished } from "../../local/program.ts";
+import type { Scratch } from "../../local/scratch.ts";
+import type { Audit } from "../audit/classify.ts";
+import type { EnvFields } from "../manifest/fields.ts";
+import type { Manifest } from "../manifest/manifest.ts";
+import type { Checkout } from "../running/checkout.ts";
+
+/** What one commit's testbox is made from. */
+export interface TestboxPlan {
+  manifest: Manifest;
+  checkout: Checkout;
+  /** It holds the copy of the commit. A runtime ends all that it started when this closes. */
+  scratch: Scratch;
+  /** The manifest's folder in the copy. */
+  folder: string;
+  /** Where a seed is looked for, in order. */
+  seedFolders: string[];
+  /** Whether its connections are to be written down. */
+  isAudited: boolean;
+}
+
+/** The address of each service, store and part of the base, by its name. */
+export type Aliases = Record<string, string>;
+
+/** A store or a service that has been started. */
+export interface Part {
+  name: string;
+  /** How it was started, for people. */
+  how: string;
+  /** How long it took to get ready. */
+  ms: number;
+  log: Pick<OutputTail, "length" | "since">;
+  /** Null while it runs. */
+  ending(): Ending | null;
+  /** What it had printed when it was ready. */
+  startupLog: string;
+  /** Checks have run since, so its log holds lines of an earlier run. */
+  hasBeenChecked: boolean;
+}
+
+export interface ExecOptions {
+  env?: EnvFields;
+  input?: string;
+  timeoutMs: number;
+  signal?: AbortSignal;
+}
+
+/**
+ * Where a testbox's stores and services run. The checks know of nothing else. A start that fails throws a
+ * `StartFailure`. A manifest that is passed again can differ from the plan's in its services' settings and its variables.
+ */
+export interface Runtime {
+  /** They are known before anything starts, and this machine can reach them. */
+  aliases: Aliases;
+  /** What has started so far, with its logs. */
+  parts: ReadonlyMap<string, Part>;
+  /** `copied` is when the commit's files are in the copy. */
+  startStores(copied?: Promise<unknown>): Promise<void>;
+  /** Builds and starts them from the copy as it is now. */
+  startServices(manifest: Manifest): Promise<void>;
+  /** Runs a shell command beside the services, with the aliases in its environment. */
+  exec(command: string, manifest: Manifest, options: ExecOptions): Promise<Finished>;
+  /** The services' connections since they last started. */
+  audit(): Promise<Audit>;
+  stopServices(): Promise<void>;
+}
