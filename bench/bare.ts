@@ -1,6 +1,6 @@
 import { DatabaseSync } from "@photostructure/sqlite";
 import pg from "pg";
-import { newInteraction } from "../src/core/evidence/interaction.ts";
+import { newInteraction } from "../src/core/measure/evidence/interaction.ts";
 import { createLog } from "../src/server/log.ts";
 import { PAGES_IN_LOG, PRAGMAS } from "../src/store/database/sqlite-file.ts";
 import { openStore } from "../src/store/store.ts";

@@ -4,7 +4,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { parse } from "csv-parse/sync";
 import { mean } from "simple-statistics";
-import { clusterOf } from "../src/core/errors/cluster.ts";
+import { clusterOf } from "../src/core/measure/errors/cluster.ts";
 
 const [folder] = process.argv.slice(2);
 if (!folder) throw new Error("Name a checkout of github.com/logpai/loghub.");

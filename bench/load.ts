@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { join } from "node:path";
 import pg from "pg";
-import { seeded } from "../src/core/simulation/random.ts";
+import { seeded } from "../src/offline/simulation/random.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { scratch } from "./process.ts";
 

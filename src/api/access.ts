@@ -1,10 +1,10 @@
 import { createHash } from "node:crypto";
 import { z } from "zod";
-import { globs, identifier, secret } from "../core/input/fields.ts";
-import { matchGlobs } from "../core/input/globs.ts";
-import { section } from "../core/input/issues.ts";
-import { Refusal } from "../core/input/refusal.ts";
-import { GATE_ACTOR } from "../core/rollout/decision.ts";
+import { GATE_ACTOR } from "../core/decide/rollout/decision.ts";
+import { globs, identifier, secret } from "../core/parsing/fields.ts";
+import { matchGlobs } from "../core/parsing/globs.ts";
+import { section } from "../core/parsing/issues.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { OidcConfig } from "../integrations/oidc/config.ts";
 
 export const ROLES = ["viewer", "reporter", "deployer", "tester", "autofix", "operator"] as const;

@@ -1,9 +1,9 @@
 import type { FastifyRequest } from "fastify";
 import { LRUCache } from "lru-cache";
-import type { AuditEntry } from "../core/audit/entry.ts";
-import { agentName } from "../core/input/fields.ts";
-import { Refusal } from "../core/input/refusal.ts";
-import { ACTIONS } from "../core/rollout/actions.ts";
+import { ACTIONS } from "../core/decide/rollout/actions.ts";
+import type { AuditEntry } from "../core/operate/audit/entry.ts";
+import { agentName } from "../core/parsing/fields.ts";
+import { Refusal } from "../core/refusal.ts";
 import { MINUTE } from "../core/time/duration.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
 import { addAuditEntry } from "../store/audit.ts";

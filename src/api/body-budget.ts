@@ -1,6 +1,6 @@
 import type { FastifyInstance, FastifyRequest } from "fastify";
-import { Refusal } from "../core/input/refusal.ts";
-import { type BodySize, MAX_VALUES } from "../core/input/values.ts";
+import { type BodySize, MAX_VALUES } from "../core/parsing/values.ts";
+import { Refusal } from "../core/refusal.ts";
 
 declare module "fastify" {
   interface FastifyRequest {

@@ -1,8 +1,8 @@
 import type { IncomingMessage, Server, ServerResponse } from "node:http";
 import type { FastifyBaseLogger, FastifyInstance } from "fastify";
 import type { ZodTypeProvider } from "fastify-type-provider-zod";
-import type { AutofixSharing } from "../core/autofix/sharing.ts";
-import type { Rollout } from "../core/rollout/rollout.ts";
+import type { Rollout } from "../core/decide/rollout/rollout.ts";
+import type { AutofixSharing } from "../core/fix/sharing.ts";
 import type { SteadyClock } from "../core/time/clock.ts";
 import type { SplitWatch } from "../engine/controller/split-watch.ts";
 import type { JobHandler } from "../engine/jobs/outcome.ts";

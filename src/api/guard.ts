@@ -1,6 +1,6 @@
 import type { FastifyReply, FastifyRequest } from "fastify";
-import { isLoopback } from "../core/input/fields.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { isLoopback } from "../core/parsing/fields.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Directory, Principal } from "./access.ts";
 import { LOCAL, requireAgent, requirePermission } from "./access.ts";
 import type { Services } from "./context.ts";

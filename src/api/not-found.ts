@@ -1,4 +1,4 @@
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { erasedIds } from "../store/erased.ts";
 import { loadInteractions } from "../store/interactions.ts";
 import type { Db } from "../store/schema.ts";

@@ -1,7 +1,7 @@
 import { STATUS_CODES } from "node:http";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { z } from "zod";
-import { Refusal, type RefusalKind } from "../core/input/refusal.ts";
+import { Refusal, type RefusalKind } from "../core/refusal.ts";
 import { DatabaseError } from "../store/database/guarded-dialect.ts";
 
 export const BODY_LIMIT_MB = 4;

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { agentName, duration, httpUrl, identifier, line, variantConfig } from "../core/input/fields.ts";
-import { section } from "../core/input/issues.ts";
-import { policyFields } from "../core/policy/policy.ts";
-import { policyOrName, SHIPPED_POLICIES } from "../core/policy/shipped.ts";
+import { policyFields } from "../core/decide/policy/policy.ts";
+import { policyOrName, SHIPPED_POLICIES } from "../core/decide/policy/shipped.ts";
+import { agentName, duration, httpUrl, identifier, line, variantConfig } from "../core/parsing/fields.ts";
+import { section } from "../core/parsing/issues.ts";
 
 const variantInput = section({ id: identifier, config: variantConfig.optional() });
 

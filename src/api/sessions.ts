@@ -1,7 +1,7 @@
 import { createHmac, hash, randomBytes } from "node:crypto";
 import type { CookieSerializeOptions } from "@fastify/cookie";
 import type { FastifyReply } from "fastify";
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { DAY, HOUR, SECOND } from "../core/time/duration.ts";
 import type { Person } from "../integrations/oidc/provider.ts";
 import { addAuditEntry } from "../store/audit.ts";

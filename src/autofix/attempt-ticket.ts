@@ -1,10 +1,10 @@
 import { join } from "node:path";
-import { type Attempt, type Draft, MAX_ATTEMPTS } from "../core/autofix/attempt.ts";
-import { describeCause } from "../core/autofix/describe.ts";
-import { hasAskedAgent, type Investigation } from "../core/autofix/investigation.ts";
-import type { RunIntent } from "../core/autofix/next-step.ts";
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
+import { type Attempt, type Draft, MAX_ATTEMPTS } from "../core/fix/attempt.ts";
+import { describeCause } from "../core/fix/describe.ts";
+import { hasAskedAgent, type Investigation } from "../core/fix/investigation.ts";
+import type { RunIntent } from "../core/fix/next-step.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
 import { diagnose } from "./diagnose.ts";
 import { applyChange } from "./draft-commit.ts";
 import { writeEvidence } from "./evidence/gather.ts";

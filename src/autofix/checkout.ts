@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { askGit, findCommit, git } from "../local/git.ts";
 
 /** What is known of the user's checkout. It is read before any agent runs, and after that only its objects are. */

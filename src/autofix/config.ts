@@ -1,10 +1,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { z } from "zod";
-import { protectList } from "../core/autofix/update-attempt.ts";
-import { duration, globs } from "../core/input/fields.ts";
-import { section } from "../core/input/issues.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { protectList } from "../core/fix/update-attempt.ts";
+import { duration, globs } from "../core/parsing/fields.ts";
+import { section } from "../core/parsing/issues.ts";
+import { Refusal } from "../core/refusal.ts";
 import { DAY, toMs } from "../core/time/duration.ts";
 import { OWN_TOKENS } from "../local/environment.ts";
 import { readYamlFile } from "../local/read-file.ts";

@@ -1,6 +1,6 @@
-import { type Diagnosis, type Investigation, SUMMARY_CHARACTERS } from "../core/autofix/investigation.ts";
-import { withoutIds } from "../core/erasure/names.ts";
-import { oneLine, printable, startOf } from "../core/input/excerpts.ts";
+import { type Diagnosis, type Investigation, SUMMARY_CHARACTERS } from "../core/fix/investigation.ts";
+import { withoutIds } from "../core/operate/erasure/names.ts";
+import { oneLine, printable, startOf } from "../core/text/excerpts.ts";
 import { causeAnswer, readAnswer } from "./agent/answer.ts";
 import { investigateBrief } from "./agent/brief.ts";
 import { checkCitations } from "./agent/citations.ts";

@@ -1,8 +1,8 @@
-import { type Draft, MAX_PATCH_BYTES } from "../core/autofix/attempt.ts";
-import type { Investigation } from "../core/autofix/investigation.ts";
-import { withoutIds } from "../core/erasure/names.ts";
-import { oneLine, startOf } from "../core/input/excerpts.ts";
-import { withShortCommits } from "../core/input/short-commit.ts";
+import { type Draft, MAX_PATCH_BYTES } from "../core/fix/attempt.ts";
+import type { Investigation } from "../core/fix/investigation.ts";
+import { withoutIds } from "../core/operate/erasure/names.ts";
+import { oneLine, startOf } from "../core/text/excerpts.ts";
+import { withShortCommits } from "../core/text/short-commit.ts";
 import { SECOND } from "../core/time/duration.ts";
 import { changeAnswer, readAnswer } from "./agent/answer.ts";
 import { fixBrief } from "./agent/brief.ts";

@@ -1,4 +1,4 @@
-import type { Draft } from "../core/autofix/attempt.ts";
+import type { Draft } from "../core/fix/attempt.ts";
 import type { PrivateGit } from "./private-git.ts";
 
 const AUTHOR = { name: "Scoregate autofix", email: "autofix@scoregate.invalid" };

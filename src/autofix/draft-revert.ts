@@ -1,7 +1,7 @@
-import { type Draft, revertBranchOf } from "../core/autofix/attempt.ts";
-import type { Suspect } from "../core/autofix/investigation.ts";
-import { oneLine, printable, startOf } from "../core/input/excerpts.ts";
-import { shortCommit } from "../core/input/short-commit.ts";
+import { type Draft, revertBranchOf } from "../core/fix/attempt.ts";
+import type { Suspect } from "../core/fix/investigation.ts";
+import { oneLine, printable, startOf } from "../core/text/excerpts.ts";
+import { shortCommit } from "../core/text/short-commit.ts";
 import { SECOND } from "../core/time/duration.ts";
 import { applyChange } from "./draft-commit.ts";
 import type { History } from "./evidence/history.ts";

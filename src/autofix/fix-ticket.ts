@@ -1,5 +1,5 @@
-import type { Draft, Prerequisite } from "../core/autofix/attempt.ts";
-import { type Investigation, whyNotToFix } from "../core/autofix/investigation.ts";
+import type { Draft, Prerequisite } from "../core/fix/attempt.ts";
+import { type Investigation, whyNotToFix } from "../core/fix/investigation.ts";
 import { CONFIG_FILE } from "./config.ts";
 import { draftChange } from "./draft-change.ts";
 import { draftRevert, planRevert, type RevertPlan } from "./draft-revert.ts";

@@ -1,4 +1,4 @@
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { basicVariables, PROXY_VARIABLES, pickVariables, type Variables } from "../local/environment.ts";
 import { findGithubRepository, type GithubRepository } from "../local/github-repository.ts";
 import type { CheckoutFacts } from "./checkout.ts";

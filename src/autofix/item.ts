@@ -1,4 +1,4 @@
-import type { Investigation } from "../core/autofix/investigation.ts";
+import type { Investigation } from "../core/fix/investigation.ts";
 
 /** What a run did with one ticket. */
 export interface Item {

@@ -1,8 +1,8 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
-import { shortCommit } from "../core/input/short-commit.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
+import { shortCommit } from "../core/text/short-commit.ts";
 import { readManifest } from "../testbox/manifest/read-manifest.ts";
 import type { CheckoutFacts } from "./checkout.ts";
 import { isOnRemoteBranch, type PushDestination } from "./git-remote.ts";

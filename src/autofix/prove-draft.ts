@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { variablesIn } from "../core/input/variables.ts";
+import { variablesIn } from "../core/parsing/variables.ts";
 import { HOUR } from "../core/time/duration.ts";
 import { basicVariables, PROXY_VARIABLES, pickVariables, type Variables } from "../local/environment.ts";
 import type { Evidence } from "../testbox/evidence.ts";

@@ -1,9 +1,9 @@
-import { type Attempt, branchOf, type Draft } from "../core/autofix/attempt.ts";
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import { oneLine, printable, startOf } from "../core/input/excerpts.ts";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
-import { createRedactor, passwordsIn, secretsOfVariables } from "../core/input/secrets.ts";
-import { shortCommit } from "../core/input/short-commit.ts";
+import { type Attempt, branchOf, type Draft } from "../core/fix/attempt.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
+import { oneLine, printable, startOf } from "../core/text/excerpts.ts";
+import { createRedactor, passwordsIn, secretsOfVariables } from "../core/text/secrets.ts";
+import { shortCommit } from "../core/text/short-commit.ts";
 import { JobFailure } from "../engine/jobs/outcome.ts";
 import { findPullOfBranch, type GithubPull } from "../integrations/github/pull-requests.ts";
 import { applyChange, commitDraft } from "./draft-commit.ts";

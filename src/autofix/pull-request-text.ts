@@ -1,10 +1,10 @@
-import type { Attempt, Draft } from "../core/autofix/attempt.ts";
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import { diagnosisBlocks, modelBlocks } from "../core/autofix/render-comment.ts";
-import { citedIds } from "../core/erasure/attempt-words.ts";
-import { withoutIds } from "../core/erasure/names.ts";
-import { startOf } from "../core/input/excerpts.ts";
-import { link, plain, ZERO_WIDTH_SPACE } from "../core/ticket/markdown.ts";
+import type { Attempt, Draft } from "../core/fix/attempt.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import { diagnosisBlocks, modelBlocks } from "../core/fix/render-comment.ts";
+import { citedIds } from "../core/operate/erasure/attempt-words.ts";
+import { withoutIds } from "../core/operate/erasure/names.ts";
+import { link, plain, ZERO_WIDTH_SPACE } from "../core/report/ticket/markdown.ts";
+import { startOf } from "../core/text/excerpts.ts";
 import { isTestboxManifest, isTestFile } from "./file-kinds.ts";
 import type { ChangedFile } from "./guardrails/changed-files.ts";
 

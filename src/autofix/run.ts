@@ -1,8 +1,8 @@
-import type { Prerequisite } from "../core/autofix/attempt.ts";
-import { type NextStep, nextStep, type RunIntent } from "../core/autofix/next-step.ts";
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import { matchGlobs } from "../core/input/globs.ts";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
+import type { Prerequisite } from "../core/fix/attempt.ts";
+import { type NextStep, nextStep, type RunIntent } from "../core/fix/next-step.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import { matchGlobs } from "../core/parsing/globs.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
 import type { RemoteOptions } from "../local/remote.ts";
 import { checkPreset } from "./agent/presets.ts";
 import { attemptTicket } from "./attempt-ticket.ts";

@@ -1,11 +1,11 @@
 import { randomUUID } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type Attempt, CLAIM_MS } from "../core/autofix/attempt.ts";
-import type { RunIntent } from "../core/autofix/next-step.ts";
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import type { TicketEvidence } from "../core/autofix/ticket-evidence.ts";
-import type { AttemptUpdate } from "../core/autofix/update-attempt.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { type Attempt, CLAIM_MS } from "../core/fix/attempt.ts";
+import type { RunIntent } from "../core/fix/next-step.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import type { TicketEvidence } from "../core/fix/ticket-evidence.ts";
+import type { AttemptUpdate } from "../core/fix/update-attempt.ts";
+import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../core/time/duration.ts";
 import type { ClaimAnswer } from "../engine/attempts.ts";
 import { connect, type RemoteOptions, ticketPath } from "../local/remote.ts";

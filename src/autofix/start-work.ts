@@ -1,6 +1,6 @@
-import type { Investigation } from "../core/autofix/investigation.ts";
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import type { TicketEvidence } from "../core/autofix/ticket-evidence.ts";
+import type { Investigation } from "../core/fix/investigation.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import type { TicketEvidence } from "../core/fix/ticket-evidence.ts";
 import { evidenceFiles, gather } from "./evidence/gather.ts";
 import { type History, readHistory } from "./evidence/history.ts";
 import { readTeamSources } from "./evidence/team-sources.ts";

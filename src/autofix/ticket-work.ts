@@ -1,6 +1,6 @@
-import type { QueuedTicket } from "../core/autofix/queued-ticket.ts";
-import type { TicketEvidence } from "../core/autofix/ticket-evidence.ts";
-import { oneLine, printable, startOf } from "../core/input/excerpts.ts";
+import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
+import type { TicketEvidence } from "../core/fix/ticket-evidence.ts";
+import { oneLine, printable, startOf } from "../core/text/excerpts.ts";
 import { toMs } from "../core/time/duration.ts";
 import type { Variables } from "../local/environment.ts";
 import { type Finished, inShell } from "../local/program.ts";

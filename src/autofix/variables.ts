@@ -1,5 +1,5 @@
-import { Refusal } from "../core/input/refusal.ts";
-import { variablesIn } from "../core/input/variables.ts";
+import { variablesIn } from "../core/parsing/variables.ts";
+import { Refusal } from "../core/refusal.ts";
 import { OWN_TOKENS, pickVariables, type Variables } from "../local/environment.ts";
 import { variablesNamedIn } from "../testbox/manifest/variables.ts";
 import { type AutofixConfig, CONFIG_FILE } from "./config.ts";

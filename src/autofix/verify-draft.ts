@@ -1,5 +1,5 @@
-import type { Draft } from "../core/autofix/attempt.ts";
-import { startOf } from "../core/input/excerpts.ts";
+import type { Draft } from "../core/fix/attempt.ts";
+import { startOf } from "../core/text/excerpts.ts";
 import { commitDraft, type DraftCommit } from "./draft-commit.ts";
 import { TESTBOX_FILE } from "./guardrails/testbox-manifest.ts";
 import { readFileAt } from "./private-git.ts";

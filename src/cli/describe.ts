@@ -1,7 +1,7 @@
 import type { GuardrailView } from "../api/views/guardrails.ts";
 import type { DecisionView, FreezeView, JobView, RolloutDetail, RolloutView } from "../api/views/schemas.ts";
-import { describeFreeze } from "../core/rollout/freeze.ts";
-import { hasEnded, isLive } from "../core/rollout/rollout.ts";
+import { describeFreeze } from "../core/decide/rollout/freeze.ts";
+import { hasEnded, isLive } from "../core/decide/rollout/rollout.ts";
 import { SECOND, spellDuration } from "../core/time/duration.ts";
 import { paint, progressBar } from "./output.ts";
 

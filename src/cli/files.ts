@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import { variantConfigFile } from "../core/input/fields.ts";
-import { type Policy, policySchema } from "../core/policy/policy.ts";
-import { SHIPPED_POLICIES, shippedPolicy } from "../core/policy/shipped.ts";
+import { type Policy, policySchema } from "../core/decide/policy/policy.ts";
+import { SHIPPED_POLICIES, shippedPolicy } from "../core/decide/policy/shipped.ts";
+import { variantConfigFile } from "../core/parsing/fields.ts";
 import { readYamlFile } from "../local/read-file.ts";
 
 export const MAX_EXPORT_MB = 500;

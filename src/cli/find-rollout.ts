@@ -1,5 +1,5 @@
 import type { AgentView, RolloutDetail, RolloutView } from "../api/views/schemas.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { agentPath, type Remote } from "../local/remote.ts";
 import type { Page } from "../store/page.ts";
 

@@ -1,7 +1,7 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import type { RolloutDetail } from "../api/views/schemas.ts";
-import type { Source } from "../core/rollout/rollout.ts";
-import { link, plain } from "../core/ticket/markdown.ts";
+import type { Source } from "../core/decide/rollout/rollout.ts";
+import { link, plain } from "../core/report/ticket/markdown.ts";
 
 /** Under these events GITHUB_SHA is the default branch's newest commit, whatever they are about. */
 interface EarlierRun {

@@ -1,5 +1,5 @@
 #!/usr/bin/env node
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { EXIT } from "./exit.ts";
 
 // SIGHUP asks a server to read its config again, and would end one that is still loading, so this comes first.

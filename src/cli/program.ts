@@ -1,5 +1,5 @@
 import { Command, Option } from "commander";
-import type { Action } from "../core/rollout/actions.ts";
+import type { Action } from "../core/decide/rollout/actions.ts";
 import { lazily, localCommand, remoteCommand } from "./command-kinds.ts";
 import { addTestboxCommands } from "./testbox-program.ts";
 import { VERSION } from "./version.ts";

@@ -1,4 +1,4 @@
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 
 const LOOPBACK = "localhost,127.0.0.1,[::1]";
 

@@ -1,7 +1,7 @@
-import { formatShare } from "../core/gate/format.ts";
-import type { GuardrailCase, LadderSummary, Plan, SimulatedCase } from "../core/simulation/simulate.ts";
-import type { PropertyCase, WorldCase } from "../core/simulation/simulate-worlds.ts";
+import { formatShare } from "../core/decide/gate/format.ts";
 import { SECOND, spellDuration } from "../core/time/duration.ts";
+import type { GuardrailCase, LadderSummary, Plan, SimulatedCase } from "../offline/simulation/simulate.ts";
+import type { PropertyCase, WorldCase } from "../offline/simulation/simulate-worlds.ts";
 import { columns } from "./output.ts";
 
 type Column<Row> = [title: string, cell: (row: Row) => string | number];

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DecisionView, RolloutDetail, RolloutView } from "../api/views/schemas.ts";
-import { Refusal } from "../core/input/refusal.ts";
-import { hasEnded } from "../core/rollout/rollout.ts";
+import { hasEnded } from "../core/decide/rollout/rollout.ts";
+import { Refusal } from "../core/refusal.ts";
 import { MINUTE } from "../core/time/duration.ts";
 import type { Remote } from "../local/remote.ts";
 import { describeDecision, describeProgress } from "./describe.ts";

@@ -1,4 +1,4 @@
-import type { Arm, ByArm, Split } from "../core/split/split.ts";
+import type { Arm, ByArm, Split } from "../core/decide/split/split.ts";
 import { type AgentEndpoint, call, Refused } from "./call.ts";
 
 const SEND_EVERY_MS = 1000;

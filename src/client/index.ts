@@ -1,4 +1,4 @@
-import { type Assignment, assign, type Variant, wantsTranscript } from "../core/split/split.ts";
+import { type Assignment, assign, type Variant, wantsTranscript } from "../core/decide/split/split.ts";
 import { countAssignments } from "./assignment-counter.ts";
 import { within } from "./call.ts";
 import { createOutbox } from "./outbox.ts";
@@ -11,7 +11,7 @@ import {
 } from "./reports.ts";
 import { pollSplit } from "./split-poller.ts";
 
-export { type Assignment, isSampled, type Variant } from "../core/split/split.ts";
+export { type Assignment, isSampled, type Variant } from "../core/decide/split/split.ts";
 export type { ErrorReport, InteractionReport, ScoreReport } from "./reports.ts";
 
 const DEFAULT_TIMEOUT_MS = 5000;

@@ -1,4 +1,4 @@
-import type { Split } from "../core/split/split.ts";
+import type { Split } from "../core/decide/split/split.ts";
 import { type AgentEndpoint, backoff, call, Refused } from "./call.ts";
 import { startStopwatch } from "./stopwatch.ts";
 

@@ -1,18 +1,18 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { type Attempt, CLAIM_MS, enteredStateAt, withLapsedClaim } from "../core/autofix/attempt.ts";
-import { type AttemptHistory, nextStep, type RunIntent } from "../core/autofix/next-step.ts";
-import { newAttempt } from "../core/autofix/update-attempt.ts";
+import { type Attempt, CLAIM_MS, enteredStateAt, withLapsedClaim } from "../core/fix/attempt.ts";
+import { type AttemptHistory, nextStep, type RunIntent } from "../core/fix/next-step.ts";
+import { newAttempt } from "../core/fix/update-attempt.ts";
 import {
   citedIds,
   fixedTextOf,
   possibleIdsInAttempt,
   withoutCitations,
   withoutIdsInSummaries,
-} from "../core/erasure/attempt-words.ts";
-import { eraseInAttempt } from "../core/erasure/erase.ts";
-import { possibleIds } from "../core/erasure/names.ts";
-import { Refusal } from "../core/input/refusal.ts";
+} from "../core/operate/erasure/attempt-words.ts";
+import { eraseInAttempt } from "../core/operate/erasure/erase.ts";
+import { possibleIds } from "../core/operate/erasure/names.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Clock } from "../core/time/clock.ts";
 import { attemptsOfTicket, findAttempt, removeAttempt, saveAttempt } from "../store/attempts.ts";
 import { addAuditEntry } from "../store/audit.ts";

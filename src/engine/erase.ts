@@ -1,6 +1,6 @@
-import { newAlias } from "../core/erasure/digests.ts";
-import { namesSubject } from "../core/erasure/names.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { newAlias } from "../core/operate/erasure/digests.ts";
+import { namesSubject } from "../core/operate/erasure/names.ts";
+import { Refusal } from "../core/refusal.ts";
 import { inBatches } from "../core/time/slices.ts";
 import { noteErasedSubject } from "../store/erased.ts";
 import {

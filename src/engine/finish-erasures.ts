@@ -1,5 +1,5 @@
-import { templateDigest } from "../core/erasure/digests.ts";
-import type { Forgotten } from "../core/erasure/erase.ts";
+import { templateDigest } from "../core/operate/erasure/digests.ts";
+import type { Forgotten } from "../core/operate/erasure/erase.ts";
 import type { Clock } from "../core/time/clock.ts";
 import { lastErasure, listMarked, notePurgeDue, removeMarked } from "../store/erasure.ts";
 import { forgetInAgent } from "../store/forget.ts";

@@ -1,7 +1,7 @@
-import { commandFor } from "../core/input/command.ts";
-import { Refusal } from "../core/input/refusal.ts";
-import type { AgentState } from "../core/rollout/agent.ts";
-import { checkDriverCan } from "../core/rollout/driver.ts";
+import type { AgentState } from "../core/decide/rollout/agent.ts";
+import { checkDriverCan } from "../core/decide/rollout/driver.ts";
+import { Refusal } from "../core/refusal.ts";
+import { commandFor } from "../core/text/command.ts";
 import type { Clock } from "../core/time/clock.ts";
 import { findAgentState, unknownAgent } from "../store/agents.ts";
 import { addAuditEntry } from "../store/audit.ts";

@@ -1,6 +1,8 @@
-import { findConcentrations, toolsCalledIn } from "../core/autofix/concentration.ts";
-import { type Concentration, LIST_LENGTH } from "../core/autofix/investigation.ts";
-import { readStackFrames } from "../core/autofix/stack-frames.ts";
+import { categoryOf, meanScore } from "../core/decide/gate/count-scores.ts";
+import type { Rollout } from "../core/decide/rollout/rollout.ts";
+import { findConcentrations, toolsCalledIn } from "../core/fix/concentration.ts";
+import { type Concentration, LIST_LENGTH } from "../core/fix/investigation.ts";
+import { readStackFrames } from "../core/fix/stack-frames.ts";
 import {
   asCommit,
   commitOfCanary,
@@ -9,11 +11,9 @@ import {
   type TicketEvidence,
   type TranscriptEvidence,
   withoutTexts,
-} from "../core/autofix/ticket-evidence.ts";
-import type { Interaction, InteractionError } from "../core/evidence/interaction.ts";
-import { partsOf } from "../core/findings/finding-key.ts";
-import { categoryOf, meanScore } from "../core/gate/count-scores.ts";
-import type { Rollout } from "../core/rollout/rollout.ts";
+} from "../core/fix/ticket-evidence.ts";
+import type { Interaction, InteractionError } from "../core/measure/evidence/interaction.ts";
+import { partsOf } from "../core/report/findings/finding-key.ts";
 import { findAgentState } from "../store/agents.ts";
 import { listServed } from "../store/interactions.ts";
 import { getRollout, newestRollout } from "../store/rollouts.ts";

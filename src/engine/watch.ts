@@ -1,7 +1,7 @@
-import type { Interaction } from "../core/evidence/interaction.ts";
-import { readWatch } from "../core/gate/watch.ts";
-import type { Rollout } from "../core/rollout/rollout.ts";
-import { isNews, isWatchedNow } from "../core/rollout/watch.ts";
+import { readWatch } from "../core/decide/gate/watch.ts";
+import type { Rollout } from "../core/decide/rollout/rollout.ts";
+import { isNews, isWatchedNow } from "../core/decide/rollout/watch.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
 import { SECOND } from "../core/time/duration.ts";
 import { createTask } from "../core/time/task.ts";
 import { findAgents } from "../store/agents.ts";

@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from "node:http";
 import type { z } from "zod";
-import type { BodySize } from "../core/input/values.ts";
+import type { BodySize } from "../core/parsing/values.ts";
 import type { ServerParts } from "./server-parts.ts";
 
 /** A POST route in an outside service's own protocol. It gets the body as it was sent. */

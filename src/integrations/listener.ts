@@ -1,4 +1,4 @@
-import type { Attempt } from "../core/autofix/attempt.ts";
+import type { Attempt } from "../core/fix/attempt.ts";
 import type { Decided } from "../engine/controller/save.ts";
 import type { Transaction } from "../store/store.ts";
 

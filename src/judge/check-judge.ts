@@ -1,7 +1,7 @@
-import { isClearlyLower } from "../core/judging/control-rounds.ts";
-import { BAD_TEST_TRANSCRIPT, TEST_TRANSCRIPT } from "../core/judging/prompts.ts";
-import type { Quality } from "../core/policy/scale.ts";
-import type { Message } from "../core/transcript/message.ts";
+import type { Quality } from "../core/decide/policy/scale.ts";
+import { isClearlyLower } from "../core/measure/judging/control-rounds.ts";
+import { BAD_TEST_TRANSCRIPT, TEST_TRANSCRIPT } from "../core/measure/judging/prompts.ts";
+import type { Message } from "../core/measure/transcript/message.ts";
 import type { Judge, JudgeConfig } from "./config.ts";
 import { createPanel } from "./panel.ts";
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { duration, httpUrl, identifier, secret } from "../core/input/fields.ts";
-import { section } from "../core/input/issues.ts";
+import { duration, httpUrl, identifier, secret } from "../core/parsing/fields.ts";
+import { section } from "../core/parsing/issues.ts";
 import { DEFAULT_MODELS, PROVIDERS } from "../integrations/models/config.ts";
 
 const ROLES = [

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { describeBlindPanel } from "../core/judging/blind-panel.ts";
-import { type ControlRecord, NO_CONTROLS } from "../core/judging/control-rounds.ts";
+import { describeBlindPanel } from "../core/measure/judging/blind-panel.ts";
+import { type ControlRecord, NO_CONTROLS } from "../core/measure/judging/control-rounds.ts";
 import type { Db } from "../store/schema.ts";
 import { storedBlindPanel } from "../store/server-state.ts";
 import type { Store } from "../store/store.ts";

@@ -3,11 +3,11 @@ import {
   type ControlOutcome,
   isClearlyLower,
   isInRound,
-} from "../core/judging/control-rounds.ts";
-import type { JudgeVerdict, PanelResult } from "../core/judging/evaluation.ts";
-import { makeControl } from "../core/judging/make-control.ts";
+} from "../core/measure/judging/control-rounds.ts";
+import type { JudgeVerdict, PanelResult } from "../core/measure/judging/evaluation.ts";
+import { makeControl } from "../core/measure/judging/make-control.ts";
+import type { Message } from "../core/measure/transcript/message.ts";
 import type { Clock } from "../core/time/clock.ts";
-import type { Message } from "../core/transcript/message.ts";
 import type { Store } from "../store/store.ts";
 import { idsWithTranscripts, transcriptsAround } from "../store/transcripts.ts";
 import { addUsage } from "../store/usage.ts";

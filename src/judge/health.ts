@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import type { JudgeHealth } from "../core/judging/warnings.ts";
+import type { JudgeHealth } from "../core/measure/judging/warnings.ts";
 import { storedPanelFault } from "../store/server-state.ts";
 import type { Store } from "../store/store.ts";
 import { type StoredValue, storedValue } from "../store/stored-values.ts";

@@ -1,4 +1,4 @@
-import type { JudgeHealth } from "../core/judging/warnings.ts";
+import type { JudgeHealth } from "../core/measure/judging/warnings.ts";
 import { toMs } from "../core/time/duration.ts";
 import type { Question } from "../integrations/models/call-model.ts";
 import type { ModelFailure } from "../integrations/models/failure.ts";

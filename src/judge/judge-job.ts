@@ -1,8 +1,8 @@
-import { compareVerdicts } from "../core/judging/calibration.ts";
-import type { PanelResult } from "../core/judging/evaluation.ts";
-import { isThinned } from "../core/judging/thinning.ts";
-import { BUDGET_SPENT, describeOut } from "../core/judging/warnings.ts";
-import { position } from "../core/split/hash.ts";
+import { position } from "../core/decide/split/hash.ts";
+import { compareVerdicts } from "../core/measure/judging/calibration.ts";
+import type { PanelResult } from "../core/measure/judging/evaluation.ts";
+import { isThinned } from "../core/measure/judging/thinning.ts";
+import { BUDGET_SPENT, describeOut } from "../core/measure/judging/warnings.ts";
 import type { Clock } from "../core/time/clock.ts";
 import { MINUTE, toMs } from "../core/time/duration.ts";
 import type { Intake } from "../engine/intake/intake.ts";

@@ -1,4 +1,6 @@
-import { meanScore } from "../core/gate/count-scores.ts";
+import { meanScore } from "../core/decide/gate/count-scores.ts";
+import type { Scale } from "../core/decide/policy/policy.ts";
+import { toNumber } from "../core/decide/policy/scale.ts";
 import {
   askedEvaluation,
   type Category,
@@ -6,13 +8,11 @@ import {
   type Evaluation,
   type JudgeVerdict,
   type PanelResult,
-} from "../core/judging/evaluation.ts";
-import { lenientEvaluation } from "../core/judging/lenient-evaluation.ts";
-import { classifierPrompt, judgePrompt, TEST_TRANSCRIPT } from "../core/judging/prompts.ts";
-import type { Scale } from "../core/policy/policy.ts";
-import { toNumber } from "../core/policy/scale.ts";
-import type { Message } from "../core/transcript/message.ts";
-import { whyUnreadable } from "../core/transcript/message.ts";
+} from "../core/measure/judging/evaluation.ts";
+import { lenientEvaluation } from "../core/measure/judging/lenient-evaluation.ts";
+import { classifierPrompt, judgePrompt, TEST_TRANSCRIPT } from "../core/measure/judging/prompts.ts";
+import type { Message } from "../core/measure/transcript/message.ts";
+import { whyUnreadable } from "../core/measure/transcript/message.ts";
 import type { Question } from "../integrations/models/call-model.ts";
 import type { ModelAnswer } from "../integrations/models/provider.ts";
 import type { Judge, JudgeConfig } from "./config.ts";

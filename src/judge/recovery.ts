@@ -1,4 +1,4 @@
-import { BUDGET_SPENT, describeOut } from "../core/judging/warnings.ts";
+import { BUDGET_SPENT, describeOut } from "../core/measure/judging/warnings.ts";
 import { MINUTE } from "../core/time/duration.ts";
 import { createTask } from "../core/time/task.ts";
 import type { Stop } from "../integrations/background-work.ts";

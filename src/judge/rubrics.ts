@@ -1,10 +1,10 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { suggest } from "../core/input/issues.ts";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
-import { CATEGORIES } from "../core/judging/evaluation.ts";
-import type { Rubrics } from "../core/judging/prompts.ts";
+import { CATEGORIES } from "../core/measure/judging/evaluation.ts";
+import type { Rubrics } from "../core/measure/judging/prompts.ts";
+import { suggest } from "../core/parsing/issues.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
 
 /** The shipped rubrics, and over them any `CATEGORY.md` in the user's folder. */
 export function loadRubrics(folder: string | undefined): Rubrics {

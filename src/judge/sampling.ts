@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { type Judging, judgeRate } from "../core/split/judging.ts";
-import { isSampled, type Split } from "../core/split/split.ts";
+import { type Judging, judgeRate } from "../core/decide/split/judging.ts";
+import { isSampled, type Split } from "../core/decide/split/split.ts";
 import { toMs } from "../core/time/duration.ts";
 import type { KeepTranscripts } from "../engine/intake/intake.ts";
 import { defineJob, type JobType } from "../engine/jobs/define-job.ts";

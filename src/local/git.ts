@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { MINUTE } from "../core/time/duration.ts";
 import type { Variables } from "./environment.ts";
 

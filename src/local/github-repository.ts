@@ -1,5 +1,5 @@
-import { httpUrl } from "../core/input/fields.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { httpUrl } from "../core/parsing/fields.ts";
+import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../core/time/duration.ts";
 import { JobFailure } from "../engine/jobs/outcome.ts";
 import { connectGithub, type GithubCall } from "../integrations/github/api.ts";

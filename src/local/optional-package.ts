@@ -1,4 +1,4 @@
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 
 /** Loads one of the optional peer dependencies, which only some commands need and the server never does. */
 export async function loadOptional<Module>(

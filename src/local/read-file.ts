@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import type { z } from "zod";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
-import { parseYaml, type YamlFile } from "../core/input/yaml.ts";
+import { parseYaml, type YamlFile } from "../core/parsing/yaml.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
 
 const MAX_YAML_MB = 1;
 

@@ -1,4 +1,4 @@
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../core/time/duration.ts";
 import type { Page } from "../store/page.ts";
 

@@ -1,4 +1,4 @@
-import { messageOf } from "../core/input/refusal.ts";
+import { messageOf } from "../core/refusal.ts";
 import { SECOND } from "../core/time/duration.ts";
 import type { ConfigCheck } from "../integrations/config-check.ts";
 import { tryDatabase } from "../store/store.ts";

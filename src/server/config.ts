@@ -1,9 +1,9 @@
 import { z } from "zod";
 import { tokensConfig } from "../api/access.ts";
-import { autofixSharing } from "../core/autofix/sharing.ts";
-import { duration, httpUrl, isLoopback } from "../core/input/fields.ts";
-import { section } from "../core/input/issues.ts";
-import { Refusal } from "../core/input/refusal.ts";
+import { autofixSharing } from "../core/fix/sharing.ts";
+import { duration, httpUrl, isLoopback } from "../core/parsing/fields.ts";
+import { section } from "../core/parsing/issues.ts";
+import { Refusal } from "../core/refusal.ts";
 import { DAY, toMs } from "../core/time/duration.ts";
 import { integrationSections } from "./wiring.ts";
 

@@ -1,5 +1,5 @@
 import { type DestinationStream, type Logger, pino } from "pino";
-import { messageOf } from "../core/input/refusal.ts";
+import { messageOf } from "../core/refusal.ts";
 
 /** JSON lines. Of an error only the message and stack are kept: its other fields can hold a query's values. */
 export function createLog(level: string, destination?: DestinationStream): Logger {

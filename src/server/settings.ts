@@ -3,7 +3,7 @@ import pLimit from "p-limit";
 import { createDirectory } from "../api/access.ts";
 import type { Settings, Wiring } from "../api/context.ts";
 import { endDisallowedSessions } from "../api/sessions.ts";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
 import { SERVER_ACTOR } from "../engine/controller/freeze-all.ts";
 import type { JobHandler } from "../engine/jobs/outcome.ts";
 import type { BackgroundWork } from "../integrations/background-work.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
 import type { Wiring } from "../api/context.ts";
-import { section } from "../core/input/issues.ts";
-import type { Driver } from "../core/rollout/driver.ts";
+import type { Driver } from "../core/decide/rollout/driver.ts";
+import { section } from "../core/parsing/issues.ts";
 import { clientTarget } from "../engine/controller/target.ts";
 import { chatConfig } from "../integrations/chat/config.ts";
 import { chatIntegration } from "../integrations/chat/index.ts";

@@ -1,9 +1,9 @@
 import { type RawBuilder, sql } from "kysely";
-import type { Interaction } from "../core/evidence/interaction.ts";
-import { OVERFLOW } from "../core/gate/totals.ts";
-import type { ReplyCount } from "../core/health/health.ts";
-import { replyCountOf } from "../core/health/health.ts";
-import type { Scale } from "../core/policy/policy.ts";
+import { OVERFLOW } from "../core/decide/gate/totals.ts";
+import type { Scale } from "../core/decide/policy/policy.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
+import type { ReplyCount } from "../core/measure/health/health.ts";
+import { replyCountOf } from "../core/measure/health/health.ts";
 import { HOUR } from "../core/time/duration.ts";
 import { among, upsert } from "./database/statements.ts";
 import type { OfAgent } from "./interactions.ts";

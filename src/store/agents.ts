@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import { Refusal } from "../core/input/refusal.ts";
-import type { Agent, AgentState } from "../core/rollout/agent.ts";
-import { isLive, type Rollout } from "../core/rollout/rollout.ts";
-import { trafficWarning } from "../core/rollout/withdrawal.ts";
+import type { Agent, AgentState } from "../core/decide/rollout/agent.ts";
+import { isLive, type Rollout } from "../core/decide/rollout/rollout.ts";
+import { trafficWarning } from "../core/decide/rollout/withdrawal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { among } from "./database/statements.ts";
 import type { JsonCodec } from "./json-cache.ts";
 import { toRollout } from "./rollouts.ts";

@@ -3,7 +3,7 @@ import {
   type AgreementCount,
   DAYS_SHOWN,
   summarizeAgreement,
-} from "../core/judging/calibration.ts";
+} from "../core/measure/judging/calibration.ts";
 import { DAY } from "../core/time/duration.ts";
 import { among, upsert } from "./database/statements.ts";
 import type { Db, Tables, WritableDb } from "./schema.ts";

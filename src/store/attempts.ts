@@ -1,4 +1,4 @@
-import { type Attempt, enteredStateAt } from "../core/autofix/attempt.ts";
+import { type Attempt, enteredStateAt } from "../core/fix/attempt.ts";
 import { upsert } from "./database/statements.ts";
 import type { Db, WritableDb } from "./schema.ts";
 

@@ -1,4 +1,4 @@
-import { AUDIT_DAYS, type AuditEntry } from "../core/audit/entry.ts";
+import { AUDIT_DAYS, type AuditEntry } from "../core/operate/audit/entry.ts";
 import { DAY } from "../core/time/duration.ts";
 import { among } from "./database/statements.ts";
 import { findOwners, noteOwners } from "./owners.ts";

@@ -1,4 +1,4 @@
-import type { KeptCase } from "../core/cases/kept-case.ts";
+import type { KeptCase } from "../core/prove/cases/kept-case.ts";
 import { noteOwners } from "./owners.ts";
 import { type Page, type PageRequest, readCursor, toPage } from "./page.ts";
 import type { Db, WritableDb } from "./schema.ts";

@@ -1,5 +1,5 @@
-import type { Cluster } from "../core/errors/cluster.ts";
-import type { KnownCluster } from "../core/ticket/rollback-data.ts";
+import type { Cluster } from "../core/measure/errors/cluster.ts";
+import type { KnownCluster } from "../core/report/ticket/rollback-data.ts";
 import { among, upsert } from "./database/statements.ts";
 import { inOrderServed, type ServedCursor, type ServedRange } from "./interactions.ts";
 import type { Db, WritableDb } from "./schema.ts";

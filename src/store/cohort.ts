@@ -1,5 +1,5 @@
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { Interaction } from "../core/evidence/interaction.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
 import { IS_FAILURE, isInCluster, toInteraction } from "./interactions.ts";
 import type { Page, PageRequest } from "./page.ts";
 import { readCursor, toPage } from "./page.ts";

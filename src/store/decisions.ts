@@ -1,5 +1,5 @@
-import type { Decision } from "../core/rollout/decision.ts";
-import type { Rollout } from "../core/rollout/rollout.ts";
+import type { Decision } from "../core/decide/rollout/decision.ts";
+import type { Rollout } from "../core/decide/rollout/rollout.ts";
 import { among } from "./database/statements.ts";
 import { type Page, type PageRequest, readSeq, toPage } from "./page.ts";
 import { toRollout } from "./rollouts.ts";

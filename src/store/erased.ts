@@ -1,4 +1,4 @@
-import { interactionDigest, subjectDigest } from "../core/erasure/digests.ts";
+import { interactionDigest, subjectDigest } from "../core/operate/erasure/digests.ts";
 import { rowsByKey, upsert } from "./database/statements.ts";
 import type { Db, WritableDb } from "./schema.ts";
 

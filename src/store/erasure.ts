@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { Expression, SqlBool } from "kysely";
 import { sql } from "kysely";
-import { subjectDigest, templateDigest } from "../core/erasure/digests.ts";
-import { erasedInteraction } from "../core/erasure/erase.ts";
-import { namesSubject } from "../core/erasure/names.ts";
-import type { Interaction } from "../core/evidence/interaction.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
+import { subjectDigest, templateDigest } from "../core/operate/erasure/digests.ts";
+import { erasedInteraction } from "../core/operate/erasure/erase.ts";
+import { namesSubject } from "../core/operate/erasure/names.ts";
 import { agentNames } from "./agents.ts";
 import { among, isPostgres } from "./database/statements.ts";
 import { noteErasedIds } from "./erased.ts";

@@ -1,13 +1,13 @@
 import { type SelectQueryBuilder, sql } from "kysely";
-import { forgetInObservation } from "../core/erasure/erase.ts";
+import { forgetInObservation } from "../core/operate/erasure/erase.ts";
 import type {
   Finding,
   FindingObservation,
   FindingState,
   Tracked,
   Tracking,
-} from "../core/findings/finding.ts";
-import { isSettled } from "../core/findings/finding.ts";
+} from "../core/report/findings/finding.ts";
+import { isSettled } from "../core/report/findings/finding.ts";
 import { inBatches } from "../core/time/slices.ts";
 import { among, upsert } from "./database/statements.ts";
 import { noteExamples } from "./owners.ts";

@@ -1,14 +1,18 @@
 import { isDeepStrictEqual } from "node:util";
 import { type Expression, type SqlBool, sql } from "kysely";
-import type { AuditEntry } from "../core/audit/entry.ts";
-import type { Attempt } from "../core/autofix/attempt.ts";
-import { subjectDigest } from "../core/erasure/digests.ts";
-import type { Forgotten } from "../core/erasure/erase.ts";
-import { eraseInAttempt, forgetInObservation, forgetInRollbackTicket } from "../core/erasure/erase.ts";
-import { namesSubject } from "../core/erasure/names.ts";
-import type { Presentation } from "../core/findings/finding-ticket.ts";
-import { wordFindingTicket } from "../core/findings/finding-ticket.ts";
-import type { TicketText } from "../core/ticket/ticket.ts";
+import type { Attempt } from "../core/fix/attempt.ts";
+import type { AuditEntry } from "../core/operate/audit/entry.ts";
+import { subjectDigest } from "../core/operate/erasure/digests.ts";
+import type { Forgotten } from "../core/operate/erasure/erase.ts";
+import {
+  eraseInAttempt,
+  forgetInObservation,
+  forgetInRollbackTicket,
+} from "../core/operate/erasure/erase.ts";
+import { namesSubject } from "../core/operate/erasure/names.ts";
+import type { Presentation } from "../core/report/findings/finding-ticket.ts";
+import { wordFindingTicket } from "../core/report/findings/finding-ticket.ts";
+import type { TicketText } from "../core/report/ticket/ticket.ts";
 import { attemptsOfAgent, findAttempt, replaceAttempt } from "./attempts.ts";
 import { findFinding } from "./findings.ts";
 import type { WritableDb } from "./schema.ts";

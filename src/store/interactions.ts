@@ -1,10 +1,10 @@
 import type { Expression, SqlBool } from "kysely";
 import { type SelectQueryBuilder, sql } from "kysely";
-import type { Interaction } from "../core/evidence/interaction.ts";
-import { ANY_ERROR, FAILED } from "../core/gate/clusters.ts";
-import { meanScore } from "../core/gate/count-scores.ts";
-import type { Scale } from "../core/policy/policy.ts";
-import { directionOf } from "../core/policy/scale.ts";
+import { ANY_ERROR, FAILED } from "../core/decide/gate/clusters.ts";
+import { meanScore } from "../core/decide/gate/count-scores.ts";
+import type { Scale } from "../core/decide/policy/policy.ts";
+import { directionOf } from "../core/decide/policy/scale.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
 import { rowsByKey, upsert } from "./database/statements.ts";
 import type { Db, Tables, WritableDb } from "./schema.ts";
 

@@ -1,7 +1,7 @@
 import { sql } from "kysely";
-import { subjectDigest, templateDigest } from "../core/erasure/digests.ts";
-import type { Forgotten } from "../core/erasure/erase.ts";
-import type { Interaction } from "../core/evidence/interaction.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
+import { subjectDigest, templateDigest } from "../core/operate/erasure/digests.ts";
+import type { Forgotten } from "../core/operate/erasure/erase.ts";
 import { among, rowsByKey, upsert } from "./database/statements.ts";
 import { erasedIds } from "./erased.ts";
 import { loadInteractions } from "./interactions.ts";

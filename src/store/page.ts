@@ -1,5 +1,5 @@
 import { type SelectQueryBuilder, sql } from "kysely";
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import type { Tables } from "./schema.ts";
 
 export interface PageRequest {

@@ -1,5 +1,5 @@
-import type { Point } from "../core/evidence/timeline.ts";
-import type { WindowState } from "../core/rollout/window-state.ts";
+import type { WindowState } from "../core/decide/rollout/window-state.ts";
+import type { Point } from "../core/measure/evidence/timeline.ts";
 import { upsert } from "./database/statements.ts";
 import type { Db, WritableDb } from "./schema.ts";
 

@@ -1,11 +1,11 @@
 import { sql } from "kysely";
-import { AUDIT_DAYS } from "../core/audit/entry.ts";
-import { EVERYTHING, withoutCitedIds } from "../core/erasure/erase.ts";
-import type { Presentation } from "../core/findings/finding-ticket.ts";
-import { HISTORY_DAYS } from "../core/findings/traffic-summary.ts";
-import { HEALTH_DAYS } from "../core/health/health.ts";
-import { DAYS_SHOWN } from "../core/judging/calibration.ts";
-import { hasEnded, isLive } from "../core/rollout/rollout.ts";
+import { hasEnded, isLive } from "../core/decide/rollout/rollout.ts";
+import { HEALTH_DAYS } from "../core/measure/health/health.ts";
+import { DAYS_SHOWN } from "../core/measure/judging/calibration.ts";
+import { AUDIT_DAYS } from "../core/operate/audit/entry.ts";
+import { EVERYTHING, withoutCitedIds } from "../core/operate/erasure/erase.ts";
+import type { Presentation } from "../core/report/findings/finding-ticket.ts";
+import { HISTORY_DAYS } from "../core/report/findings/traffic-summary.ts";
 import { DAY, HOUR } from "../core/time/duration.ts";
 import { AGENT_HOUR_KEY } from "./agent-hours.ts";
 import { AGREEMENT_KEY } from "./agreement.ts";

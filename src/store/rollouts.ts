@@ -1,6 +1,6 @@
 import { sql } from "kysely";
-import { Refusal } from "../core/input/refusal.ts";
-import type { Phase, Rollout } from "../core/rollout/rollout.ts";
+import type { Phase, Rollout } from "../core/decide/rollout/rollout.ts";
+import { Refusal } from "../core/refusal.ts";
 import { among } from "./database/statements.ts";
 import { newestFirst, type Page, type PageRequest } from "./page.ts";
 import type { Db, WritableDb } from "./schema.ts";

@@ -1,6 +1,6 @@
 import type { Generated, Kysely } from "kysely";
-import type { Phase } from "../core/rollout/rollout.ts";
-import type { Arm } from "../core/split/split.ts";
+import type { Phase } from "../core/decide/rollout/rollout.ts";
+import type { Arm } from "../core/decide/split/split.ts";
 
 /** JSON as text, and flags as 0 or 1, read the same from both databases. */
 type Json = string;

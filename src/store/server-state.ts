@@ -1,5 +1,5 @@
-import type { Freeze } from "../core/rollout/freeze.ts";
-import type { ServerState } from "../core/rollout/read-rollout.ts";
+import type { Freeze } from "../core/decide/rollout/freeze.ts";
+import type { ServerState } from "../core/decide/rollout/read-rollout.ts";
 import { readOutages } from "./lease.ts";
 import type { Db } from "./schema.ts";
 import { readStoredValues, type StoredValue, storedValue } from "./stored-values.ts";

@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { messageOf, Refusal } from "../core/input/refusal.ts";
+import { messageOf, Refusal } from "../core/refusal.ts";
 import type { Connection, Signal } from "./database/connection.ts";
 import { type Engine, migrate } from "./migrations.ts";
 import type { Db, WritableDb } from "./schema.ts";

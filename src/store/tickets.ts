@@ -1,6 +1,6 @@
 import type { Selectable } from "kysely";
-import type { TicketData } from "../core/ticket/rollback-schema.ts";
-import type { Ticket, TicketLink, TicketText } from "../core/ticket/ticket.ts";
+import type { TicketData } from "../core/report/ticket/rollback-schema.ts";
+import type { Ticket, TicketLink, TicketText } from "../core/report/ticket/ticket.ts";
 import type { Db, Tables, WritableDb } from "./schema.ts";
 
 type Row = Selectable<Tables["tickets"]>;

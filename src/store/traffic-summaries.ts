@@ -1,4 +1,4 @@
-import type { TrafficGroup, TrafficSummary } from "../core/findings/traffic-summary.ts";
+import type { TrafficGroup, TrafficSummary } from "../core/report/findings/traffic-summary.ts";
 import { upsert } from "./database/statements.ts";
 import type { Db, WritableDb } from "./schema.ts";
 

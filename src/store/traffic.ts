@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import type { Interaction } from "../core/evidence/interaction.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
 import { DAY, HOUR, MINUTE } from "../core/time/duration.ts";
 import { among, upsert } from "./database/statements.ts";
 import type { OfAgent } from "./interactions.ts";

@@ -1,8 +1,8 @@
 import { sql } from "kysely";
-import { subjectDigest } from "../core/erasure/digests.ts";
-import type { PanelResult } from "../core/judging/evaluation.ts";
-import type { Quality } from "../core/policy/scale.ts";
-import type { Message } from "../core/transcript/message.ts";
+import type { Quality } from "../core/decide/policy/scale.ts";
+import type { PanelResult } from "../core/measure/judging/evaluation.ts";
+import type { Message } from "../core/measure/transcript/message.ts";
+import { subjectDigest } from "../core/operate/erasure/digests.ts";
 import { among, rowsByKey } from "./database/statements.ts";
 import { saveOwners } from "./owners.ts";
 import { readCursor, toCursor } from "./page.ts";

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import type { TriageReport } from "../core/findings/report.ts";
+import type { TriageReport } from "../core/report/findings/report.ts";
 import type { Db, WritableDb } from "./schema.ts";
 import type { StoredValue } from "./stored-values.ts";
 import { storedValue } from "./stored-values.ts";

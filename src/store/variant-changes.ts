@@ -1,5 +1,5 @@
-import type { Rollout } from "../core/rollout/rollout.ts";
-import { findChanges, type VariantChange } from "../core/rollout/variant-changes.ts";
+import type { Rollout } from "../core/decide/rollout/rollout.ts";
+import { findChanges, type VariantChange } from "../core/decide/rollout/variant-changes.ts";
 import type { Db } from "./schema.ts";
 import { type StoredValue, storedValue } from "./stored-values.ts";
 

@@ -1,7 +1,7 @@
-import type { OpenWindow } from "../core/evidence/update-window.ts";
-import { emptySubject, type Totals } from "../core/gate/totals.ts";
-import type { Rollout } from "../core/rollout/rollout.ts";
-import type { WindowState } from "../core/rollout/window-state.ts";
+import { emptySubject, type Totals } from "../core/decide/gate/totals.ts";
+import type { Rollout } from "../core/decide/rollout/rollout.ts";
+import type { WindowState } from "../core/decide/rollout/window-state.ts";
+import type { OpenWindow } from "../core/measure/evidence/update-window.ts";
 import { rowsByKey, upsert } from "./database/statements.ts";
 import { type JsonCodec, plainJson } from "./json-cache.ts";
 import type { Db, WritableDb } from "./schema.ts";

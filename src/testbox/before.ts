@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { findCommit } from "../local/git.ts";
 import type { Scratch } from "../local/scratch.ts";
 import type { Problem } from "./evidence.ts";

@@ -1,7 +1,7 @@
 import { mkdirSync, readFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { Refusal } from "../core/input/refusal.ts";
+import { Refusal } from "../core/refusal.ts";
 import { askGit, findCommit } from "../local/git.ts";
 import type { Scratch } from "../local/scratch.ts";
 import type { Problem, Revision } from "./evidence.ts";

@@ -1,6 +1,6 @@
-import { counted, endOf, oneLine, printable, startOf } from "../core/input/excerpts.ts";
-import type { Redact } from "../core/input/secrets.ts";
-import type { CaseResult } from "../core/replay/decide-replay.ts";
+import type { CaseResult } from "../core/prove/replay/decide-replay.ts";
+import { counted, endOf, oneLine, printable, startOf } from "../core/text/excerpts.ts";
+import type { Redact } from "../core/text/secrets.ts";
 import type { Audit } from "./audit/classify.ts";
 import type { PlannedCheck } from "./checks/describe-check.ts";
 import type { Detail, Observation, Outcome } from "./checks/observation.ts";

@@ -1,4 +1,4 @@
-import { counted } from "../core/input/excerpts.ts";
+import { counted } from "../core/text/excerpts.ts";
 import type { Audit } from "./audit/classify.ts";
 import type { Problem } from "./evidence.ts";
 import { StartFailure } from "./running/start-failure.ts";

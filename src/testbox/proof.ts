@@ -1,7 +1,7 @@
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Refusal } from "../core/input/refusal.ts";
-import type { Redact } from "../core/input/secrets.ts";
+import { Refusal } from "../core/refusal.ts";
+import type { Redact } from "../core/text/secrets.ts";
 import type { RemoteOptions } from "../local/remote.ts";
 import { openScratch, type Scratch } from "../local/scratch.ts";
 import { type Before, resolveAgainst, startBefore } from "./before.ts";

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
-import { startOf } from "../core/input/excerpts.ts";
-import { shortCommit } from "../core/input/short-commit.ts";
+import { startOf } from "../core/text/excerpts.ts";
+import { shortCommit } from "../core/text/short-commit.ts";
 import { findInPages, unlessForbidden } from "../integrations/github/api.ts";
 import type { GithubRepository } from "../local/github-repository.ts";
 import type { Evidence, ProofVerdict, Revision } from "./evidence.ts";

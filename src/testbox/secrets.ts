@@ -4,7 +4,7 @@ import {
   type Redact,
   type Secret,
   secretsOfVariables,
-} from "../core/input/secrets.ts";
+} from "../core/text/secrets.ts";
 import { OWN_TOKENS, pickVariables } from "../local/environment.ts";
 import { sourcesOf } from "./manifest/manifest.ts";
 import type { Testbox } from "./running/testbox.ts";

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import { digestForAgents } from "../core/findings/digest.ts";
-import type { Tracked } from "../core/findings/finding.ts";
-import { renderComment, wordFindingTicket } from "../core/findings/finding-ticket.ts";
-import { type FollowedTicket, JUDGE_ALL_MS, TICKET_MOVES } from "../core/findings/follow-ticket.ts";
-import { digestAlert, renderDigest } from "../core/findings/render-digest.ts";
-import type { TriageReport } from "../core/findings/report.ts";
+import { digestForAgents } from "../core/report/findings/digest.ts";
+import type { Tracked } from "../core/report/findings/finding.ts";
+import { renderComment, wordFindingTicket } from "../core/report/findings/finding-ticket.ts";
+import { type FollowedTicket, JUDGE_ALL_MS, TICKET_MOVES } from "../core/report/findings/follow-ticket.ts";
+import { digestAlert, renderDigest } from "../core/report/findings/render-digest.ts";
+import type { TriageReport } from "../core/report/findings/report.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
 import { judgeAllUntil } from "../judge/sampling.ts";
 import { saveTracking } from "../store/findings.ts";

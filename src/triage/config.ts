@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { section } from "../core/input/issues.ts";
+import { section } from "../core/parsing/issues.ts";
 import { prometheusConfig } from "../integrations/prometheus/config.ts";
 
 const weight = (fallback: number): z.ZodDefault<z.ZodNumber> => z.number().min(0).max(100).default(fallback);

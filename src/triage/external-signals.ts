@@ -1,5 +1,5 @@
-import type { ExternalSignals, Hourly } from "../core/findings/urgency.ts";
-import { matchGlobs } from "../core/input/globs.ts";
+import { matchGlobs } from "../core/parsing/globs.ts";
+import type { ExternalSignals, Hourly } from "../core/report/findings/urgency.ts";
 import { JobFailure } from "../engine/jobs/outcome.ts";
 import { queryHourly } from "../integrations/prometheus/query.ts";
 import type { TriageConfig } from "./config.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { CASES_OF_TICKET, upToLastRequest } from "../core/cases/kept-case.ts";
-import { categoryOf } from "../core/gate/count-scores.ts";
-import { counted } from "../core/input/excerpts.ts";
-import { duration } from "../core/input/fields.ts";
-import { section } from "../core/input/issues.ts";
+import { categoryOf } from "../core/decide/gate/count-scores.ts";
+import { duration } from "../core/parsing/fields.ts";
+import { section } from "../core/parsing/issues.ts";
+import { CASES_OF_TICKET, upToLastRequest } from "../core/prove/cases/kept-case.ts";
+import { counted } from "../core/text/excerpts.ts";
 import { MINUTE, toMs } from "../core/time/duration.ts";
 import { SERVER_ACTOR } from "../engine/controller/freeze-all.ts";
 import { defineJob } from "../engine/jobs/define-job.ts";

@@ -1,14 +1,14 @@
 import { randomUUID } from "node:crypto";
-import { chooseForTickets, openTicket } from "../core/findings/choose.ts";
-import type { Digest } from "../core/findings/digest.ts";
-import type { Finding, Tracked } from "../core/findings/finding.ts";
+import { chooseForTickets, openTicket } from "../core/report/findings/choose.ts";
+import type { Digest } from "../core/report/findings/digest.ts";
+import type { Finding, Tracked } from "../core/report/findings/finding.ts";
 import {
   actionsOf,
   findingHappenings,
   pullRequestHappenings,
   type TriageReport,
-} from "../core/findings/report.ts";
-import { HISTORY_DAYS } from "../core/findings/traffic-summary.ts";
+} from "../core/report/findings/report.ts";
+import { HISTORY_DAYS } from "../core/report/findings/traffic-summary.ts";
 import { DAY } from "../core/time/duration.ts";
 import { inBatches } from "../core/time/slices.ts";
 import { NO_TRACKER } from "../integrations/linear/tracker.ts";

@@ -1,9 +1,9 @@
-import { clustersToday } from "../core/errors/cluster.ts";
-import type { Interaction, InteractionError } from "../core/evidence/interaction.ts";
-import { currentKey, type Tracked } from "../core/findings/finding.ts";
-import { clustersIn } from "../core/findings/finding-key.ts";
-import { type Reclustered, readableErrors } from "../core/findings/follow-clusters.ts";
-import { EXAMPLES, type TrafficSummary } from "../core/findings/traffic-summary.ts";
+import { clustersToday } from "../core/measure/errors/cluster.ts";
+import type { Interaction, InteractionError } from "../core/measure/evidence/interaction.ts";
+import { currentKey, type Tracked } from "../core/report/findings/finding.ts";
+import { clustersIn } from "../core/report/findings/finding-key.ts";
+import { type Reclustered, readableErrors } from "../core/report/findings/follow-clusters.ts";
+import { EXAMPLES, type TrafficSummary } from "../core/report/findings/traffic-summary.ts";
 import { DAY } from "../core/time/duration.ts";
 import { inBatches, inSlices } from "../core/time/slices.ts";
 import { idsInClusters, type PageOfIds } from "../store/clusters.ts";

@@ -1,13 +1,13 @@
-import type { Interaction } from "../core/evidence/interaction.ts";
-import { convertScore, convertSummary, scaleAt } from "../core/findings/scales.ts";
+import type { Scale } from "../core/decide/policy/policy.ts";
+import type { Rollout } from "../core/decide/rollout/rollout.ts";
+import type { Interaction } from "../core/measure/evidence/interaction.ts";
+import { convertScore, convertSummary, scaleAt } from "../core/report/findings/scales.ts";
 import {
   HISTORY_DAYS,
   type Period,
   startSummary,
   type TrafficSummary,
-} from "../core/findings/traffic-summary.ts";
-import type { Scale } from "../core/policy/policy.ts";
-import type { Rollout } from "../core/rollout/rollout.ts";
+} from "../core/report/findings/traffic-summary.ts";
 import { DAY } from "../core/time/duration.ts";
 import { inSlices } from "../core/time/slices.ts";
 import { listServed } from "../store/interactions.ts";

@@ -1,4 +1,4 @@
-import type { Cluster } from "../core/errors/cluster.ts";
+import type { Cluster } from "../core/measure/errors/cluster.ts";
 import {
   type Assessed,
   type AssessmentInputs,
@@ -7,16 +7,16 @@ import {
   findingKeysIn,
   matchFindings,
   withoutOccurrences,
-} from "../core/findings/assess.ts";
-import { type Digest, scoreTables } from "../core/findings/digest.ts";
-import { currentKey, type Finding, isTracked, type Tracked } from "../core/findings/finding.ts";
-import { clustersIn, partsOf } from "../core/findings/finding-key.ts";
-import { type FollowedClusters, followClusters } from "../core/findings/follow-clusters.ts";
-import { evidenceFrom, type FollowedTicket, followTicket } from "../core/findings/follow-ticket.ts";
-import { convertFault, scaleAt } from "../core/findings/scales.ts";
-import type { Period, TrafficSummary } from "../core/findings/traffic-summary.ts";
-import type { Weights } from "../core/findings/urgency.ts";
-import { withoutCanaries } from "../core/findings/variants.ts";
+} from "../core/report/findings/assess.ts";
+import { type Digest, scoreTables } from "../core/report/findings/digest.ts";
+import { currentKey, type Finding, isTracked, type Tracked } from "../core/report/findings/finding.ts";
+import { clustersIn, partsOf } from "../core/report/findings/finding-key.ts";
+import { type FollowedClusters, followClusters } from "../core/report/findings/follow-clusters.ts";
+import { evidenceFrom, type FollowedTicket, followTicket } from "../core/report/findings/follow-ticket.ts";
+import { convertFault, scaleAt } from "../core/report/findings/scales.ts";
+import type { Period, TrafficSummary } from "../core/report/findings/traffic-summary.ts";
+import type { Weights } from "../core/report/findings/urgency.ts";
+import { withoutCanaries } from "../core/report/findings/variants.ts";
 import { DAY } from "../core/time/duration.ts";
 import { inBatches, inSlices } from "../core/time/slices.ts";
 import { loadRollbackTicket, type TicketOptions } from "../engine/tickets.ts";

@@ -1,6 +1,6 @@
 import { request } from "node:http";
 import { describe, expect, it } from "vitest";
-import { ACTIONS } from "../../src/core/rollout/actions.ts";
+import { ACTIONS } from "../../src/core/decide/rollout/actions.ts";
 import { apiAt } from "../support/api.ts";
 import { testServer } from "../support/server.ts";
 

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect, it, onTestFinished } from "vitest";
-import { upToLastRequest } from "../../src/core/cases/kept-case.ts";
-import { transcript } from "../../src/core/transcript/transcript.ts";
+import { transcript } from "../../src/core/measure/transcript/transcript.ts";
+import { upToLastRequest } from "../../src/core/prove/cases/kept-case.ts";
 import { apiAt, QUICK, repliesOf } from "../support/api.ts";
 import { cli } from "../support/cli.ts";
 import { fakeLinear } from "../support/linear.ts";

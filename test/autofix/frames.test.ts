@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import { expect, it } from "vitest";
 import { matchFrame } from "../../src/autofix/evidence/match-frames.ts";
-import { readStackFrames } from "../../src/core/autofix/stack-frames.ts";
+import { readStackFrames } from "../../src/core/fix/stack-frames.ts";
 import { testRepository } from "../support/repository.ts";
 
 const FILES = [

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { assign } from "../../src/core/split/split.ts";
+import { assign } from "../../src/core/decide/split/split.ts";
 import { fakeModel } from "../support/models.ts";
 import { freePort } from "../support/port.ts";
 import { testServer } from "../support/server.ts";

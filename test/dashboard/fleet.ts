@@ -1,4 +1,4 @@
-import { seeded } from "../../src/core/simulation/random.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { apiAt, QUICK, repliesOf, scoresOf } from "../support/api.ts";
 import { testServer } from "../support/server.ts";
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
 import { HOUR, toIso } from "../../src/core/time/duration.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { apiAt, repliesOf } from "../support/api.ts";
 import {
   heading,

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { expect, it } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
 import { DAY, toIso } from "../../src/core/time/duration.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { QUICK, scoresOf } from "../support/api.ts";
 import { filesHold, tablesHolding } from "../support/database.ts";
 import { fakeModel, transcriptOf, verdictOf } from "../support/models.ts";

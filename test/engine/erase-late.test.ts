@@ -1,7 +1,7 @@
 import { DatabaseSync } from "@photostructure/sqlite";
 import { expect, it, onTestFinished } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
 import { toIso } from "../../src/core/time/duration.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { repliesOf } from "../support/api.ts";
 import { filesHold, postgresUrl, tablesHolding } from "../support/database.ts";
 import { fakeModel, transcriptOf } from "../support/models.ts";

@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished } from "vitest";
-import { ticketData } from "../../src/core/ticket/rollback-schema.ts";
+import { ticketData } from "../../src/core/report/ticket/rollback-schema.ts";
 import { openStore } from "../../src/store/store.ts";
 import { repliesOf, scoresOf } from "../support/api.ts";
 import { silent } from "../support/database.ts";

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, onTestFinished } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { QUICK, scoresOf } from "../support/api.ts";
 
 const PATIENCE_MS = 2000;

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { audit } from "./audit.ts";
 import { startLoad } from "./load.ts";
 import { rig } from "./rig.ts";

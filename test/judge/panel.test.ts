@@ -1,8 +1,8 @@
 import { dirname } from "node:path";
 import { describe, expect, it } from "vitest";
-import { CATEGORIES } from "../../src/core/judging/evaluation.ts";
-import { isThinned } from "../../src/core/judging/thinning.ts";
-import { transcript } from "../../src/core/transcript/transcript.ts";
+import { CATEGORIES } from "../../src/core/measure/judging/evaluation.ts";
+import { isThinned } from "../../src/core/measure/judging/thinning.ts";
+import { transcript } from "../../src/core/measure/transcript/transcript.ts";
 import { judgeConfig } from "../../src/judge/config.ts";
 import { createPanel } from "../../src/judge/panel.ts";
 import { loadRubrics } from "../../src/judge/rubrics.ts";

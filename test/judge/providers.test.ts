@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import { transcript } from "../../src/core/transcript/transcript.ts";
+import { transcript } from "../../src/core/measure/transcript/transcript.ts";
 import { judgeConfig } from "../../src/judge/config.ts";
 import { createPanel } from "../../src/judge/panel.ts";
 import { repliesOf } from "../support/api.ts";

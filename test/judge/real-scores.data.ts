@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { createClient } from "../../src/client/index.ts";
-import { QUALITIES } from "../../src/core/policy/scale.ts";
-import { seeded } from "../../src/core/simulation/random.ts";
+import { QUALITIES } from "../../src/core/decide/policy/scale.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { AGENT, QUICK } from "../support/api.ts";
 import { JUDGE_SCORES, lacksData, realReplies } from "../support/data.ts";
 import { fakeModel, transcriptOf, verdictOf } from "../support/models.ts";

@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
-import { isSampled } from "../../src/core/split/split.ts";
+import { isSampled } from "../../src/core/decide/split/split.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { repliesOf } from "../support/api.ts";
 import { testServer } from "../support/server.ts";
 import { fakeSlack } from "../support/slack.ts";

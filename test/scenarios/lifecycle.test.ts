@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { assign } from "../../src/core/split/split.ts";
+import { assign } from "../../src/core/decide/split/split.ts";
 import { QUICK, repliesOf, scoresOf } from "../support/api.ts";
 import { testServer } from "../support/server.ts";
 

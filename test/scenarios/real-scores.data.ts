@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
-import { assign } from "../../src/core/split/split.ts";
-import { ticketData } from "../../src/core/ticket/rollback-schema.ts";
+import { assign } from "../../src/core/decide/split/split.ts";
+import { ticketData } from "../../src/core/report/ticket/rollback-schema.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { QUICK } from "../support/api.ts";
 import { serveProcess } from "../support/cli.ts";
 import { JUDGE_SCORES, lacksData, realReplies } from "../support/data.ts";

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from "vitest";
 import { createClient, isSampled } from "../../src/client/index.ts";
-import { seeded } from "../../src/core/simulation/random.ts";
-import { armAt } from "../../src/core/split/split.ts";
+import { armAt } from "../../src/core/decide/split/split.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { python } from "../client/python.ts";
 import { AGENT } from "../support/api.ts";
 import { testServer } from "../support/server.ts";

@@ -1,7 +1,7 @@
 import { readdirSync } from "node:fs";
 import { sql } from "kysely";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { defaultPolicy } from "../../src/core/policy/policy.ts";
+import { defaultPolicy } from "../../src/core/decide/policy/policy.ts";
 import { toIso } from "../../src/core/time/duration.ts";
 import { openStore } from "../../src/store/store.ts";
 import { repliesOf, scoresOf } from "../support/api.ts";

@@ -1,12 +1,12 @@
-import { emptyTotals } from "../../src/core/gate/totals.ts";
-import { policySchema } from "../../src/core/policy/policy.ts";
-import { act } from "../../src/core/rollout/actions.ts";
-import { newAgent } from "../../src/core/rollout/agent.ts";
-import { unchanged } from "../../src/core/rollout/change.ts";
-import { healthyServer } from "../../src/core/rollout/read-rollout.ts";
-import { settle } from "../../src/core/rollout/settle.ts";
-import { start } from "../../src/core/rollout/start.ts";
-import { newWindowState } from "../../src/core/rollout/window-state.ts";
+import { emptyTotals } from "../../src/core/decide/gate/totals.ts";
+import { policySchema } from "../../src/core/decide/policy/policy.ts";
+import { act } from "../../src/core/decide/rollout/actions.ts";
+import { newAgent } from "../../src/core/decide/rollout/agent.ts";
+import { unchanged } from "../../src/core/decide/rollout/change.ts";
+import { healthyServer } from "../../src/core/decide/rollout/read-rollout.ts";
+import { settle } from "../../src/core/decide/rollout/settle.ts";
+import { start } from "../../src/core/decide/rollout/start.ts";
+import { newWindowState } from "../../src/core/decide/rollout/window-state.ts";
 
 /** An agent in memory, moved on by the pure transitions as the controller moves a stored one. */
 export function testAgent(policyFields = {}) {

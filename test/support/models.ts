@@ -1,4 +1,4 @@
-import { BAD_TEST_TRANSCRIPT } from "../../src/core/judging/prompts.ts";
+import { BAD_TEST_TRANSCRIPT } from "../../src/core/measure/judging/prompts.ts";
 import { localServer } from "./http.ts";
 
 const KEY = "model-key";

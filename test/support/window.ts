@@ -1,11 +1,11 @@
-import { countErrors } from "../../src/core/gate/count-errors.ts";
-import { countFigures } from "../../src/core/gate/count-figures.ts";
-import { countArrival, countReach, countReply } from "../../src/core/gate/count-replies.ts";
-import { readWindow } from "../../src/core/gate/decide.ts";
-import { noEarlierSteps, withStep } from "../../src/core/gate/earlier-steps.ts";
-import { emptySubject, emptyTotals } from "../../src/core/gate/totals.ts";
-import { stepSetup } from "../../src/core/policy/ladder.ts";
-import { policySchema } from "../../src/core/policy/policy.ts";
+import { countErrors } from "../../src/core/decide/gate/count-errors.ts";
+import { countFigures } from "../../src/core/decide/gate/count-figures.ts";
+import { countArrival, countReach, countReply } from "../../src/core/decide/gate/count-replies.ts";
+import { readWindow } from "../../src/core/decide/gate/decide.ts";
+import { noEarlierSteps, withStep } from "../../src/core/decide/gate/earlier-steps.ts";
+import { emptySubject, emptyTotals } from "../../src/core/decide/gate/totals.ts";
+import { stepSetup } from "../../src/core/decide/policy/ladder.ts";
+import { policySchema } from "../../src/core/decide/policy/policy.ts";
 import { HOUR } from "../../src/core/time/duration.ts";
 
 /** A window that opened at time 0, to be filled and read without a server. */

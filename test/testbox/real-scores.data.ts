@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
-import { decideReplay } from "../../src/core/replay/decide-replay.ts";
-import { seeded } from "../../src/core/simulation/random.ts";
+import { decideReplay } from "../../src/core/prove/replay/decide-replay.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { replayRule } from "../../src/testbox/replay/rule.ts";
 import { JUDGE_SCORES, lacksData, realReplies } from "../support/data.ts";
 import { NUMBER_JUDGE, replayOf, serviceRepository, serviceWith } from "./service.ts";

@@ -9,7 +9,7 @@ import { erring, healthy, kindsIn, triageWorld } from "./world.ts";
 
 /** A test sets `mask` to stand for a release that masks differently. It is given today's masking. */
 const release = vi.hoisted(() => ({ mask: null }));
-vi.mock("../../src/core/errors/mask.ts", async (original) => {
+vi.mock("../../src/core/measure/errors/mask.ts", async (original) => {
   const { mask } = await original();
   return { mask: (message) => (release.mask ? release.mask(message, mask) : mask(message)) };
 });

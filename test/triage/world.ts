@@ -1,6 +1,6 @@
 import { expect } from "vitest";
-import { seeded } from "../../src/core/simulation/random.ts";
 import { DAY, HOUR, MINUTE, toIso } from "../../src/core/time/duration.ts";
+import { seeded } from "../../src/offline/simulation/random.ts";
 import { testClock } from "../support/clock.ts";
 import { fakeLinear } from "../support/linear.ts";
 import { testServer } from "../support/server.ts";

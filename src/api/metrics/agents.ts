@@ -1,5 +1,5 @@
-import { groupBy, healthOf } from "../../core/health/health.ts";
-import { defaultPolicy } from "../../core/policy/policy.ts";
+import { defaultPolicy } from "../../core/decide/policy/policy.ts";
+import { groupBy, healthOf } from "../../core/measure/health/health.ts";
 import { agentsWithHours, readReplyCounts } from "../../store/agent-hours.ts";
 import { latestRollouts } from "../../store/agents.ts";
 import { plainJson } from "../../store/json-cache.ts";

@@ -1,4 +1,4 @@
-import type { Decision } from "../../core/rollout/decision.ts";
+import type { Decision } from "../../core/decide/rollout/decision.ts";
 import { inSlices } from "../../core/time/slices.ts";
 
 const NAME = "scoregate_decisions_total";

@@ -1,5 +1,5 @@
 import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom-client";
-import type { Decision } from "../../core/rollout/decision.ts";
+import type { Decision } from "../../core/decide/rollout/decision.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { batchReads } from "../../store/batch-reads.ts";

@@ -1,6 +1,6 @@
-import { currentReason } from "../../core/rollout/current-reason.ts";
-import { readRollout } from "../../core/rollout/read-rollout.ts";
-import { ARMS } from "../../core/split/split.ts";
+import { currentReason } from "../../core/decide/rollout/current-reason.ts";
+import { readRollout } from "../../core/decide/rollout/read-rollout.ts";
+import { ARMS } from "../../core/decide/split/split.ts";
 import { liveRollouts } from "../../store/rollouts.ts";
 import type { Db } from "../../store/schema.ts";
 import { readServerState } from "../../store/server-state.ts";

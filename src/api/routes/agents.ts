@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { identifier } from "../../core/input/fields.ts";
-import { assign, type Split } from "../../core/split/split.ts";
+import { assign, type Split } from "../../core/decide/split/split.ts";
+import { identifier } from "../../core/parsing/fields.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { agentNames, unknownAgent } from "../../store/agents.ts";
 import { readCursor, toPage } from "../../store/page.ts";

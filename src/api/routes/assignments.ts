@@ -1,4 +1,4 @@
-import { assignmentsRecord } from "../../core/evidence/assignments.ts";
+import { assignmentsRecord } from "../../core/measure/evidence/assignments.ts";
 import type { App, Services } from "../context.ts";
 import { agentParams } from "../requests.ts";
 import { viewReceipt } from "../views/receipt.ts";

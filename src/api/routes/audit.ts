@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { AUDIT_ACTIONS } from "../../core/audit/entry.ts";
-import { agentName } from "../../core/input/fields.ts";
+import { AUDIT_ACTIONS } from "../../core/operate/audit/entry.ts";
+import { agentName } from "../../core/parsing/fields.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { auditedAgents, listAudit } from "../../store/audit.ts";
 import { requireAgent } from "../access.ts";

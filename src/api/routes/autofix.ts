@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { runIntent } from "../../core/autofix/next-step.ts";
-import type { QueuedTicket } from "../../core/autofix/queued-ticket.ts";
-import { commitOfCanary } from "../../core/autofix/ticket-evidence.ts";
-import { attemptUpdate, updateAttempt } from "../../core/autofix/update-attempt.ts";
+import { runIntent } from "../../core/fix/next-step.ts";
+import type { QueuedTicket } from "../../core/fix/queued-ticket.ts";
+import { commitOfCanary } from "../../core/fix/ticket-evidence.ts";
+import { attemptUpdate, updateAttempt } from "../../core/fix/update-attempt.ts";
 import { DAY } from "../../core/time/duration.ts";
 import { changeAttempt, claimTicket, loadAttemptHistory } from "../../engine/attempts.ts";
 import { loadTicketEvidence } from "../../engine/ticket-evidence.ts";

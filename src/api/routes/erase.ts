@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { identifier } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { identifier } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { eraseSubject } from "../../engine/erase.ts";
 import { removeAgent } from "../../engine/remove-agent.ts";
 import { addAuditEntry } from "../../store/audit.ts";

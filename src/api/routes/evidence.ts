@@ -1,9 +1,9 @@
 import type { FastifyRequest } from "fastify";
 import { z } from "zod";
-import { erasedId } from "../../core/erasure/digests.ts";
-import { identifier } from "../../core/input/fields.ts";
-import { COHORT_QUERY } from "../../core/rollout/links.ts";
-import type { Rollout } from "../../core/rollout/rollout.ts";
+import { COHORT_QUERY } from "../../core/decide/rollout/links.ts";
+import type { Rollout } from "../../core/decide/rollout/rollout.ts";
+import { erasedId } from "../../core/operate/erasure/digests.ts";
+import { identifier } from "../../core/parsing/fields.ts";
 import { findSurgedCluster } from "../../engine/tickets.ts";
 import { listCohort } from "../../store/cohort.ts";
 import { loadInteractions } from "../../store/interactions.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { Refusal } from "../../core/input/refusal.ts";
-import type { Freeze } from "../../core/rollout/freeze.ts";
-import { isInForce } from "../../core/rollout/freeze.ts";
+import type { Freeze } from "../../core/decide/rollout/freeze.ts";
+import { isInForce } from "../../core/decide/rollout/freeze.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { DAY, DURATION, toIso, toMs } from "../../core/time/duration.ts";
 import { freezeAll } from "../../engine/controller/freeze-all.ts";
 import { storedFreezeOfAll } from "../../store/server-state.ts";

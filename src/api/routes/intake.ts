@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { type IntakeEntry, shiftTimes } from "../../core/evidence/apply-records.ts";
-import { readRecord } from "../../core/evidence/read-record.ts";
-import type { Receipt } from "../../core/evidence/receipt.ts";
+import { type IntakeEntry, shiftTimes } from "../../core/measure/evidence/apply-records.ts";
+import { readRecord } from "../../core/measure/evidence/read-record.ts";
+import type { Receipt } from "../../core/measure/evidence/receipt.ts";
 import {
   interactionRecord,
   MAX_BATCH,
@@ -9,9 +9,9 @@ import {
   refusedInteraction,
   refusedScore,
   scoreRecord,
-} from "../../core/evidence/records.ts";
-import { parseOrRefuse } from "../../core/input/issues.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+} from "../../core/measure/evidence/records.ts";
+import { parseOrRefuse } from "../../core/parsing/issues.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { inSlices } from "../../core/time/slices.ts";
 import type { App, Services } from "../context.ts";
 import { agentParams } from "../requests.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { addAuditEntry } from "../../store/audit.ts";
 import { findJob, JOB_STATES, listJobs, updateJob } from "../../store/jobs.ts";
 import { requireAgent } from "../access.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { identifier } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import { compareVerdicts, negateCounts } from "../../core/judging/calibration.ts";
-import { QUALITIES } from "../../core/policy/scale.ts";
+import { QUALITIES } from "../../core/decide/policy/scale.ts";
+import { compareVerdicts, negateCounts } from "../../core/measure/judging/calibration.ts";
+import { identifier } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { addAgreement } from "../../store/agreement.ts";
 import { addAuditEntry } from "../../store/audit.ts";
 import type { Db } from "../../store/schema.ts";

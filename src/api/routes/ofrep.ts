@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { RouteShorthandOptions } from "fastify";
 import { z } from "zod";
-import { assign, type Split } from "../../core/split/split.ts";
+import { assign, type Split } from "../../core/decide/split/split.ts";
 import { agentNames } from "../../store/agents.ts";
 import { requireAgent } from "../access.ts";
 import { type App, type Services, visibleAgents } from "../context.ts";

@@ -1,6 +1,6 @@
 import type { FastifyReply } from "fastify";
 import { z } from "zod";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { IdentityProvider } from "../../integrations/oidc/provider.ts";
 import { describeProviderError, identityProvider } from "../../integrations/oidc/provider.ts";
 import type { App, Services } from "../context.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { agentName, identifier } from "../../core/input/fields.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import { ACTIONS } from "../../core/rollout/actions.ts";
-import { PHASES } from "../../core/rollout/rollout.ts";
+import { ACTIONS } from "../../core/decide/rollout/actions.ts";
+import { PHASES } from "../../core/decide/rollout/rollout.ts";
+import { agentName, identifier } from "../../core/parsing/fields.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { listDecisions } from "../../store/decisions.ts";
 import { listRollouts } from "../../store/rollouts.ts";
 import { readServerState } from "../../store/server-state.ts";

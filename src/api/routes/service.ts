@@ -1,8 +1,8 @@
 import type { RouteShorthandOptions } from "fastify";
 import { z } from "zod";
-import { Refusal } from "../../core/input/refusal.ts";
-import { policyFields } from "../../core/policy/policy.ts";
-import { ticketData } from "../../core/ticket/rollback-schema.ts";
+import { policyFields } from "../../core/decide/policy/policy.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { ticketData } from "../../core/report/ticket/rollback-schema.ts";
 import { pingDatabase } from "../../store/server-state.ts";
 import { requireEveryAgent } from "../access.ts";
 import type { App, Services } from "../context.ts";

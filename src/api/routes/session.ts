@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { section } from "../../core/input/issues.ts";
+import { section } from "../../core/parsing/issues.ts";
 import type { Principal } from "../access.ts";
 import { LOCAL, requirePermission } from "../access.ts";
 import type { App, Services } from "../context.ts";

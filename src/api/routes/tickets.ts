@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { FINDING_STATES } from "../../core/findings/finding.ts";
-import { agentName } from "../../core/input/fields.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { agentName } from "../../core/parsing/fields.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { FINDING_STATES } from "../../core/report/findings/finding.ts";
 import { loadTicketRecord } from "../../engine/ticket-records.ts";
 import { listCases } from "../../store/cases.ts";
 import { listTicketOrigins } from "../../store/ticket-origins.ts";

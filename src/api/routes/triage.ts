@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { FINDING_STATES } from "../../core/findings/finding.ts";
-import { agentName, identifier } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { agentName, identifier } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { FINDING_STATES } from "../../core/report/findings/finding.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { findUnclosedFindings } from "../../integrations/linear/unsent-moves.ts";
 import { addAuditEntry } from "../../store/audit.ts";

@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { groupBy } from "../../core/health/health.ts";
-import type { Agent } from "../../core/rollout/agent.ts";
-import { RECENT_TROUBLE_MS, waitsForPerson, wantsLook } from "../../core/rollout/attention.ts";
-import { isInForce } from "../../core/rollout/freeze.ts";
-import type { Rollout } from "../../core/rollout/rollout.ts";
-import { trafficWarning } from "../../core/rollout/withdrawal.ts";
+import type { Agent } from "../../core/decide/rollout/agent.ts";
+import { RECENT_TROUBLE_MS, waitsForPerson, wantsLook } from "../../core/decide/rollout/attention.ts";
+import { isInForce } from "../../core/decide/rollout/freeze.ts";
+import type { Rollout } from "../../core/decide/rollout/rollout.ts";
+import { trafficWarning } from "../../core/decide/rollout/withdrawal.ts";
+import { groupBy } from "../../core/measure/health/health.ts";
 import { MINUTE } from "../../core/time/duration.ts";
 import { inBatches } from "../../core/time/slices.ts";
 import { judgeJob } from "../../judge/sampling.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { ATTEMPT_STATES, type Attempt } from "../../core/autofix/attempt.ts";
-import { describeCitations, describeGathered, describeState } from "../../core/autofix/describe.ts";
-import { CAUSES } from "../../core/autofix/investigation.ts";
+import { ATTEMPT_STATES, type Attempt } from "../../core/fix/attempt.ts";
+import { describeCitations, describeGathered, describeState } from "../../core/fix/describe.ts";
+import { CAUSES } from "../../core/fix/investigation.ts";
 import { toIso } from "../../core/time/duration.ts";
 
 export const attemptView = z.object({

@@ -1,7 +1,7 @@
 import { pipeline, Readable } from "node:stream";
 import { stringify } from "csv-stringify";
-import type { Interaction } from "../../core/evidence/interaction.ts";
-import { hasEnded, type Rollout } from "../../core/rollout/rollout.ts";
+import { hasEnded, type Rollout } from "../../core/decide/rollout/rollout.ts";
+import type { Interaction } from "../../core/measure/evidence/interaction.ts";
 import { findSurgedCluster } from "../../engine/tickets.ts";
 import { listCohort } from "../../store/cohort.ts";
 import {

@@ -1,11 +1,11 @@
 import { z } from "zod";
-import { testedClusters } from "../../core/gate/clusters.ts";
-import { type Breakdown, HISTOGRAM_POINTS } from "../../core/gate/totals.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import { healthyServer, readRollout } from "../../core/rollout/read-rollout.ts";
-import { hasEnded, type Rollout } from "../../core/rollout/rollout.ts";
-import { byArm } from "../../core/split/split.ts";
-import { isNewCluster } from "../../core/ticket/rollback-data.ts";
+import { testedClusters } from "../../core/decide/gate/clusters.ts";
+import { type Breakdown, HISTOGRAM_POINTS } from "../../core/decide/gate/totals.ts";
+import { healthyServer, readRollout } from "../../core/decide/rollout/read-rollout.ts";
+import { hasEnded, type Rollout } from "../../core/decide/rollout/rollout.ts";
+import { byArm } from "../../core/decide/split/split.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { isNewCluster } from "../../core/report/ticket/rollback-data.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { knownClusters } from "../../store/clusters.ts";
 import { loadPoints } from "../../store/points.ts";

@@ -4,10 +4,10 @@ import {
   describeGuardrail,
   describeLimit,
   guardrailLabel,
-} from "../../core/gate/guardrails/describe-guardrail.ts";
-import { GUARDRAIL_STATES, type GuardrailReading } from "../../core/gate/guardrails/reading.ts";
-import { SERIES_KINDS } from "../../core/gate/guardrails/series-key.ts";
-import { byArm } from "../../core/split/split.ts";
+} from "../../core/decide/gate/guardrails/describe-guardrail.ts";
+import { GUARDRAIL_STATES, type GuardrailReading } from "../../core/decide/gate/guardrails/reading.ts";
+import { SERIES_KINDS } from "../../core/decide/gate/guardrails/series-key.ts";
+import { byArm } from "../../core/decide/split/split.ts";
 
 const arm = z.object({ mean: z.number().nullable(), subjects: z.int() });
 

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { scaleAt } from "../../core/findings/scales.ts";
-import { groupBy, healthOf } from "../../core/health/health.ts";
-import type { Rollout } from "../../core/rollout/rollout.ts";
-import { hadTraffic, hasEnded, PHASES } from "../../core/rollout/rollout.ts";
+import type { Rollout } from "../../core/decide/rollout/rollout.ts";
+import { hadTraffic, hasEnded, PHASES } from "../../core/decide/rollout/rollout.ts";
+import { groupBy, healthOf } from "../../core/measure/health/health.ts";
+import { scaleAt } from "../../core/report/findings/scales.ts";
 import { DAY, HOUR, toIso, toMs } from "../../core/time/duration.ts";
 import { readReplyCounts } from "../../store/agent-hours.ts";
 import { findAgentState, unknownAgent } from "../../store/agents.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { type ControlRecord, NO_CONTROLS } from "../../core/judging/control-rounds.ts";
-import { evaluation } from "../../core/judging/evaluation.ts";
-import { panelWarnings } from "../../core/judging/warnings.ts";
-import { QUALITIES } from "../../core/policy/scale.ts";
+import { QUALITIES } from "../../core/decide/policy/scale.ts";
+import { type ControlRecord, NO_CONTROLS } from "../../core/measure/judging/control-rounds.ts";
+import { evaluation } from "../../core/measure/judging/evaluation.ts";
+import { panelWarnings } from "../../core/measure/judging/warnings.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { storedControls } from "../../judge/control-records.ts";
 import { judgeHealth } from "../../judge/health.ts";

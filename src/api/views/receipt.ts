@@ -1,5 +1,5 @@
 import type { z } from "zod";
-import type { Receipt } from "../../core/evidence/receipt.ts";
+import type { Receipt } from "../../core/measure/evidence/receipt.ts";
 import { viewUncounted } from "./records.ts";
 import type { receiptView } from "./schemas.ts";
 

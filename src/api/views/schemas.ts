@@ -1,11 +1,11 @@
 import { z } from "zod";
-import type { ReasonCode } from "../../core/gate/reason.ts";
-import { type Policy, policyFields } from "../../core/policy/policy.ts";
-import { DECISION_KINDS } from "../../core/rollout/decision.ts";
-import { PHASES } from "../../core/rollout/rollout.ts";
-import { UNCOUNTED, type UncountedReason } from "../../core/rollout/window-state.ts";
-import { ARMS } from "../../core/split/split.ts";
-import { ticketData } from "../../core/ticket/rollback-schema.ts";
+import type { ReasonCode } from "../../core/decide/gate/reason.ts";
+import { type Policy, policyFields } from "../../core/decide/policy/policy.ts";
+import { DECISION_KINDS } from "../../core/decide/rollout/decision.ts";
+import { PHASES } from "../../core/decide/rollout/rollout.ts";
+import { UNCOUNTED, type UncountedReason } from "../../core/decide/rollout/window-state.ts";
+import { ARMS } from "../../core/decide/split/split.ts";
+import { ticketData } from "../../core/report/ticket/rollback-schema.ts";
 import { JOB_STATES } from "../../store/jobs.ts";
 import { ROLES } from "../access.ts";
 import { guardrailsView } from "./guardrails.ts";

@@ -1,15 +1,20 @@
-import { currentDeadline, type GateReading, isOnlyWaiting, type Verdict } from "../../core/gate/decide.ts";
-import { timeToClose } from "../../core/gate/forecast.ts";
-import { judgingCost, type PanelUse } from "../../core/judging/cost.ts";
-import { ladderDuration } from "../../core/policy/ladder-forecast.ts";
-import { currentReason } from "../../core/rollout/current-reason.ts";
-import { linksOf } from "../../core/rollout/links.ts";
-import { isFrozen } from "../../core/rollout/pause.ts";
-import { readyBy } from "../../core/rollout/react.ts";
-import { freezeOn, readRollout, type ServerState } from "../../core/rollout/read-rollout.ts";
-import { awaitsApproval, hadTraffic, hasEnded, type Rollout } from "../../core/rollout/rollout.ts";
-import { isWatchedNow } from "../../core/rollout/watch.ts";
-import { withWarning } from "../../core/ticket/ticket.ts";
+import {
+  currentDeadline,
+  type GateReading,
+  isOnlyWaiting,
+  type Verdict,
+} from "../../core/decide/gate/decide.ts";
+import { timeToClose } from "../../core/decide/gate/forecast.ts";
+import { ladderDuration } from "../../core/decide/policy/ladder-forecast.ts";
+import { currentReason } from "../../core/decide/rollout/current-reason.ts";
+import { linksOf } from "../../core/decide/rollout/links.ts";
+import { isFrozen } from "../../core/decide/rollout/pause.ts";
+import { readyBy } from "../../core/decide/rollout/react.ts";
+import { freezeOn, readRollout, type ServerState } from "../../core/decide/rollout/read-rollout.ts";
+import { awaitsApproval, hadTraffic, hasEnded, type Rollout } from "../../core/decide/rollout/rollout.ts";
+import { isWatchedNow } from "../../core/decide/rollout/watch.ts";
+import { judgingCost, type PanelUse } from "../../core/measure/judging/cost.ts";
+import { withWarning } from "../../core/report/ticket/ticket.ts";
 import { SECOND, toIso } from "../../core/time/duration.ts";
 import { loadRollbackTicket } from "../../engine/tickets.ts";
 import { findAgents, findTrafficWarning, getAgentState } from "../../store/agents.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { FINDING_STATES } from "../../core/findings/finding.ts";
+import { FINDING_STATES } from "../../core/report/findings/finding.ts";
 import type { TicketRecord } from "../../engine/ticket-records.ts";
 
 export const ticketView = z.object({

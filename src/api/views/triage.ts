@@ -1,14 +1,14 @@
 import { z } from "zod";
-import { TOPICS } from "../../core/findings/digest.ts";
+import { PHASES } from "../../core/decide/rollout/rollout.ts";
+import { TOPICS } from "../../core/report/findings/digest.ts";
 import {
   EVENT_KINDS,
   FINDING_STATES,
   type Finding,
   RESOLUTIONS,
   resolutionOf,
-} from "../../core/findings/finding.ts";
-import type { TriageReport } from "../../core/findings/report.ts";
-import { PHASES } from "../../core/rollout/rollout.ts";
+} from "../../core/report/findings/finding.ts";
+import type { TriageReport } from "../../core/report/findings/report.ts";
 import { toIso } from "../../core/time/duration.ts";
 import type { UnsentMove } from "../../integrations/linear/unsent-moves.ts";
 import { findUnsentMoves } from "../../integrations/linear/unsent-moves.ts";

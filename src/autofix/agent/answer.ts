@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { CAUSES, MAX_CITATIONS } from "../../core/autofix/investigation.ts";
-import { describeIssues } from "../../core/input/issues.ts";
+import { CAUSES, MAX_CITATIONS } from "../../core/fix/investigation.ts";
+import { describeIssues } from "../../core/parsing/issues.ts";
 
 const summary = z.string().trim().min(1, "must not be empty");
 

@@ -1,13 +1,13 @@
-import type { Attempt } from "../../core/autofix/attempt.ts";
+import type { Attempt } from "../../core/fix/attempt.ts";
 import {
   describeCause,
   describeCitations,
   describeGathered,
   describeState,
-} from "../../core/autofix/describe.ts";
-import type { Diagnosis, Investigation } from "../../core/autofix/investigation.ts";
-import { endOf, printable } from "../../core/input/excerpts.ts";
-import { textBlock } from "../../core/ticket/markdown.ts";
+} from "../../core/fix/describe.ts";
+import type { Diagnosis, Investigation } from "../../core/fix/investigation.ts";
+import { textBlock } from "../../core/report/ticket/markdown.ts";
+import { endOf, printable } from "../../core/text/excerpts.ts";
 import { MAX_FILES, MAX_LINES } from "../guardrails/check-change.ts";
 import type { StepFailure, TicketWork } from "../ticket-work.ts";
 import type { AgentPaths } from "./run-agent.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import { z } from "zod";
-import { type Citation, MAX_CITATIONS } from "../../core/autofix/investigation.ts";
+import { type Citation, MAX_CITATIONS } from "../../core/fix/investigation.ts";
 import { isAncestor, readFileAt, resolveCommit } from "../private-git.ts";
 import type { TicketWork } from "../ticket-work.ts";
 

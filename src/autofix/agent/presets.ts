@@ -1,6 +1,6 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { Variables } from "../../local/environment.ts";
 import { findProgram } from "../../local/find-program.ts";
 import { inShell } from "../../local/program.ts";

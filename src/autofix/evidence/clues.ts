@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import type { TicketEvidence } from "../../core/autofix/ticket-evidence.ts";
+import type { TicketEvidence } from "../../core/fix/ticket-evidence.ts";
 import { DAY, spellDuration } from "../../core/time/duration.ts";
 import { missingFrom } from "../missing-from.ts";
 import { type Candidate, type LiveChange, tokensOf } from "./candidate.ts";

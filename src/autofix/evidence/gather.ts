@@ -1,10 +1,10 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { type Investigation, LIST_LENGTH } from "../../core/autofix/investigation.ts";
-import type { TicketEvidence } from "../../core/autofix/ticket-evidence.ts";
-import { counted, startOf } from "../../core/input/excerpts.ts";
-import { shortCommit } from "../../core/input/short-commit.ts";
-import type { VariantChange } from "../../core/rollout/variant-changes.ts";
+import type { VariantChange } from "../../core/decide/rollout/variant-changes.ts";
+import { type Investigation, LIST_LENGTH } from "../../core/fix/investigation.ts";
+import type { TicketEvidence } from "../../core/fix/ticket-evidence.ts";
+import { counted, startOf } from "../../core/text/excerpts.ts";
+import { shortCommit } from "../../core/text/short-commit.ts";
 import type { History } from "./history.ts";
 import { rankSuspects } from "./rank-suspects.ts";
 import type { SourceResult } from "./team-sources.ts";

@@ -1,4 +1,4 @@
-import type { RolloutAtOnset, TicketEvidence } from "../../core/autofix/ticket-evidence.ts";
+import type { RolloutAtOnset, TicketEvidence } from "../../core/fix/ticket-evidence.ts";
 import { DAY, SECOND } from "../../core/time/duration.ts";
 import { type PrivateGit, resolveCommit } from "../private-git.ts";
 import { blameFrames, type FrameInSource } from "./match-frames.ts";

@@ -1,6 +1,6 @@
 import { posix } from "node:path";
-import { type BlamedFrame, LIST_LENGTH } from "../../core/autofix/investigation.ts";
-import type { StackFrame } from "../../core/autofix/stack-frames.ts";
+import { type BlamedFrame, LIST_LENGTH } from "../../core/fix/investigation.ts";
+import type { StackFrame } from "../../core/fix/stack-frames.ts";
 import { listTree, type PrivateGit, readFileAt } from "../private-git.ts";
 import { spellOut } from "./spell-out.ts";
 

@@ -1,6 +1,6 @@
-import type { Suspect } from "../../core/autofix/investigation.ts";
-import type { TicketEvidence } from "../../core/autofix/ticket-evidence.ts";
-import { startOf } from "../../core/input/excerpts.ts";
+import type { Suspect } from "../../core/fix/investigation.ts";
+import type { TicketEvidence } from "../../core/fix/ticket-evidence.ts";
+import { startOf } from "../../core/text/excerpts.ts";
 import { HOUR } from "../../core/time/duration.ts";
 import { type Candidate, toCandidate } from "./candidate.ts";
 import { riskClues, stackClues, termClues, timeClues } from "./clues.ts";

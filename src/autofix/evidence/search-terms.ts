@@ -1,4 +1,4 @@
-import type { TicketEvidence } from "../../core/autofix/ticket-evidence.ts";
+import type { TicketEvidence } from "../../core/fix/ticket-evidence.ts";
 import { libraryOf } from "./match-frames.ts";
 import { spellOut } from "./spell-out.ts";
 

@@ -1,8 +1,8 @@
-import type { TicketEvidence } from "../../core/autofix/ticket-evidence.ts";
-import { counted, endOf, printable, startOf } from "../../core/input/excerpts.ts";
-import { messageOf } from "../../core/input/refusal.ts";
-import type { Redact } from "../../core/input/secrets.ts";
-import { VARIABLE } from "../../core/input/variables.ts";
+import type { TicketEvidence } from "../../core/fix/ticket-evidence.ts";
+import { VARIABLE } from "../../core/parsing/variables.ts";
+import { messageOf } from "../../core/refusal.ts";
+import { counted, endOf, printable, startOf } from "../../core/text/excerpts.ts";
+import type { Redact } from "../../core/text/secrets.ts";
 import { HOUR, MINUTE, SECOND, toIso } from "../../core/time/duration.ts";
 import { basicVariables } from "../../local/environment.ts";
 import { inShell } from "../../local/program.ts";

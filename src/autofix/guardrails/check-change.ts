@@ -4,7 +4,7 @@ import {
   matchProtectedPaths,
   resolveLink,
   type TouchedFile,
-} from "../../core/autofix/protected-paths.ts";
+} from "../../core/fix/protected-paths.ts";
 import type { AutofixConfig } from "../config.ts";
 import { LINK_MODE, listTree, type PrivateGit, readFileAt, type TreeEntry } from "../private-git.ts";
 import { addedLines, type ChangedFile, readChangedFiles, removedLines } from "./changed-files.ts";

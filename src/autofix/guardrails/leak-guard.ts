@@ -1,5 +1,5 @@
-import { printable, startOf } from "../../core/input/excerpts.ts";
-import { createRedactor, passwordsIn, type Redact, secretsOfVariables } from "../../core/input/secrets.ts";
+import { printable, startOf } from "../../core/text/excerpts.ts";
+import { createRedactor, passwordsIn, type Redact, secretsOfVariables } from "../../core/text/secrets.ts";
 import type { Variables } from "../../local/environment.ts";
 import type { PrivateGit } from "../private-git.ts";
 import { findQuotes, type Phrases, wordsOf } from "./quotes.ts";

@@ -1,4 +1,4 @@
-import type { TicketEvidence } from "../../core/autofix/ticket-evidence.ts";
+import type { TicketEvidence } from "../../core/fix/ticket-evidence.ts";
 
 /** This many words in a row are a quote of a transcript. */
 const TRANSCRIPT_WORDS = 6;

@@ -1,6 +1,6 @@
 import type { AgentView, RolloutDetail, RolloutView } from "../../api/views/schemas.ts";
-import type { Action } from "../../core/rollout/actions.ts";
-import { hasEnded } from "../../core/rollout/rollout.ts";
+import type { Action } from "../../core/decide/rollout/actions.ts";
+import { hasEnded } from "../../core/decide/rollout/rollout.ts";
 import type { Remote } from "../../local/remote.ts";
 import { agentPath, connect, type RemoteOptions } from "../../local/remote.ts";
 import type { Page } from "../../store/page.ts";

@@ -1,5 +1,5 @@
 import type { AuditEntryView } from "../../api/routes/audit.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { RemoteOptions } from "../../local/remote.ts";
 import { connect } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";

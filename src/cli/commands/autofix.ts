@@ -1,11 +1,11 @@
 import type { Item } from "../../autofix/item.ts";
 import { type RunRequest, runAutofix } from "../../autofix/run.ts";
-import { describeCause, describeCitations, describeGathered } from "../../core/autofix/describe.ts";
-import type { Investigation } from "../../core/autofix/investigation.ts";
-import { printable } from "../../core/input/excerpts.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import { withShortCommits } from "../../core/input/short-commit.ts";
-import { plain, table } from "../../core/ticket/markdown.ts";
+import { describeCause, describeCitations, describeGathered } from "../../core/fix/describe.ts";
+import type { Investigation } from "../../core/fix/investigation.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { plain, table } from "../../core/report/ticket/markdown.ts";
+import { printable } from "../../core/text/excerpts.ts";
+import { withShortCommits } from "../../core/text/short-commit.ts";
 import type { RemoteOptions } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { addToJobSummary } from "../github-actions.ts";

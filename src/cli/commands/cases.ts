@@ -1,4 +1,4 @@
-import { counted } from "../../core/input/excerpts.ts";
+import { counted } from "../../core/text/excerpts.ts";
 import { connect, type RemoteOptions, ticketPath } from "../../local/remote.ts";
 import type { KeptCases } from "../../triage/keep-cases.ts";
 import { EXIT, type ExitCode } from "../exit.ts";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import open from "open";
 import type { RolloutDetail } from "../../api/views/schemas.ts";
-import { shippedPolicy } from "../../core/policy/shipped.ts";
+import { shippedPolicy } from "../../core/decide/policy/shipped.ts";
 import { agentPath, connect } from "../../local/remote.ts";
 import { configSchema } from "../../server/config.ts";
 import { startServer } from "../../server/server.ts";

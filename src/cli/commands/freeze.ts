@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { FreezeOfAllView } from "../../api/routes/freeze.ts";
 import type { AttentionView } from "../../api/views/attention.ts";
 import type { AgentView } from "../../api/views/schemas.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { DURATION } from "../../core/time/duration.ts";
 import type { RemoteOptions } from "../../local/remote.ts";
 import { agentPath, connect } from "../../local/remote.ts";

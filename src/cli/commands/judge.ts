@@ -1,10 +1,10 @@
 import { z } from "zod";
-import { describeIssues } from "../../core/input/issues.ts";
-import { messageOf, Refusal } from "../../core/input/refusal.ts";
-import type { PanelResult } from "../../core/judging/evaluation.ts";
-import { describeLostClassifier } from "../../core/judging/warnings.ts";
-import { defaultPolicy } from "../../core/policy/policy.ts";
-import { transcript } from "../../core/transcript/transcript.ts";
+import { defaultPolicy } from "../../core/decide/policy/policy.ts";
+import type { PanelResult } from "../../core/measure/judging/evaluation.ts";
+import { describeLostClassifier } from "../../core/measure/judging/warnings.ts";
+import { transcript } from "../../core/measure/transcript/transcript.ts";
+import { describeIssues } from "../../core/parsing/issues.ts";
+import { messageOf, Refusal } from "../../core/refusal.ts";
 import type { Judge } from "../../judge/config.ts";
 import { createPanel, type Graded, weightedScore } from "../../judge/panel.ts";
 import { readBytes } from "../../local/read-file.ts";

@@ -1,5 +1,5 @@
-import { printable } from "../../core/input/excerpts.ts";
-import { messageOf, Refusal } from "../../core/input/refusal.ts";
+import { messageOf, Refusal } from "../../core/refusal.ts";
+import { printable } from "../../core/text/excerpts.ts";
 import { findCommit } from "../../local/git.ts";
 import { findGithubRepository, refuseGithubFailure } from "../../local/github-repository.ts";
 import { describeCheck } from "../../testbox/checks/describe-check.ts";

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { z } from "zod";
-import { parseOrRefuse } from "../../core/input/issues.ts";
+import { parseOrRefuse } from "../../core/parsing/issues.ts";
 import { readYamlFile } from "../../local/read-file.ts";
 import { type Config, configSchema, port } from "../../server/config.ts";
 import { startServer } from "../../server/server.ts";

@@ -1,11 +1,12 @@
 import { z } from "zod";
-import { columnsFrom } from "../../core/analysis/columns.ts";
-import { readInteractions } from "../../core/analysis/interactions.ts";
-import { meanScore } from "../../core/gate/count-scores.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import type { Scale } from "../../core/policy/policy.ts";
-import { NAMED_WORLDS } from "../../core/simulation/named-worlds.ts";
-import { type Distribution, distributionOf, typicalScores } from "../../core/simulation/scores.ts";
+import { meanScore } from "../../core/decide/gate/count-scores.ts";
+import type { Scale } from "../../core/decide/policy/policy.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { readBytes } from "../../local/read-file.ts";
+import { columnsFrom } from "../../offline/analysis/columns.ts";
+import { readInteractions } from "../../offline/analysis/interactions.ts";
+import { NAMED_WORLDS } from "../../offline/simulation/named-worlds.ts";
+import { type Distribution, distributionOf, typicalScores } from "../../offline/simulation/scores.ts";
 import {
   dropsAround,
   dropsAsChanges,
@@ -13,9 +14,12 @@ import {
   REGRESSIONS,
   simulate,
   simulateGuardrails,
-} from "../../core/simulation/simulate.ts";
-import { PROPERTIES, simulateCombinations, simulateWorlds } from "../../core/simulation/simulate-worlds.ts";
-import { readBytes } from "../../local/read-file.ts";
+} from "../../offline/simulation/simulate.ts";
+import {
+  PROPERTIES,
+  simulateCombinations,
+  simulateWorlds,
+} from "../../offline/simulation/simulate-worlds.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { loadPolicy, MAX_EXPORT_MB } from "../files.ts";
 import { print, showProgress } from "../output.ts";

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
 import type { AgentView, RolloutDetail } from "../../api/views/schemas.ts";
-import { commandFor } from "../../core/input/command.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import type { JudgingCost } from "../../core/judging/cost.ts";
-import { SHIPPED_POLICIES, shippedPolicy } from "../../core/policy/shipped.ts";
-import { hasEnded } from "../../core/rollout/rollout.ts";
+import { SHIPPED_POLICIES, shippedPolicy } from "../../core/decide/policy/shipped.ts";
+import { hasEnded } from "../../core/decide/rollout/rollout.ts";
+import type { JudgingCost } from "../../core/measure/judging/cost.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { commandFor } from "../../core/text/command.ts";
 import { SECOND, spellDuration } from "../../core/time/duration.ts";
 import { agentPath, connect, type RemoteOptions } from "../../local/remote.ts";
 import { describeRollout } from "../describe.ts";

@@ -1,5 +1,5 @@
 import { resolve } from "node:path";
-import { shellWord } from "../../core/input/command.ts";
+import { shellWord } from "../../core/text/command.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { callKeeper, findOneTestbox, findTestboxes, startKeeper, type Which } from "../keeper/client.ts";
 import { logLines, statusLines } from "../keeper/describe.ts";

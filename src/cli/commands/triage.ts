@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ReportView, RunView } from "../../api/views/triage.ts";
-import { digestHeadline } from "../../core/findings/render-digest.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { digestHeadline } from "../../core/report/findings/render-digest.ts";
 import { connect, type RemoteOptions } from "../../local/remote.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { columns, print, redraw } from "../output.ts";

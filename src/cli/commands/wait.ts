@@ -1,5 +1,5 @@
 import type { RolloutDetail } from "../../api/views/schemas.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { DURATION, toMs } from "../../core/time/duration.ts";
 import { connect, type Remote, type RemoteOptions } from "../../local/remote.ts";
 import { describeRollout } from "../describe.ts";

@@ -1,6 +1,6 @@
-import type { PolicyFields } from "../../core/policy/policy.ts";
-import type { Source } from "../../core/rollout/rollout.ts";
-import type { Variant } from "../../core/split/split.ts";
+import type { PolicyFields } from "../../core/decide/policy/policy.ts";
+import type { Source } from "../../core/decide/rollout/rollout.ts";
+import type { Variant } from "../../core/decide/split/split.ts";
 
 export const DEMO_AGENT = "support-agent";
 

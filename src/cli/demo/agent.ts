@@ -1,5 +1,5 @@
 import { type Client, createClient, isSampled } from "../../client/index.ts";
-import { type Random, seeded } from "../../core/simulation/random.ts";
+import { type Random, seeded } from "../../offline/simulation/random.ts";
 import { BASELINE, type Behaviour, DEMO_AGENT } from "./acts.ts";
 
 const TICK_MS = 20;

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { suggest } from "../../core/input/issues.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { suggest } from "../../core/parsing/issues.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { MINUTE } from "../../core/time/duration.ts";
 import { publicLine, publicLog, publicProblem } from "../../testbox/evidence.ts";
 import { type Proof, readInputs, selectChecks } from "../../testbox/proof.ts";

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import { basename, join, resolve } from "node:path";
 import { text } from "node:stream/consumers";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { scratchHome, scratchRoots } from "../../local/scratch-folders.ts";
 import {

@@ -1,6 +1,6 @@
 import type { CallToolResult, McpServer } from "@modelcontextprotocol/server";
 import { z } from "zod";
-import { endOf } from "../../core/input/excerpts.ts";
+import { endOf } from "../../core/text/excerpts.ts";
 import type { Evidence } from "../../testbox/evidence.ts";
 import { readInputs } from "../../testbox/proof.ts";
 import { prove } from "../../testbox/prove.ts";

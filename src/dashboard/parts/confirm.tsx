@@ -1,5 +1,5 @@
 import { type ReactElement, type SubmitEvent, useId, useRef, useState } from "react";
-import type { Expectation } from "../../core/rollout/expectation.ts";
+import type { Expectation } from "../../core/decide/rollout/expectation.ts";
 import { useSender } from "../server.ts";
 import { Problem } from "./layout.tsx";
 

@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import type { AgentView, RolloutDetail } from "../../api/views/schemas.ts";
-import type { AbortCode } from "../../core/gate/abort-codes.ts";
+import type { AbortCode } from "../../core/decide/gate/abort-codes.ts";
 import { count, duration, short } from "../format.ts";
 import { FreezeNotice } from "../parts/freeze.tsx";
 import { Outside, Time } from "../parts/layout.tsx";

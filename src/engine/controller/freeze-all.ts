@@ -1,6 +1,6 @@
-import { freezeAuditEntry } from "../../core/audit/requests.ts";
-import type { Freeze } from "../../core/rollout/freeze.ts";
-import { isInForce, nextFreeze } from "../../core/rollout/freeze.ts";
+import type { Freeze } from "../../core/decide/rollout/freeze.ts";
+import { isInForce, nextFreeze } from "../../core/decide/rollout/freeze.ts";
+import { freezeAuditEntry } from "../../core/operate/audit/requests.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { busyAgentsAfter } from "../../store/agents.ts";
 import { addAuditEntry } from "../../store/audit.ts";

@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
-import type { Agent } from "../../core/rollout/agent.ts";
-import type { Change } from "../../core/rollout/change.ts";
-import { isRegression, type Rollout } from "../../core/rollout/rollout.ts";
-import { newWindowState, type WindowState } from "../../core/rollout/window-state.ts";
+import type { Agent } from "../../core/decide/rollout/agent.ts";
+import type { Change } from "../../core/decide/rollout/change.ts";
+import { isRegression, type Rollout } from "../../core/decide/rollout/rollout.ts";
+import { newWindowState, type WindowState } from "../../core/decide/rollout/window-state.ts";
 import { saveAgent } from "../../store/agents.ts";
 import { addDecision, type StoredDecision } from "../../store/decisions.ts";
 import { saveRollout } from "../../store/rollouts.ts";

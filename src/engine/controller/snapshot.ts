@@ -1,10 +1,10 @@
-import type { GateReading } from "../../core/gate/decide.ts";
-import type { AgentState } from "../../core/rollout/agent.ts";
-import { type Change, type DecisionContext, unchanged } from "../../core/rollout/change.ts";
-import { GATE_ACTOR } from "../../core/rollout/decision.ts";
-import { readRollout, type ServerState } from "../../core/rollout/read-rollout.ts";
-import { evidenceOf } from "../../core/rollout/settle.ts";
-import type { WindowState } from "../../core/rollout/window-state.ts";
+import type { GateReading } from "../../core/decide/gate/decide.ts";
+import type { AgentState } from "../../core/decide/rollout/agent.ts";
+import { type Change, type DecisionContext, unchanged } from "../../core/decide/rollout/change.ts";
+import { GATE_ACTOR } from "../../core/decide/rollout/decision.ts";
+import { readRollout, type ServerState } from "../../core/decide/rollout/read-rollout.ts";
+import { evidenceOf } from "../../core/decide/rollout/settle.ts";
+import type { WindowState } from "../../core/decide/rollout/window-state.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { findAgentStates } from "../../store/agents.ts";
 import type { Db } from "../../store/schema.ts";

@@ -1,6 +1,6 @@
 import { setImmediate } from "node:timers/promises";
 import type { Logger } from "pino";
-import type { Split } from "../../core/split/split.ts";
+import type { Split } from "../../core/decide/split/split.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { inBatches } from "../../core/time/slices.ts";

@@ -1,5 +1,5 @@
-import type { Agent } from "../../core/rollout/agent.ts";
-import type { TargetReport } from "../../core/rollout/react.ts";
+import type { Agent } from "../../core/decide/rollout/agent.ts";
+import type { TargetReport } from "../../core/decide/rollout/react.ts";
 
 /**
  * Where a driver's splits take effect. A target that takes time watches the store for changed agents, works

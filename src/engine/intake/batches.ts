@@ -1,9 +1,13 @@
-import { type IntakeBatch, type IntakeEntry, interactionIdOf } from "../../core/evidence/apply-records.ts";
-import { takeDuePoint } from "../../core/evidence/timeline.ts";
-import type { OpenWindow } from "../../core/evidence/update-window.ts";
-import { defaultPolicy } from "../../core/policy/policy.ts";
-import { isLive, type Rollout } from "../../core/rollout/rollout.ts";
-import type { WindowState } from "../../core/rollout/window-state.ts";
+import { defaultPolicy } from "../../core/decide/policy/policy.ts";
+import { isLive, type Rollout } from "../../core/decide/rollout/rollout.ts";
+import type { WindowState } from "../../core/decide/rollout/window-state.ts";
+import {
+  type IntakeBatch,
+  type IntakeEntry,
+  interactionIdOf,
+} from "../../core/measure/evidence/apply-records.ts";
+import { takeDuePoint } from "../../core/measure/evidence/timeline.ts";
+import type { OpenWindow } from "../../core/measure/evidence/update-window.ts";
 import { countAgentHours } from "../../store/agent-hours.ts";
 import { latestRollouts } from "../../store/agents.ts";
 import { saveClusters } from "../../store/clusters.ts";

@@ -1,15 +1,15 @@
 import { setImmediate } from "node:timers/promises";
-import { newAlias } from "../../core/erasure/digests.ts";
+import { needsGateReading } from "../../core/decide/rollout/read-rollout.ts";
 import {
   applyRecords,
   type IntakeBatch,
   type IntakeEntry,
   shiftTimes,
-} from "../../core/evidence/apply-records.ts";
-import { emptyReceipt, type Receipt } from "../../core/evidence/receipt.ts";
-import { MAX_BATCH } from "../../core/evidence/records.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import { needsGateReading } from "../../core/rollout/read-rollout.ts";
+} from "../../core/measure/evidence/apply-records.ts";
+import { emptyReceipt, type Receipt } from "../../core/measure/evidence/receipt.ts";
+import { MAX_BATCH } from "../../core/measure/evidence/records.ts";
+import { newAlias } from "../../core/operate/erasure/digests.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import type { Signal } from "../../store/database/connection.ts";
 import { eraseIds } from "../../store/erasure.ts";

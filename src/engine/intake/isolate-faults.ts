@@ -1,6 +1,6 @@
-import type { IntakeEntry } from "../../core/evidence/apply-records.ts";
-import { addReceipts, type Receipt } from "../../core/evidence/receipt.ts";
-import { refusalOf, withoutTranscript } from "../../core/evidence/stand-ins.ts";
+import type { IntakeEntry } from "../../core/measure/evidence/apply-records.ts";
+import { addReceipts, type Receipt } from "../../core/measure/evidence/receipt.ts";
+import { refusalOf, withoutTranscript } from "../../core/measure/evidence/stand-ins.ts";
 import { DatabaseError } from "../../store/database/guarded-dialect.ts";
 
 /** Whether the failure says nothing of the records, so that the same ones can pass later. */

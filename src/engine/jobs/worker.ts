@@ -1,5 +1,5 @@
 import type { Logger } from "pino";
-import { Refusal } from "../../core/input/refusal.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { createTask } from "../../core/time/task.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { type Alert, alertSchema } from "../../core/alert/alert.ts";
+import { type Alert, alertSchema } from "../../core/report/alert/alert.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { MINUTE, SECOND } from "../../core/time/duration.ts";
 import { defineJob, type JobType } from "../../engine/jobs/define-job.ts";

@@ -1,8 +1,8 @@
 import { z } from "zod";
-import { ALERT_EVENTS, type Alert, PROGRESS_EVENTS } from "../../core/alert/alert.ts";
-import { agentName, globs, httpUrl, secret } from "../../core/input/fields.ts";
-import { matchGlobs } from "../../core/input/globs.ts";
-import { section } from "../../core/input/issues.ts";
+import { agentName, globs, httpUrl, secret } from "../../core/parsing/fields.ts";
+import { matchGlobs } from "../../core/parsing/globs.ts";
+import { section } from "../../core/parsing/issues.ts";
+import { ALERT_EVENTS, type Alert, PROGRESS_EVENTS } from "../../core/report/alert/alert.ts";
 import type { Destination } from "./destination.ts";
 import { discord } from "./destinations/discord.ts";
 import { feishu } from "./destinations/feishu.ts";

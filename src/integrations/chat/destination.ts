@@ -1,4 +1,4 @@
-import type { Alert } from "../../core/alert/alert.ts";
+import type { Alert } from "../../core/report/alert/alert.ts";
 import { unreachable } from "../../engine/jobs/http.ts";
 import type { JobOutcome } from "../../engine/jobs/outcome.ts";
 

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import { type Alert, alertFor } from "../../core/alert/alert.ts";
-import { matchGlobs } from "../../core/input/globs.ts";
+import { matchGlobs } from "../../core/parsing/globs.ts";
+import { type Alert, alertFor } from "../../core/report/alert/alert.ts";
 import { toIso } from "../../core/time/duration.ts";
 import type { Decided } from "../../engine/controller/save.ts";
 import { JobFailure } from "../../engine/jobs/outcome.ts";

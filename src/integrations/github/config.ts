@@ -1,8 +1,8 @@
 import { createPrivateKey } from "node:crypto";
 import { z } from "zod";
-import { agentName, globs, httpUrl, secret } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
-import { policyOrName } from "../../core/policy/shipped.ts";
+import { policyOrName } from "../../core/decide/policy/shipped.ts";
+import { agentName, globs, httpUrl, secret } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
 
 const githubAgent = section({
   name: agentName,

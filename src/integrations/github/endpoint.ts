@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { parseJson } from "../../core/input/json.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { parseJson } from "../../core/parsing/json.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { EndpointReply, EndpointRequest, HttpEndpoint } from "../endpoint.ts";
 import type { ServerParts } from "../server-parts.ts";
 import type { GithubConfig } from "./config.ts";

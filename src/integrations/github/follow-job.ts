@@ -1,8 +1,8 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import type { Attempt } from "../../core/autofix/attempt.ts";
-import { withFate } from "../../core/autofix/fate.ts";
-import { plain } from "../../core/ticket/markdown.ts";
+import type { Attempt } from "../../core/fix/attempt.ts";
+import { withFate } from "../../core/fix/fate.ts";
+import { plain } from "../../core/report/ticket/markdown.ts";
 import { DAY, MINUTE } from "../../core/time/duration.ts";
 import { createTask } from "../../core/time/task.ts";
 import { changeAttempt } from "../../engine/attempts.ts";

@@ -1,10 +1,10 @@
 import { isDeepStrictEqual } from "node:util";
-import { variantConfigFile } from "../../core/input/fields.ts";
-import { matchGlobs } from "../../core/input/globs.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import { shortCommit } from "../../core/input/short-commit.ts";
-import { parseYaml } from "../../core/input/yaml.ts";
-import type { Variant } from "../../core/split/split.ts";
+import type { Variant } from "../../core/decide/split/split.ts";
+import { variantConfigFile } from "../../core/parsing/fields.ts";
+import { matchGlobs } from "../../core/parsing/globs.ts";
+import { parseYaml } from "../../core/parsing/yaml.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { shortCommit } from "../../core/text/short-commit.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { MINUTE } from "../../core/time/duration.ts";
 import type { Controller } from "../../engine/controller/controller.ts";

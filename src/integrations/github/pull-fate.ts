@@ -1,6 +1,6 @@
-import type { Attempt, PullRequest } from "../../core/autofix/attempt.ts";
-import { type Fate, isRevertOf } from "../../core/autofix/fate.ts";
-import { findProtectedChange, type TouchedFile } from "../../core/autofix/protected-paths.ts";
+import type { Attempt, PullRequest } from "../../core/fix/attempt.ts";
+import { type Fate, isRevertOf } from "../../core/fix/fate.ts";
+import { findProtectedChange, type TouchedFile } from "../../core/fix/protected-paths.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { type GithubCall, readPages, unlessMissing } from "./api.ts";
 import { contentsRoute, FILE_PAGES, findPullOfBranch, type GithubPull } from "./pull-requests.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import type { Rollout } from "../../core/rollout/rollout.ts";
+import type { Rollout } from "../../core/decide/rollout/rollout.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { MINUTE, SECOND } from "../../core/time/duration.ts";
 import { defineJob, type JobType } from "../../engine/jobs/define-job.ts";

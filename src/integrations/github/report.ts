@@ -1,6 +1,6 @@
-import { clip } from "../../core/alert/text.ts";
-import { awaitsApproval, hadTraffic, isLive, type Rollout } from "../../core/rollout/rollout.ts";
-import { link, plain } from "../../core/ticket/markdown.ts";
+import { awaitsApproval, hadTraffic, isLive, type Rollout } from "../../core/decide/rollout/rollout.ts";
+import { clip } from "../../core/report/alert/text.ts";
+import { link, plain } from "../../core/report/ticket/markdown.ts";
 import type { GithubConfig } from "./config.ts";
 
 const DESCRIPTION_LENGTH = 140;

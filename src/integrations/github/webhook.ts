@@ -1,9 +1,9 @@
 import { verify } from "@octokit/webhooks-methods";
 import { z } from "zod";
-import { isAutofixBranch } from "../../core/autofix/attempt.ts";
-import { httpUrl, line } from "../../core/input/fields.ts";
-import { parseOrRefuse } from "../../core/input/issues.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { isAutofixBranch } from "../../core/fix/attempt.ts";
+import { httpUrl, line } from "../../core/parsing/fields.ts";
+import { parseOrRefuse } from "../../core/parsing/issues.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { GithubConfig } from "./config.ts";
 
 const sha = z.string().regex(/^[0-9a-f]{40,64}$/);

@@ -1,9 +1,9 @@
-import { openBreak } from "../../core/gate/pods.ts";
-import { messageOf } from "../../core/input/refusal.ts";
-import type { AgentState } from "../../core/rollout/agent.ts";
-import { declarationOf } from "../../core/rollout/driver.ts";
-import type { TargetReport } from "../../core/rollout/react.ts";
-import { hadTraffic } from "../../core/rollout/rollout.ts";
+import { openBreak } from "../../core/decide/gate/pods.ts";
+import type { AgentState } from "../../core/decide/rollout/agent.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
+import type { TargetReport } from "../../core/decide/rollout/react.ts";
+import { hadTraffic } from "../../core/decide/rollout/rollout.ts";
+import { messageOf } from "../../core/refusal.ts";
 import { toMs } from "../../core/time/duration.ts";
 import { moveTraffic } from "./move-traffic.ts";
 import { describeShortage } from "./observe-pods.ts";

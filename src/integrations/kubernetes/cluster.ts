@@ -1,7 +1,7 @@
 import { KubeConfig } from "@kubernetes/client-node";
-import { messageOf, Refusal } from "../../core/input/refusal.ts";
-import type { Agent } from "../../core/rollout/agent.ts";
-import type { TargetReport } from "../../core/rollout/react.ts";
+import type { Agent } from "../../core/decide/rollout/agent.ts";
+import type { TargetReport } from "../../core/decide/rollout/react.ts";
+import { messageOf, Refusal } from "../../core/refusal.ts";
 import type { Target } from "../../engine/controller/target.ts";
 import type { JobHandler } from "../../engine/jobs/outcome.ts";
 import { createApi } from "./api.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { section } from "../../core/input/issues.ts";
+import { section } from "../../core/parsing/issues.ts";
 
 export const kubernetesConfig = section({
   /** Empty means the whole cluster. */

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { defaultPolicy } from "../../core/policy/policy.ts";
+import { defaultPolicy } from "../../core/decide/policy/policy.ts";
 import { AGENT_ROLLOUT, GROUP } from "./kinds.ts";
 import { resourceSpec, resourceStatus } from "./resource.ts";
 

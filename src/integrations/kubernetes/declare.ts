@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
-import { defaultPolicy } from "../../core/policy/policy.ts";
-import { declarationOf } from "../../core/rollout/driver.ts";
+import { defaultPolicy } from "../../core/decide/policy/policy.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { SERVICE } from "./kinds.ts";
 import { KUBERNETES, type ReconcilePass } from "./pass.ts";

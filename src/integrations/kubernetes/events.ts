@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { messageOf } from "../../core/input/refusal.ts";
+import { messageOf } from "../../core/refusal.ts";
 import { MINUTE, SECOND, toIso } from "../../core/time/duration.ts";
 import { defineJob } from "../../engine/jobs/define-job.ts";
 import type { JobHandler, JobOutcome } from "../../engine/jobs/outcome.ts";

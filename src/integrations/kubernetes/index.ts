@@ -1,5 +1,5 @@
-import { declarationOf } from "../../core/rollout/driver.ts";
-import type { TargetReport } from "../../core/rollout/react.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
+import type { TargetReport } from "../../core/decide/rollout/react.ts";
 import type { Decided } from "../../engine/controller/save.ts";
 import type { Transaction } from "../../store/store.ts";
 import type { DriverIntegration } from "../integration.ts";

@@ -1,7 +1,7 @@
 import { setMaxListeners } from "node:events";
 import type { KubeConfig } from "@kubernetes/client-node";
-import { messageOf } from "../../core/input/refusal.ts";
-import { declarationOf } from "../../core/rollout/driver.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
+import { messageOf } from "../../core/refusal.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { createTask, type Task } from "../../core/time/task.ts";
 import { agentNames, findAgents } from "../../store/agents.ts";

@@ -1,6 +1,6 @@
-import type { BreakCause } from "../../core/gate/pods.ts";
-import type { AgentState } from "../../core/rollout/agent.ts";
-import { declarationOf } from "../../core/rollout/driver.ts";
+import type { BreakCause } from "../../core/decide/gate/pods.ts";
+import type { AgentState } from "../../core/decide/rollout/agent.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { newestRollout } from "../../store/rollouts.ts";
 import { postEvent } from "./events.ts";

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
-import { type BreakCause, noCrashes } from "../../core/gate/pods.ts";
-import type { Rollout } from "../../core/rollout/rollout.ts";
-import { byArm } from "../../core/split/split.ts";
+import { type BreakCause, noCrashes } from "../../core/decide/gate/pods.ts";
+import type { Rollout } from "../../core/decide/rollout/rollout.ts";
+import { byArm } from "../../core/decide/split/split.ts";
 import { storedValue } from "../../store/stored-values.ts";
 import { POD } from "./kinds.ts";
 import type { ReconcilePass } from "./pass.ts";

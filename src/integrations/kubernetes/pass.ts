@@ -1,6 +1,6 @@
-import { Refusal } from "../../core/input/refusal.ts";
-import type { AgentState } from "../../core/rollout/agent.ts";
-import { declarationOf } from "../../core/rollout/driver.ts";
+import type { AgentState } from "../../core/decide/rollout/agent.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
+import { Refusal } from "../../core/refusal.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import type { Controller } from "../../engine/controller/controller.ts";
 import { findAgentState } from "../../store/agents.ts";

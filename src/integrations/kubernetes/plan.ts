@@ -1,5 +1,5 @@
-import type { Agent } from "../../core/rollout/agent.ts";
-import type { Split } from "../../core/split/split.ts";
+import type { Agent } from "../../core/decide/rollout/agent.ts";
+import type { Split } from "../../core/decide/split/split.ts";
 import type { Routing } from "./route/http-route.ts";
 
 // Going up, pods come first and then the weight. Going down, the weight comes first, then a drain, then the pods.

@@ -1,6 +1,6 @@
-import { messageOf } from "../../core/input/refusal.ts";
-import { declarationOf } from "../../core/rollout/driver.ts";
-import type { TargetReport } from "../../core/rollout/react.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
+import type { TargetReport } from "../../core/decide/rollout/react.ts";
+import { messageOf } from "../../core/refusal.ts";
 import { findAgents } from "../../store/agents.ts";
 import { hasStatus } from "./api.ts";
 import { AGENT_ROLLOUT } from "./kinds.ts";

@@ -1,7 +1,7 @@
-import { declarationOf } from "../../core/rollout/driver.ts";
-import type { TargetReport } from "../../core/rollout/react.ts";
-import { readRollout } from "../../core/rollout/read-rollout.ts";
-import type { Rollout } from "../../core/rollout/rollout.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
+import type { TargetReport } from "../../core/decide/rollout/react.ts";
+import { readRollout } from "../../core/decide/rollout/read-rollout.ts";
+import type { Rollout } from "../../core/decide/rollout/rollout.ts";
 import { MINUTE, SECOND } from "../../core/time/duration.ts";
 import { newestRollout } from "../../store/rollouts.ts";
 import { readServerState } from "../../store/server-state.ts";

@@ -1,9 +1,9 @@
 import { z } from "zod";
-import { duration, httpUrl, line } from "../../core/input/fields.ts";
-import { describeIssues } from "../../core/input/issues.ts";
-import { type Policy, policyFields, policySchema } from "../../core/policy/policy.ts";
-import { SHIPPED_POLICIES, shippedPolicy } from "../../core/policy/shipped.ts";
-import type { Source } from "../../core/rollout/rollout.ts";
+import { type Policy, policyFields, policySchema } from "../../core/decide/policy/policy.ts";
+import { SHIPPED_POLICIES, shippedPolicy } from "../../core/decide/policy/shipped.ts";
+import type { Source } from "../../core/decide/rollout/rollout.ts";
+import { duration, httpUrl, line } from "../../core/parsing/fields.ts";
+import { describeIssues } from "../../core/parsing/issues.ts";
 import { type Condition, GROUP, type KubeObject } from "./kinds.ts";
 import { ResourceProblem } from "./problem.ts";
 

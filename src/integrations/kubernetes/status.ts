@@ -1,8 +1,8 @@
-import type { GateReading } from "../../core/gate/decide.ts";
-import { explain } from "../../core/gate/explain.ts";
-import type { Agent } from "../../core/rollout/agent.ts";
-import { declarationOf } from "../../core/rollout/driver.ts";
-import { hasEnded, type Rollout } from "../../core/rollout/rollout.ts";
+import type { GateReading } from "../../core/decide/gate/decide.ts";
+import { explain } from "../../core/decide/gate/explain.ts";
+import type { Agent } from "../../core/decide/rollout/agent.ts";
+import { declarationOf } from "../../core/decide/rollout/driver.ts";
+import { hasEnded, type Rollout } from "../../core/decide/rollout/rollout.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { toPascalCase } from "./events.ts";
 import type { Condition } from "./kinds.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { sourceMetrics, sourceScale } from "../../core/evidence/source-score.ts";
-import { agentName, duration, httpUrl, identifier, secret } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
+import { sourceMetrics, sourceScale } from "../../core/measure/evidence/source-score.ts";
+import { agentName, duration, httpUrl, identifier, secret } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
 
 export const langfuseConfig = section({
   score: identifier,

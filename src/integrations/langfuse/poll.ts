@@ -1,8 +1,8 @@
 import type { Logger } from "pino";
 import { z } from "zod";
-import type { IntakeEntry } from "../../core/evidence/apply-records.ts";
-import { readRecord } from "../../core/evidence/read-record.ts";
-import { toMetricEntry, toScoreEntry } from "../../core/evidence/source-score.ts";
+import type { IntakeEntry } from "../../core/measure/evidence/apply-records.ts";
+import { readRecord } from "../../core/measure/evidence/read-record.ts";
+import { toMetricEntry, toScoreEntry } from "../../core/measure/evidence/source-score.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { MINUTE, SECOND, toIso, toMs } from "../../core/time/duration.ts";
 import { createTask } from "../../core/time/task.ts";

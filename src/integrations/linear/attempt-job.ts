@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { z } from "zod";
-import { renderAttemptComment } from "../../core/autofix/render-comment.ts";
+import { renderAttemptComment } from "../../core/fix/render-comment.ts";
 import { defineJob } from "../../engine/jobs/define-job.ts";
 import type { JobHandler, JobOutcome } from "../../engine/jobs/outcome.ts";
 import { pageUrlOf } from "../../engine/ticket-records.ts";

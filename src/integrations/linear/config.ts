@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { httpUrl, secret } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
+import { httpUrl, secret } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
 
 export const linearConfig = section({
   apiKey: secret,

@@ -1,5 +1,5 @@
-import { suggest } from "../../core/input/issues.ts";
-import type { TicketStatus } from "../../core/ticket/ticket.ts";
+import { suggest } from "../../core/parsing/issues.ts";
+import type { TicketStatus } from "../../core/report/ticket/ticket.ts";
 import type { Decided } from "../../engine/controller/save.ts";
 import type { Store, Transaction } from "../../store/store.ts";
 import type { ConfigCheck } from "../config-check.ts";

@@ -1,4 +1,4 @@
-import type { TicketLink } from "../../core/ticket/ticket.ts";
+import type { TicketLink } from "../../core/report/ticket/ticket.ts";
 import { JobFailure } from "../../engine/jobs/outcome.ts";
 import { ALREADY_EXISTS, type LinearRequest } from "./api.ts";
 import { findState } from "./workflow.ts";

@@ -1,5 +1,5 @@
-import type { Tracked } from "../../core/findings/finding.ts";
-import type { TicketStatus } from "../../core/ticket/ticket.ts";
+import type { Tracked } from "../../core/report/findings/finding.ts";
+import type { TicketStatus } from "../../core/report/ticket/ticket.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { JobFailure } from "../../engine/jobs/outcome.ts";

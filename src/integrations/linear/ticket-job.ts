@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { withWarning } from "../../core/ticket/ticket.ts";
+import { withWarning } from "../../core/report/ticket/ticket.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { defineJob, type JobType } from "../../engine/jobs/define-job.ts";
 import type { JobHandler, JobOutcome } from "../../engine/jobs/outcome.ts";

@@ -1,4 +1,4 @@
-import type { TicketStatus } from "../../core/ticket/ticket.ts";
+import type { TicketStatus } from "../../core/report/ticket/ticket.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { JobFailure } from "../../engine/jobs/outcome.ts";
 import type { Store } from "../../store/store.ts";

@@ -1,6 +1,6 @@
 import { randomUUID } from "node:crypto";
-import type { Tracked } from "../../core/findings/finding.ts";
-import type { TicketMove } from "../../core/ticket/ticket.ts";
+import type { Tracked } from "../../core/report/findings/finding.ts";
+import type { TicketMove } from "../../core/report/ticket/ticket.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import type { Store, Transaction } from "../../store/store.ts";
 import type { LinearConfig } from "./config.ts";

@@ -1,4 +1,4 @@
-import type { TicketMove } from "../../core/ticket/ticket.ts";
+import type { TicketMove } from "../../core/report/ticket/ticket.ts";
 import { unfinishedJobs } from "../../store/jobs.ts";
 import type { Db } from "../../store/schema.ts";
 import type { TicketUpdate } from "./update-job.ts";

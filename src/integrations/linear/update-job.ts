@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { TicketMove, TicketStatus } from "../../core/ticket/ticket.ts";
+import type { TicketMove, TicketStatus } from "../../core/report/ticket/ticket.ts";
 import { defineJob, type JobType } from "../../engine/jobs/define-job.ts";
 import type { JobHandler, JobOutcome } from "../../engine/jobs/outcome.ts";
 import type { Job } from "../../store/jobs.ts";

@@ -1,4 +1,4 @@
-import type { TicketMove, TicketStatus } from "../../core/ticket/ticket.ts";
+import type { TicketMove, TicketStatus } from "../../core/report/ticket/ticket.ts";
 import { inBatches } from "../../core/time/slices.ts";
 import { JobFailure } from "../../engine/jobs/outcome.ts";
 import type { LinearRequest } from "./api.ts";

@@ -11,7 +11,7 @@ import {
   tool,
 } from "ai";
 import { z } from "zod";
-import type { Prompt } from "../../core/judging/prompts.ts";
+import type { Prompt } from "../../core/measure/judging/prompts.ts";
 import type { ProviderAccess } from "./config.ts";
 import type { RequestForm } from "./request-form.ts";
 

@@ -1,5 +1,5 @@
 import { APICallError, parsePartialJson } from "ai";
-import { readAnswer } from "../../core/judging/read-answer.ts";
+import { readAnswer } from "../../core/measure/judging/read-answer.ts";
 import { callModel, type ModelReply, type Question } from "./call-model.ts";
 import type { ProviderAccess } from "./config.ts";
 import { describeFailure, type ModelFailure } from "./failure.ts";

@@ -1,6 +1,6 @@
 import { z } from "zod";
-import { globs, httpUrl, isLoopback, secret } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
+import { globs, httpUrl, isLoopback, secret } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
 
 const issuer = httpUrl.refine(
   (url) => !URL.canParse(url) || url.startsWith("https:") || isLoopback(new URL(url).hostname),

@@ -1,6 +1,6 @@
 import type { Configuration } from "openid-client";
-import { line } from "../../core/input/fields.ts";
-import { messageOf } from "../../core/input/refusal.ts";
+import { line } from "../../core/parsing/fields.ts";
+import { messageOf } from "../../core/refusal.ts";
 import type { OidcConfig } from "./config.ts";
 
 const TIMEOUT_SECONDS = 10;

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { sourceMetrics, sourceScale } from "../../core/evidence/source-score.ts";
-import { identifier } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
+import { sourceMetrics, sourceScale } from "../../core/measure/evidence/source-score.ts";
+import { identifier } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
 
 export const opentelemetryConfig = section({
   score: identifier,

@@ -1,7 +1,7 @@
 import type { IncomingHttpHeaders } from "node:http";
-import { type IntakeEntry, shiftTimes } from "../../core/evidence/apply-records.ts";
-import { MAX_BATCH } from "../../core/evidence/records.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { type IntakeEntry, shiftTimes } from "../../core/measure/evidence/apply-records.ts";
+import { MAX_BATCH } from "../../core/measure/evidence/records.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { inBatches, inSlices } from "../../core/time/slices.ts";
 import type { EndpointReply, EndpointRequest, HttpEndpoint } from "../endpoint.ts";
 import type { ServerParts } from "../server-parts.ts";

@@ -1,5 +1,5 @@
 import { z } from "zod";
-import { readRecord } from "../../core/evidence/read-record.ts";
+import { readRecord } from "../../core/measure/evidence/read-record.ts";
 import { notOtlp, type OtlpSignal } from "./otlp-wire.ts";
 
 const MAX_ATTRIBUTES = 1000;

@@ -1,7 +1,7 @@
 import { gunzipSync } from "node:zlib";
 import protobuf from "protobufjs";
-import { messageOf, Refusal } from "../../core/input/refusal.ts";
-import { type BodySize, countValues, MAX_VALUES } from "../../core/input/values.ts";
+import { type BodySize, countValues, MAX_VALUES } from "../../core/parsing/values.ts";
+import { messageOf, Refusal } from "../../core/refusal.ts";
 
 export const PROTOBUF = "application/x-protobuf";
 const UNZIPPED_LIMIT_MB = 16;

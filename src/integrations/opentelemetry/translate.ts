@@ -1,8 +1,8 @@
-import type { IntakeEntry } from "../../core/evidence/apply-records.ts";
-import { readRecord } from "../../core/evidence/read-record.ts";
-import { errorRecord } from "../../core/evidence/records.ts";
-import { toMetricEntry, toScoreEntry } from "../../core/evidence/source-score.ts";
-import { agentName } from "../../core/input/fields.ts";
+import type { IntakeEntry } from "../../core/measure/evidence/apply-records.ts";
+import { readRecord } from "../../core/measure/evidence/read-record.ts";
+import { errorRecord } from "../../core/measure/evidence/records.ts";
+import { toMetricEntry, toScoreEntry } from "../../core/measure/evidence/source-score.ts";
+import { agentName } from "../../core/parsing/fields.ts";
 import type { OpentelemetryConfig } from "./config.ts";
 import type { OtlpEvent } from "./events.ts";
 

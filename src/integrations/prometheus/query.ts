@@ -1,5 +1,5 @@
 import { z } from "zod";
-import type { Hourly } from "../../core/findings/urgency.ts";
+import type { Hourly } from "../../core/report/findings/urgency.ts";
 import { HOUR, MINUTE, SECOND } from "../../core/time/duration.ts";
 import { byStatus, unreachable } from "../../engine/jobs/http.ts";
 import { JobFailure } from "../../engine/jobs/outcome.ts";

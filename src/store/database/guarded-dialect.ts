@@ -1,5 +1,5 @@
 import type { CompiledQuery, DatabaseConnection, Dialect, Driver, QueryResult } from "kysely";
-import { messageOf } from "../../core/input/refusal.ts";
+import { messageOf } from "../../core/refusal.ts";
 
 /** The database cannot be reached, or cannot work. Nothing that was being written may be acknowledged. */
 export class DatabaseError extends Error {}

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { type DatabaseIntrospector, Kysely, PostgresDialect, sql, type TableMetadata } from "kysely";
 import pg from "pg";
 import type { Logger } from "pino";
-import { murmur3 } from "../../core/split/hash.ts";
+import { murmur3 } from "../../core/decide/split/hash.ts";
 import type { Tables, WritableDb } from "../schema.ts";
 import type { Connection, Signal } from "./connection.ts";
 import { guardedDialect } from "./guarded-dialect.ts";

@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { DatabaseSync, type StatementSyncInstance } from "@photostructure/sqlite";
 import type { CompiledQuery, QueryResult } from "kysely";
 import { LRUCache } from "lru-cache";
-import { messageOf } from "../../core/input/refusal.ts";
+import { messageOf } from "../../core/refusal.ts";
 import { createPacer } from "../../core/time/slices.ts";
 import { DatabaseError } from "./guarded-dialect.ts";
 import { createMutex } from "./mutex.ts";

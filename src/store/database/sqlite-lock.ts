@@ -1,6 +1,6 @@
 import { existsSync, realpathSync } from "node:fs";
 import { DatabaseSync } from "@photostructure/sqlite";
-import { messageOf, Refusal } from "../../core/input/refusal.ts";
+import { messageOf, Refusal } from "../../core/refusal.ts";
 import { OUTAGE_CODES, resultCodeOf } from "./sqlite-file.ts";
 
 /** Long enough for a server that is stopping to finish. */

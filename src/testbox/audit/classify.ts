@@ -1,4 +1,4 @@
-import { isLoopback } from "../../core/input/fields.ts";
+import { isLoopback } from "../../core/parsing/fields.ts";
 import type { Connections } from "../runtimes/local/trace.ts";
 import { describeEndpoint } from "./endpoints.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { join } from "node:path";
 import type { Browser } from "playwright-core";
-import { messageOf, Refusal } from "../../core/input/refusal.ts";
+import { messageOf, Refusal } from "../../core/refusal.ts";
 import { MARK_VARIABLE } from "../../local/end-processes.ts";
 import { basicVariables } from "../../local/environment.ts";
 import { findProgram } from "../../local/find-program.ts";

@@ -1,4 +1,4 @@
-import { printable } from "../../core/input/excerpts.ts";
+import { printable } from "../../core/text/excerpts.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { couldNotRun, failed, type Observation, passed } from "./observation.ts";

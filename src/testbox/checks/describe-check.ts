@@ -1,4 +1,4 @@
-import { counted } from "../../core/input/excerpts.ts";
+import { counted } from "../../core/text/excerpts.ts";
 import type { CheckExpectation } from "../manifest/fields.ts";
 import type { Check, CheckKind } from "../manifest/manifest.ts";
 import { replayRule } from "../replay/rule.ts";

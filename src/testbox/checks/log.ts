@@ -1,4 +1,4 @@
-import { printable } from "../../core/input/excerpts.ts";
+import { printable } from "../../core/text/excerpts.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { waitUntil } from "../../local/wait-until.ts";
 import type { CheckOf } from "../manifest/manifest.ts";

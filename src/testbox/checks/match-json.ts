@@ -1,4 +1,4 @@
-import { counted } from "../../core/input/excerpts.ts";
+import { counted } from "../../core/text/excerpts.ts";
 
 /**
  * The first way in which a value differs from the part that is expected of it, or null. An object may have

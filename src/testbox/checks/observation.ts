@@ -1,5 +1,5 @@
-import type { ReplayedCase } from "../../core/replay/decide-replay.ts";
-import type { PairedTest } from "../../core/replay/paired-test.ts";
+import type { ReplayedCase } from "../../core/prove/replay/decide-replay.ts";
+import type { PairedTest } from "../../core/prove/replay/paired-test.ts";
 
 export type Outcome = "passed" | "failed" | "unclear" | "could-not-run" | "manual";
 

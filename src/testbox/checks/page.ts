@@ -1,6 +1,6 @@
-import { oneLine } from "../../core/input/excerpts.ts";
-import { messageOf } from "../../core/input/refusal.ts";
-import type { Redact } from "../../core/input/secrets.ts";
+import { messageOf } from "../../core/refusal.ts";
+import { oneLine } from "../../core/text/excerpts.ts";
+import type { Redact } from "../../core/text/secrets.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { waitUntil } from "../../local/wait-until.ts";
 import type { CheckOf } from "../manifest/manifest.ts";

@@ -1,5 +1,5 @@
-import { Refusal } from "../../core/input/refusal.ts";
-import type { Redact } from "../../core/input/secrets.ts";
+import { Refusal } from "../../core/refusal.ts";
+import type { Redact } from "../../core/text/secrets.ts";
 import type { Check } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
 import type { LazyBrowser } from "./browser.ts";

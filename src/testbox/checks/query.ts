@@ -1,5 +1,5 @@
-import { counted } from "../../core/input/excerpts.ts";
-import { messageOf } from "../../core/input/refusal.ts";
+import { messageOf } from "../../core/refusal.ts";
+import { counted } from "../../core/text/excerpts.ts";
 import type { QueryRows } from "../../store/read-only-query.ts";
 import type { CheckExpectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";

@@ -1,4 +1,4 @@
-import { oneLine } from "../../core/input/excerpts.ts";
+import { oneLine } from "../../core/text/excerpts.ts";
 
 /** Less than one short word covers, in a viewport of a million pixels. */
 const LEAST_WITH_TEXT = 0.00002;

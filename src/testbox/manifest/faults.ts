@@ -1,5 +1,5 @@
-import { suggest } from "../../core/input/issues.ts";
-import type { PairedRule } from "../../core/replay/paired-test.ts";
+import { suggest } from "../../core/parsing/issues.ts";
+import type { PairedRule } from "../../core/prove/replay/paired-test.ts";
 import { replayRule } from "../replay/rule.ts";
 import type { CheckExpectation, CheckFields, EnvFields, ManifestFields, StoreFields } from "./fields.ts";
 import { CHECK_KINDS, CHECK_RULES, kindsIn } from "./manifest.ts";

@@ -1,7 +1,7 @@
 import { z } from "zod";
-import { agentName, duration } from "../../core/input/fields.ts";
-import { section } from "../../core/input/issues.ts";
-import { policyFields } from "../../core/policy/policy.ts";
+import { policyFields } from "../../core/decide/policy/policy.ts";
+import { agentName, duration } from "../../core/parsing/fields.ts";
+import { section } from "../../core/parsing/issues.ts";
 import { HOUR, toMs } from "../../core/time/duration.ts";
 
 // The manifest as people write it. docs/testbox.schema.json is made from this.

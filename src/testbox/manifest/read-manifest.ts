@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
-import { createVariableReader } from "../../core/input/variables.ts";
+import { createVariableReader } from "../../core/parsing/variables.ts";
 import { readYamlFile } from "../../local/read-file.ts";
 import { findFaults, type ManifestFault } from "./faults.ts";
 import { type ManifestFields, manifestFields } from "./fields.ts";

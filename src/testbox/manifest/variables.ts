@@ -1,4 +1,4 @@
-import { mapTexts, type ValuePath, type VariableReader } from "../../core/input/variables.ts";
+import { mapTexts, type ValuePath, type VariableReader } from "../../core/parsing/variables.ts";
 import { BASIC_VARIABLES } from "../../local/environment.ts";
 import type { ManifestFields } from "./fields.ts";
 import { type Check, everyAlias, type Manifest } from "./manifest.ts";

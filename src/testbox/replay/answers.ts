@@ -1,9 +1,9 @@
 import pLimit from "p-limit";
-import { nestsDeeper } from "../../core/input/fields.ts";
-import { Refusal } from "../../core/input/refusal.ts";
+import { isObject } from "../../core/measure/transcript/piece.ts";
+import { MAX_DEPTH } from "../../core/measure/transcript/tool-data.ts";
+import { nestsDeeper } from "../../core/parsing/fields.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { toMs } from "../../core/time/duration.ts";
-import { isObject } from "../../core/transcript/piece.ts";
-import { MAX_DEPTH } from "../../core/transcript/tool-data.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { type HttpAnswer, isSuccess, send } from "../running/http.ts";
 import type { Testbox } from "../running/testbox.ts";

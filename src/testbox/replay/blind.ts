@@ -1,5 +1,5 @@
 import { randomInt } from "node:crypto";
-import type { CaseResult } from "../../core/replay/decide-replay.ts";
+import type { CaseResult } from "../../core/prove/replay/decide-replay.ts";
 import type { ReplayAnswer } from "./answers.ts";
 import type { ReplayJudge, ToJudge } from "./judge.ts";
 

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
 import { z } from "zod";
-import type { KeptCase } from "../../core/cases/kept-case.ts";
-import { counted } from "../../core/input/excerpts.ts";
-import { identifier, line } from "../../core/input/fields.ts";
-import { describeIssues, findMeant } from "../../core/input/issues.ts";
-import { Refusal } from "../../core/input/refusal.ts";
-import type { Scale } from "../../core/policy/policy.ts";
-import { isOnScale, offScaleMessage } from "../../core/policy/scale.ts";
-import { transcript } from "../../core/transcript/transcript.ts";
+import type { Scale } from "../../core/decide/policy/policy.ts";
+import { isOnScale, offScaleMessage } from "../../core/decide/policy/scale.ts";
+import { transcript } from "../../core/measure/transcript/transcript.ts";
+import { identifier, line } from "../../core/parsing/fields.ts";
+import { describeIssues, findMeant } from "../../core/parsing/issues.ts";
+import type { KeptCase } from "../../core/prove/cases/kept-case.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { counted } from "../../core/text/excerpts.ts";
 import { readBytes } from "../../local/read-file.ts";
 import { agentPath, connect, type RemoteOptions } from "../../local/remote.ts";
 

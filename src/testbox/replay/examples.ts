@@ -1,7 +1,7 @@
-import { directionOf } from "../../core/policy/scale.ts";
-import { isBelowOwnLimit, type ReplayedCase } from "../../core/replay/decide-replay.ts";
-import type { PairedRule } from "../../core/replay/paired-test.ts";
-import { transcript } from "../../core/transcript/transcript.ts";
+import { directionOf } from "../../core/decide/policy/scale.ts";
+import { transcript } from "../../core/measure/transcript/transcript.ts";
+import { isBelowOwnLimit, type ReplayedCase } from "../../core/prove/replay/decide-replay.ts";
+import type { PairedRule } from "../../core/prove/replay/paired-test.ts";
 import type { Detail } from "../checks/observation.ts";
 import type { ReplayAnswer } from "./answers.ts";
 import type { Case } from "./cases.ts";

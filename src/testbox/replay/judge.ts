@@ -1,4 +1,4 @@
-import type { CaseResult } from "../../core/replay/decide-replay.ts";
+import type { CaseResult } from "../../core/prove/replay/decide-replay.ts";
 
 export interface ToJudge {
   /** The case's own, so that a judge can look up what it expects. */

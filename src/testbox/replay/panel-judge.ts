@@ -1,11 +1,11 @@
 import { existsSync } from "node:fs";
 import pLimit from "p-limit";
 import { z } from "zod";
-import { Refusal } from "../../core/input/refusal.ts";
-import { createVariableReader, mapTexts } from "../../core/input/variables.ts";
-import type { Scale } from "../../core/policy/policy.ts";
-import type { CaseResult } from "../../core/replay/decide-replay.ts";
-import { transcript as transcriptSchema } from "../../core/transcript/transcript.ts";
+import type { Scale } from "../../core/decide/policy/policy.ts";
+import { transcript as transcriptSchema } from "../../core/measure/transcript/transcript.ts";
+import { createVariableReader, mapTexts } from "../../core/parsing/variables.ts";
+import type { CaseResult } from "../../core/prove/replay/decide-replay.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { type JudgeConfig, judgeConfig } from "../../judge/config.ts";
 import { createPanel, weightedScore } from "../../judge/panel.ts";
 import { loadRubrics } from "../../judge/rubrics.ts";

@@ -1,6 +1,6 @@
-import { counted } from "../../core/input/excerpts.ts";
-import type { Redact } from "../../core/input/secrets.ts";
-import { type CaseResult, decideReplay, type ReplayedCase } from "../../core/replay/decide-replay.ts";
+import { type CaseResult, decideReplay, type ReplayedCase } from "../../core/prove/replay/decide-replay.ts";
+import { counted } from "../../core/text/excerpts.ts";
+import type { Redact } from "../../core/text/secrets.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
 import type { RemoteOptions } from "../../local/remote.ts";

@@ -1,5 +1,5 @@
-import { defaultPolicy, type Scale } from "../../core/policy/policy.ts";
-import type { PairedRule } from "../../core/replay/paired-test.ts";
+import { defaultPolicy, type Scale } from "../../core/decide/policy/policy.ts";
+import type { PairedRule } from "../../core/prove/replay/paired-test.ts";
 
 /** A replay's limits. Those that it leaves out are the default policy's, with `maxDrop` in proportion to the scale. */
 export function replayRule(given: { maxDrop?: number; alpha?: number; scale?: Partial<Scale> }): PairedRule {

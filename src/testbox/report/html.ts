@@ -1,5 +1,5 @@
-import { counted } from "../../core/input/excerpts.ts";
-import type { CaseResult, ReplayedCase } from "../../core/replay/decide-replay.ts";
+import type { CaseResult, ReplayedCase } from "../../core/prove/replay/decide-replay.ts";
+import { counted } from "../../core/text/excerpts.ts";
 import type { Observation, Outcome } from "../checks/observation.ts";
 import type { CheckEvidence, Evidence, Problem } from "../evidence.ts";
 import { STYLE } from "./html-style.ts";

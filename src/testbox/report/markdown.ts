@@ -1,5 +1,5 @@
-import { counted, endOf, startOf } from "../../core/input/excerpts.ts";
-import { link, plain, table, textBlock } from "../../core/ticket/markdown.ts";
+import { link, plain, table, textBlock } from "../../core/report/ticket/markdown.ts";
+import { counted, endOf, startOf } from "../../core/text/excerpts.ts";
 import type { PlannedCheck } from "../checks/describe-check.ts";
 import type { Outcome } from "../checks/observation.ts";
 import type { CheckEvidence, Evidence, Problem, Revision } from "../evidence.ts";

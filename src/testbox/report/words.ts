@@ -1,5 +1,5 @@
-import { counted } from "../../core/input/excerpts.ts";
-import { shortCommit } from "../../core/input/short-commit.ts";
+import { counted } from "../../core/text/excerpts.ts";
+import { shortCommit } from "../../core/text/short-commit.ts";
 import type { Audit, AuditedConnection } from "../audit/classify.ts";
 import type { Outcome } from "../checks/observation.ts";
 import {

@@ -1,7 +1,7 @@
 import { mkdirSync, mkdtempSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { messageOf, Refusal } from "../../core/input/refusal.ts";
+import { messageOf, Refusal } from "../../core/refusal.ts";
 import type { Evidence } from "../evidence.ts";
 import { evidenceHtml } from "./html.ts";
 

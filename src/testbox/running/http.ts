@@ -1,5 +1,5 @@
 import { type IncomingMessage, request } from "node:http";
-import { messageOf } from "../../core/input/refusal.ts";
+import { messageOf } from "../../core/refusal.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
 

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { resolve } from "node:path";
 import { describe, expect, it } from "vitest";
-import { seeded } from "../../../src/core/simulation/random.ts";
 import { DAY, HOUR, toIso } from "../../../src/core/time/duration.ts";
+import { seeded } from "../../../src/offline/simulation/random.ts";
 import { QUICK } from "../../support/api.ts";
 import { testRepository } from "../../support/repository.ts";
 import { triageWorld } from "../../triage/world.ts";

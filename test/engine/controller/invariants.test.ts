@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { expect, it } from "vitest";
-import { compare } from "../../../src/core/gate/compare.ts";
-import { Refusal } from "../../../src/core/input/refusal.ts";
-import { stepWeight } from "../../../src/core/policy/ladder.ts";
-import { policySchema } from "../../../src/core/policy/policy.ts";
-import { ACTIONS } from "../../../src/core/rollout/actions.ts";
-import { isLive, isRegression } from "../../../src/core/rollout/rollout.ts";
+import { compare } from "../../../src/core/decide/gate/compare.ts";
+import { stepWeight } from "../../../src/core/decide/policy/ladder.ts";
+import { policySchema } from "../../../src/core/decide/policy/policy.ts";
+import { ACTIONS } from "../../../src/core/decide/rollout/actions.ts";
+import { isLive, isRegression } from "../../../src/core/decide/rollout/rollout.ts";
+import { Refusal } from "../../../src/core/refusal.ts";
 import { createController } from "../../../src/engine/controller/controller.ts";
 import { createIntake } from "../../../src/engine/intake/intake.ts";
 import { configSchema } from "../../../src/server/config.ts";

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it, onTestFinished } from "vitest";
-import { interactionRecord } from "../../../src/core/evidence/records.ts";
+import { interactionRecord } from "../../../src/core/measure/evidence/records.ts";
 import { createIntake } from "../../../src/engine/intake/intake.ts";
 import { openStore } from "../../../src/store/store.ts";
 import { repliesOf, scoresOf } from "../../support/api.ts";

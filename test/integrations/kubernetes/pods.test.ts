@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { noCrashes } from "../../../src/core/gate/pods.ts";
+import { noCrashes } from "../../../src/core/decide/gate/pods.ts";
 import { withNewCrashes } from "../../../src/integrations/kubernetes/workloads/crashes.ts";
 import { explainUnready } from "../../../src/integrations/kubernetes/workloads/unready.ts";
 

@@ -1,6 +1,6 @@
-import { type Alert, ICONS } from "../../../core/alert/alert.ts";
-import { clip } from "../../../core/alert/text.ts";
-import { link, plain } from "../../../core/ticket/markdown.ts";
+import { type Alert, ICONS } from "../../../core/report/alert/alert.ts";
+import { clip } from "../../../core/report/alert/text.ts";
+import { link, plain } from "../../../core/report/ticket/markdown.ts";
 import { SECOND } from "../../../core/time/duration.ts";
 import { boundedWait, byStatus } from "../../../engine/jobs/http.ts";
 import type { JobOutcome } from "../../../engine/jobs/outcome.ts";

@@ -1,6 +1,6 @@
 import { createHmac } from "node:crypto";
-import { type Alert, ICONS } from "../../../core/alert/alert.ts";
-import { clip, defuse } from "../../../core/alert/text.ts";
+import { type Alert, ICONS } from "../../../core/report/alert/alert.ts";
+import { clip, defuse } from "../../../core/report/alert/text.ts";
 import { SECOND } from "../../../core/time/duration.ts";
 import { byStatus } from "../../../engine/jobs/http.ts";
 import type { JobOutcome } from "../../../engine/jobs/outcome.ts";

@@ -1,5 +1,5 @@
-import { type Alert, ICONS } from "../../../core/alert/alert.ts";
-import { clip, defuse } from "../../../core/alert/text.ts";
+import { type Alert, ICONS } from "../../../core/report/alert/alert.ts";
+import { clip, defuse } from "../../../core/report/alert/text.ts";
 import { SECOND } from "../../../core/time/duration.ts";
 import { byStatus } from "../../../engine/jobs/http.ts";
 import { type Destination, post } from "../destination.ts";

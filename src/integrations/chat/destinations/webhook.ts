@@ -1,5 +1,5 @@
 import { Webhook } from "standardwebhooks";
-import type { Alert } from "../../../core/alert/alert.ts";
+import type { Alert } from "../../../core/report/alert/alert.ts";
 import { byStatus } from "../../../engine/jobs/http.ts";
 import type { JobOutcome } from "../../../engine/jobs/outcome.ts";
 import { type Delivery, type Destination, post } from "../destination.ts";

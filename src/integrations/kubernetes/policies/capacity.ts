@@ -1,4 +1,4 @@
-import type { Agent } from "../../../core/rollout/agent.ts";
+import type { Agent } from "../../../core/decide/rollout/agent.ts";
 import type { ReconcilePass } from "../pass.ts";
 import type { Capacity } from "../plan.ts";
 import type { Routing } from "../route/http-route.ts";

@@ -1,4 +1,4 @@
-import { findChanges, type VariantChange } from "../../../core/rollout/variant-changes.ts";
+import { findChanges, type VariantChange } from "../../../core/decide/rollout/variant-changes.ts";
 import type { Definition } from "./variant.ts";
 
 interface Container {

@@ -1,5 +1,5 @@
-import type { Crashes } from "../../../core/gate/pods.ts";
-import { ARMS, type ByArm } from "../../../core/split/split.ts";
+import type { Crashes } from "../../../core/decide/gate/pods.ts";
+import { ARMS, type ByArm } from "../../../core/decide/split/split.ts";
 import {
   countExits,
   isLeaving,

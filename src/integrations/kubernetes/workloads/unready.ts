@@ -1,6 +1,6 @@
 import type { V1ContainerStatus } from "@kubernetes/client-node";
-import type { BreakCause } from "../../../core/gate/pods.ts";
-import { counted } from "../../../core/input/excerpts.ts";
+import type { BreakCause } from "../../../core/decide/gate/pods.ts";
+import { counted } from "../../../core/text/excerpts.ts";
 import {
   conditionOf,
   countExits,

@@ -2,7 +2,7 @@ import { randomInt } from "node:crypto";
 import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
-import { Refusal } from "../../../core/input/refusal.ts";
+import { Refusal } from "../../../core/refusal.ts";
 
 export const LOOPBACK = "127.0.0.1";
 

@@ -1,5 +1,5 @@
-import { messageOf } from "../../../core/input/refusal.ts";
-import { passwordsIn } from "../../../core/input/secrets.ts";
+import { messageOf } from "../../../core/refusal.ts";
+import { passwordsIn } from "../../../core/text/secrets.ts";
 import { SECOND } from "../../../core/time/duration.ts";
 import type { Variables } from "../../../local/environment.ts";
 import { StartFailure } from "../../running/start-failure.ts";

@@ -1,0 +1,40 @@
+import { MINUTE, toMs } from "../../time/duration.ts";
+import type { Policy } from "../policy/policy.ts";
+import { ARMS } from "../split/split.ts";
+import { currentDeadline, type GateReading, isOnlyWaiting } from "./decide.ts";
+import { deliveredAt, earliestAdvanceAt } from "./step-window.ts";
+
+// Rough figures for telling people how long to wait. No verdict depends on them.
+
+/** Standard errors between the drop and the limit when a pass is clear, and between it and zero when an abort is. */
+export const Z_ADVANCE = 2;
+const Z_ABORT = 3.5;
+
+/** About how long until the window closes, at the rate its scores have come. Null when it cannot be estimated. */
+export function timeToClose(reading: GateReading, policy: Policy, now: number): number | null {
+  const { window, comparison, verdict } = reading;
+  if (verdict.kind !== "collect" || window.paused) return null;
+  if (verdict.need === "deliveries") return deliveredAt(window, policy) - now;
+  if (["replies", "reports", "split", "guardrail"].includes(verdict.need)) return null;
+  const { gate } = policy;
+  const { test } = comparison;
+  const smaller = Math.min(comparison.baseline.interactions, comparison.canary.interactions);
+  if (!test) return null;
+
+  const seNeeded = Math.max((gate.maxDrop - test.drop) / Z_ADVANCE, test.drop / Z_ABORT);
+  const growth = Math.max(
+    Math.min((test.se / seNeeded) ** 2, gate.maxInteractions / smaller),
+    gate.minInteractions / smaller,
+    ...ARMS.map((arm) => gate.minSubjects / comparison[arm].subjects),
+  );
+  const filledAt = window.openedAt + (now - window.openedAt) * growth;
+  // The rate so far says nothing once scores have stopped coming.
+  const lastScoreAt = Math.min(...ARMS.map((arm) => window.totals.arms[arm].lastScoreAt));
+  const patience = Math.min(toMs(policy.step.stallAfter), Math.max(MINUTE, filledAt - now));
+  if (!isOnlyWaiting(verdict.need) && now - lastScoreAt >= patience) return null;
+  const closesAt = Math.min(
+    Math.max(filledAt, earliestAdvanceAt(window, policy)),
+    currentDeadline(reading, policy, now),
+  );
+  return Math.max(0, closesAt - now);
+}

@@ -1,0 +1,85 @@
+import { CsvError, type Options, parse } from "csv-parse/sync";
+import { Refusal } from "../../core/refusal.ts";
+import {
+  type Columns,
+  clean,
+  type ExportRow,
+  locate,
+  missingFields,
+  noSuchColumn,
+  toRow,
+} from "./columns.ts";
+import type { Dialect } from "./number-format.ts";
+
+/** The comma is last: in a file of one column it is a decimal comma. */
+const DELIMITERS: Dialect[] = [";", "\t", "|", ","];
+const ROWS_ABOVE_HEADER = 100;
+
+const LENIENT: Options = {
+  bom: true,
+  record_delimiter: ["\r\n", "\n", "\r"],
+  relax_column_count: true,
+  relax_quotes: true,
+  skip_empty_lines: true,
+  ltrim: true,
+};
+
+interface Header {
+  delimiter: Dialect;
+  /** How many records come before it. */
+  index: number;
+  cells: string[];
+}
+
+/** Returns the separator that the file has. */
+export function readCsv(
+  file: string,
+  bytes: Buffer,
+  columns: Columns,
+  onRow: (row: ExportRow) => void,
+): Dialect {
+  const { delimiter, index, cells: header } = findHeader(file, bytes, columns);
+  const at = locate(header, columns, file);
+  const scoreHeading = header[at.score];
+  const onRecord = (cells: string[], { lines }: { lines: number }): null => {
+    const row = toRow(header, cells, at, lines);
+    if (cells.length > header.length && cells.slice(header.length).some((cell) => cell.trim())) {
+      const fix = `Put quotes around any value that holds a ${JSON.stringify(delimiter)}.`;
+      throw new Refusal(
+        "invalid",
+        `${file}:${lines}: ${cells.length} cells under ${header.length} headings. ${fix}`,
+      );
+    }
+    // Exports that were pasted together repeat the header.
+    if (row.score !== scoreHeading) onRow(row);
+    return null;
+  };
+  try {
+    parse(bytes, { ...LENIENT, delimiter, from: index + 2, on_record: onRecord });
+  } catch (error) {
+    throw error instanceof CsvError
+      ? new Refusal("invalid", `${file}:${error.lines}: ${error.message}`)
+      : error;
+  }
+  return delimiter;
+}
+
+/** The header is the row that names the columns, and the separator is the one under which it does. */
+function findHeader(file: string, bytes: Buffer, columns: Columns): Header {
+  const candidates = DELIMITERS.flatMap((delimiter) => {
+    const records: string[][] = parse(bytes, {
+      ...LENIENT,
+      delimiter,
+      to: ROWS_ABOVE_HEADER,
+      skip_records_with_error: true,
+    });
+    return records.map((cells, index) => ({ delimiter, index, cells: cells.map(clean) }));
+  });
+  const filled = ({ cells }: Header): number => cells.filter(Boolean).length;
+  const missing = ({ cells }: Header): number => missingFields(cells, columns).length;
+  const [best] = candidates.sort(
+    (left, right) => missing(left) - missing(right) || filled(right) - filled(left),
+  );
+  if (!best || missing(best) > 0) throw noSuchColumn(file, best?.cells ?? [], columns);
+  return best;
+}
