@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, it } from "vitest";
 
@@ -13,6 +13,7 @@ const LAYERS = [
   ["local"],
   ["testbox"],
   ["autofix"],
+  ["offline"],
   ["api", "server", "dashboard", "cli"],
 ];
 
@@ -78,13 +79,13 @@ it("SQL is only in the store", () => {
 });
 
 it("the server runs nobody's code", () => {
-  const isOfCommands = (file) => ["local", "testbox", "autofix", "cli"].includes(folderOf(file));
+  const isOfCommands = (file) => ["local", "testbox", "autofix", "offline", "cli"].includes(folderOf(file));
   const runsCode = ({ to }) => isOfCommands(to) || /^node:(child_process|vm)$/.test(to);
   expect(imports.filter(runsCode).filter(({ from }) => !isOfCommands(from))).toEqual([]);
 });
 
 it("the gate knows a window by its own setup, and not by the policy's ladder", () => {
-  const isOfGate = (file) => /^core\/.*\bgate\//.test(file);
+  const isOfGate = (file) => file.startsWith("core/decide/gate/");
   const ofGate = [...sources].filter(([file]) => isOfGate(file));
   expect(ofGate.length).toBeGreaterThan(0);
   const readsLadder = /policy\/ladder|policy\.(steps|holdback|sampling)\b/;
@@ -124,8 +125,17 @@ it("one integration never imports another", () => {
 });
 
 it("the client uses the split and no package", () => {
-  const isClientCode = (file) => /^(client|core\/split)\//.test(file);
+  const isClientCode = (file) => /^(client|core\/decide\/split)\//.test(file);
   expect(imports.filter(({ from, to }) => isClientCode(from) && !isClientCode(to))).toEqual([]);
+});
+
+it("the architecture's page names only files that exist", () => {
+  const page = readFileSync("docs/architecture.md", "utf8");
+  const paths = [...page.matchAll(/`([\w-]+\/[\w./-]*)`/g)].map(([, path]) => path);
+  const isFromTheTop = (path) => [...LAYERS.flat(), "test", "docs", "charts"].includes(folderOf(path));
+  const named = paths.filter((path) => isFromTheTop(path) && !path.includes("NAME"));
+  expect(named.length).toBeGreaterThan(50);
+  expect(named.filter((path) => !existsSync(path) && !existsSync(join("src", path)))).toEqual([]);
 });
 
 it("the dashboard takes only types from the rest", () => {

@@ -25,23 +25,23 @@ export const setupsAndDrivers: Migration = {
 
 async function updateRollouts(db: Kysely<unknown>): Promise<void> {
   for (let after: number | undefined = 0; after !== undefined; ) {
-    const rows: { seq: number; state: string }[] = await readRollouts(db, after);
-    for (const { seq, state } of rows) {
-      const rollout = JSON.parse(state) as StoredRollout;
+    const rows: { seq: number; content: string }[] = await readRollouts(db, after);
+    for (const { seq, content } of rows) {
+      const rollout = JSON.parse(content) as StoredRollout;
       const windows = rollout.windows.map((window) => ({
         ...setupOf(rollout.policy, window.step),
         ...window,
       }));
       const next = JSON.stringify({ ...rollout, windows });
-      await sql`update rollouts set state = ${next} where seq = ${seq}`.execute(db);
+      await sql`update rollouts set content = ${next} where seq = ${seq}`.execute(db);
     }
     after = rows[PAGE_SIZE - 1]?.seq;
   }
 }
 
-async function readRollouts(db: Kysely<unknown>, after: number): Promise<{ seq: number; state: string }[]> {
-  const page = sql<{ seq: number; state: string }>`
-    select seq, state from rollouts where seq > ${after} order by seq limit ${PAGE_SIZE}`;
+async function readRollouts(db: Kysely<unknown>, after: number): Promise<{ seq: number; content: string }[]> {
+  const page = sql<{ seq: number; content: string }>`
+    select seq, content from rollouts where seq > ${after} order by seq limit ${PAGE_SIZE}`;
   return (await page.execute(db)).rows;
 }
 

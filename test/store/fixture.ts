@@ -189,7 +189,7 @@ async function signInOnce({ database, clock }) {
 
 /** Runs statements on a database as it is, without migrating it. */
 export async function runSql(database, statements) {
-  if (!postgresUrl) return new DatabaseSync(database).exec(statements);
+  if (!postgresUrl) return new DatabaseSync(database, { timeout: 15_000 }).exec(statements);
   const client = new pg.Client(database);
   await client.connect();
   await client.query(statements);

@@ -1,6 +1,5 @@
 import { isLoopback } from "../../core/parsing/fields.ts";
-import type { Connections } from "../runtimes/local/trace.ts";
-import { describeEndpoint } from "./endpoints.ts";
+import { type Connections, describeEndpoint } from "./endpoints.ts";
 
 const MAX_UNDECLARED = 50;
 

@@ -4,6 +4,10 @@ export interface Endpoint {
   port: number | null;
 }
 
+export interface Connections extends Endpoint {
+  count: number;
+}
+
 const DEFAULT_PORTS: Record<string, number> = {
   "http:": 80,
   "https:": 443,

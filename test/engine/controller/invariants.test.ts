@@ -9,7 +9,7 @@ import { Refusal } from "../../../src/core/refusal.ts";
 import { createController } from "../../../src/engine/controller/controller.ts";
 import { createIntake } from "../../../src/engine/intake/intake.ts";
 import { configSchema } from "../../../src/server/config.ts";
-import { createIntegrations, notifyIntegrations } from "../../../src/server/integrations.ts";
+import { createWiring } from "../../../src/server/wiring.ts";
 import { getAgentState } from "../../../src/store/agents.ts";
 import { listDecisions } from "../../../src/store/decisions.ts";
 import { listJobs } from "../../../src/store/jobs.ts";
@@ -33,6 +33,7 @@ const config = configSchema.parse({
   linear: { apiKey: "unused", team: "ENG" },
   chat: [{ kind: "slack", url: "http://127.0.0.1/unused" }],
 });
+const { listeners } = createWiring(config);
 
 /** The controller and intake on a real database, stepped by hand, with a crash that can be armed inside a commit. */
 async function openWorld(agent, database) {
@@ -40,10 +41,7 @@ async function openWorld(agent, database) {
   const clock = { now: () => world.now };
   const target = { report: () => (world.applies ? { kind: "applied" } : { kind: "pending", note: null }) };
   const followUp = async (transaction, decided) => {
-    await notifyIntegrations(
-      () => createIntegrations(config),
-      () => "http://127.0.0.1",
-    )(transaction, decided);
+    for (const listener of listeners) await listener.onDecision(transaction, decided, "http://127.0.0.1");
     if (world.crashes) throw new Refusal("busy", "crash");
   };
   world.restart = async () => {

@@ -1,10 +1,10 @@
 import { lookup } from "node:dns/promises";
 import { networkInterfaces } from "node:os";
 import { type Audit, classifyConnections, type Declared, type DeclaredRole } from "../../audit/classify.ts";
-import { endpointOf } from "../../audit/endpoints.ts";
+import { type Connections, endpointOf } from "../../audit/endpoints.ts";
 import { sourcesOf } from "../../manifest/manifest.ts";
 import type { LocalTestbox } from "./local-testbox.ts";
-import { type Connections, readTrace, traceFile } from "./trace.ts";
+import { readTrace, traceFile } from "./trace.ts";
 
 /** Returns the way to audit a testbox's connections since its services last started. */
 export function createAuditor(testbox: LocalTestbox, whyUntraced: string | null): () => Promise<Audit> {

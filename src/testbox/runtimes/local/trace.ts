@@ -6,7 +6,7 @@ import { basicVariables } from "../../../local/environment.ts";
 import { findProgram } from "../../../local/find-program.ts";
 import { inShell } from "../../../local/program.ts";
 import type { Scratch } from "../../../local/scratch.ts";
-import { type Endpoint, readTraceLine } from "../../audit/endpoints.ts";
+import { type Connections, readTraceLine } from "../../audit/endpoints.ts";
 
 // Polling a process's sockets would miss a short connection. strace sees every connect(), in any language.
 
@@ -35,10 +35,6 @@ export async function whyUntraceable(scratch: Scratch): Promise<string | null> {
   });
   if (code === 0 && !/ptrace|seccomp/i.test(output)) return null;
   return `strace cannot trace here (${output.trim().split("\n").at(-1)})`;
-}
-
-export interface Connections extends Endpoint {
-  count: number;
 }
 
 /** Each address that a traced program has connected to, or tried to. */
