@@ -14,14 +14,16 @@ export default defineConfig({
     globalSetup: "test/support/build.ts",
     maxWorkers: 3,
     projects: [
-      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"] } },
+      // Its files share their imports, so that each worker loads the server once.
+      { test: { ...shared, name: "main", include: ["test/**/*.test.ts"], isolate: false } },
+      { test: { ...shared, name: "process", include: ["test/**/*.process.ts"] } },
       {
         test: {
           ...shared,
           name: "postgres",
           include: [
-            "test/{api,engine,judge,scenarios,server,store,triage}/**/*.{test,postgres,data}.ts",
-            "test/integrations/{chat,github,langfuse,linear,opentelemetry}/*.test.ts",
+            "test/{api,engine,judge,scenarios,server,store,triage}/**/*.{test,process,postgres,data}.ts",
+            "test/integrations/{chat,github,langfuse,linear,opentelemetry}/*.{test,process}.ts",
           ],
           globalSetup: "test/support/postgres.ts",
         },

@@ -49,9 +49,12 @@ it("the examples of config and policy parse", () => {
   expect(blocks("yaml")).toEqual([]);
 });
 
-it("the example of a testbox's manifest parses", () => {
-  const [{ text }] = blocks("yaml testbox");
-  expect(readManifest(scratchFile("testbox.yaml", text), null).checks).toHaveLength(2);
+it.each([
+  ["yaml testbox-first", 1],
+  ["yaml testbox", 2],
+])("the testbox's example %s parses", (info, checks) => {
+  const [{ text }] = blocks(info);
+  expect(readManifest(scratchFile("testbox.yaml", text), null).checks).toHaveLength(checks);
 });
 
 it("the example of autofix.yaml parses", () => {

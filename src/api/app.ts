@@ -8,6 +8,7 @@ import { parseJson } from "../core/parsing/json.ts";
 import { countValues } from "../core/parsing/values.ts";
 import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../core/time/duration.ts";
+import { VERSION, VERSION_HEADER } from "../core/version.ts";
 import { limitBodies } from "./body-budget.ts";
 import type { App, Services } from "./context.ts";
 import { guard } from "./guard.ts";
@@ -77,6 +78,7 @@ export async function createApp(services: Services, log: FastifyBaseLogger): Pro
   app.addHook("onError", (request, _reply, error) => services.audit.recordRefusal(request, error));
   app.addHook("onSend", async (_request, reply) => {
     reply.header("x-content-type-options", "nosniff");
+    reply.header(VERSION_HEADER, VERSION);
     if (!reply.hasHeader("cache-control")) reply.header("cache-control", "no-store");
   });
   app.addHook(

@@ -4,7 +4,7 @@ import type { QueuedTicket } from "../core/fix/queued-ticket.ts";
 import { matchGlobs } from "../core/parsing/globs.ts";
 import { messageOf, Refusal } from "../core/refusal.ts";
 import type { RemoteOptions } from "../local/remote.ts";
-import { checkPreset } from "./agent/presets.ts";
+import { checkPreset } from "./agent/check-preset.ts";
 import { attemptTicket } from "./attempt-ticket.ts";
 import { readCheckout } from "./checkout.ts";
 import { type AutofixConfig, CONFIG_FILE, readAutofixConfig } from "./config.ts";
@@ -71,7 +71,7 @@ async function prepareRun(request: RunRequest): Promise<Run> {
   const runsCode = mode !== "publish";
   const variables = runsCode ? readListedVariables(config, tokens) : { agent: {}, logs: {}, queries: {} };
   const settings = { checkout, config, variables, tokens, server, signal, say };
-  if (runsCode && config.codingAgent) checkPreset(config.codingAgent, variables.agent);
+  if (runsCode && config.codingAgent) await checkPreset(config.codingAgent, variables.agent, signal);
   if (runsCode && task === "fix" && config.checks.length > 0) checkTestbox(settings);
   const leftOut = checkout.uncommitted.filter((path) => path !== CONFIG_FILE);
   if (runsCode && leftOut.length > 0)

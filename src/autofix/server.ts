@@ -38,7 +38,7 @@ export interface AutofixServer {
 }
 
 export function connectAutofix(options: RemoteOptions, signal: AbortSignal): AutofixServer {
-  const remote = connect(options);
+  const remote = connect(options, { sameRelease: true });
   const pathOf = (ticket: string): string => `/autofix${ticketPath(ticket)}`;
   const send = async ({ ticketId, number }: Attempt, update: AttemptUpdate): Promise<Attempt | null> =>
     (await remote.post<{ attempt: Attempt | null }>(`${pathOf(ticketId)}/attempts/${number}`, update)).answer

@@ -1,8 +1,8 @@
 import { Command, Option } from "commander";
 import type { Action } from "../core/decide/rollout/actions.ts";
+import { VERSION } from "../core/version.ts";
 import { lazily, localCommand, remoteCommand } from "./command-kinds.ts";
 import { addTestboxCommands } from "./testbox-program.ts";
-import { VERSION } from "./version.ts";
 
 const ACTIONS: Record<Action, string> = {
   pause: "keep the weight where it is; an abort still gets through",

@@ -1,5 +1,6 @@
 import { Refusal } from "../core/refusal.ts";
 import { SECOND } from "../core/time/duration.ts";
+import { releaseOf, VERSION, VERSION_HEADER } from "../core/version.ts";
 import type { Page } from "../store/page.ts";
 
 const TIMEOUT_MS = 30 * SECOND;
@@ -18,7 +19,16 @@ export interface Remote {
   all<Item>(path: string, limit?: number): Promise<Item[]>;
 }
 
-export function connect({ url, token }: RemoteOptions, timeoutMs = TIMEOUT_MS): Remote {
+interface Needs {
+  timeoutMs?: number;
+  /** The command does part of the server's work, under rules that change with each release. */
+  sameRelease?: boolean;
+}
+
+export function connect(
+  { url, token }: RemoteOptions,
+  { timeoutMs = TIMEOUT_MS, sameRelease = false }: Needs = {},
+): Remote {
   if (!/^https?:\/\/[^@]+$/.test(url) || !URL.canParse(url)) {
     throw new Refusal(
       "invalid",
@@ -42,6 +52,8 @@ export function connect({ url, token }: RemoteOptions, timeoutMs = TIMEOUT_MS): 
       );
     });
     const answer = (await response.json().catch(() => null)) as (Answer & { detail?: string }) | null;
+    // Commands read before they write. A write has been made by now, so its answer is never thrown away.
+    if (sameRelease && answer && !body) checkSameRelease(url, response);
     if (response.ok && answer) return { answer, created: response.status === 201 };
     const detail = answer?.detail ?? `${url} answered ${response.status}, and not as Scoregate does.`;
     const hint = response.status === 401 ? " Use --token or SCOREGATE_TOKEN." : "";
@@ -63,6 +75,16 @@ export function connect({ url, token }: RemoteOptions, timeoutMs = TIMEOUT_MS): 
       return items.slice(0, limit);
     },
   };
+}
+
+function checkSameRelease(url: string, response: Response): void {
+  const stated = response.headers.get(VERSION_HEADER);
+  // A failure that states no version may be a proxy's.
+  if (stated === null ? !response.ok : releaseOf(stated) === releaseOf(VERSION)) return;
+  throw new Refusal(
+    "invalid",
+    `This command is Scoregate ${VERSION}, and the server at ${url} is ${stated ?? "0.2 or older"}. It needs a server of its own release. Upgrade the older of the two.`,
+  );
 }
 
 export function agentPath(agent: string): string {

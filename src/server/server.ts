@@ -9,6 +9,7 @@ import { linksOf } from "../core/decide/rollout/links.ts";
 import { messageOf, Refusal } from "../core/refusal.ts";
 import { type Clock, steadyClock, systemClock } from "../core/time/clock.ts";
 import { toMs } from "../core/time/duration.ts";
+import { VERSION } from "../core/version.ts";
 import type { AttemptListener } from "../engine/attempts.ts";
 import { createController } from "../engine/controller/controller.ts";
 import { freezeAfterRestore } from "../engine/controller/freeze-all.ts";
@@ -121,7 +122,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
     await app.listen({
       host: config.host,
       port: config.port,
-      listenTextResolver: (at) => `listening on ${at}`,
+      listenTextResolver: (at) => `Scoregate ${VERSION} is listening on ${at}`,
     });
   } catch (error) {
     await shutDown();

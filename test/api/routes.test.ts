@@ -1,5 +1,6 @@
 import { expect, it } from "vitest";
 import { JSON_SCHEMAS } from "../../src/api/routes/service.ts";
+import { VERSION } from "../../src/core/version.ts";
 import { apiAt, repliesOf, scoresOf } from "../support/api.ts";
 import { testServer } from "../support/server.ts";
 
@@ -123,6 +124,13 @@ it("metrics show the live rollout, the records and the decisions", async () => {
   expect(metrics).toContain('scoregate_records_total{kind="score",result="accepted"} 400');
   expect(metrics).toContain('scoregate_decisions_total{agent="support",kind="advanced",code="passed"} 1');
   expect(metrics).toContain("scoregate_leader 1");
+});
+
+it("the server states its version in every answer, and as a metric", async () => {
+  const server = await testServer();
+  for (const path of ["/healthz", "/v1/agents", "/v1/no-such-route"])
+    expect((await fetch(server.url + path)).headers.get("scoregate-version"), path).toBe(VERSION);
+  expect(await server.get("/metrics")).toContain(`scoregate_build_info{version="${VERSION}"} 1`);
 });
 
 it("the OpenAPI document describes the routes' bodies and answers", async () => {

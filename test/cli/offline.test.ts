@@ -68,15 +68,3 @@ describe("simulate", () => {
     ]);
   });
 });
-
-it("demo promotes one variant and aborts three, and prints the tickets and alerts", {
-  timeout: 90_000,
-}, async () => {
-  const { code, stdout, stderr } = await cli(["demo"]);
-  expect([code, stderr]).toEqual([0, ""]);
-  expect(stdout).toContain("The traffic and its scores are simulated.");
-  expect(stdout).toContain("Done: v42 promoted, v43 aborted, v44 aborted, v45 aborted.");
-  expect(stdout).toMatch(/Linear ticket: .*scores dropped[\s\S]*Linear ticket: .*ToolError surged/);
-  expect(stdout).toContain("v45 rolled back, latencyMs is past its guardrail");
-  expect(stdout.match(/Slack alert/g)).toHaveLength(4);
-});

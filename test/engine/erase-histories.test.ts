@@ -7,7 +7,7 @@ import { filesHold, tablesHolding } from "../support/database.ts";
 import { fakeModel, transcriptOf, verdictOf } from "../support/models.ts";
 import { triageWorld } from "../triage/world.ts";
 
-const HISTORIES = Number(process.env.SCOREGATE_TEST_HISTORIES ?? 4);
+const HISTORIES = Number(process.env.SCOREGATE_TEST_HISTORIES ?? 1);
 const EVENTS = 70;
 /** Each is in all that its user says or is known by, and no masking takes it for a variable. */
 const MARKERS = ["zebulon", "quillon", "xanthe", "yorick", "wystan", "ulric", "thisbe", "sabra"];

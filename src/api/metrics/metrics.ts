@@ -2,6 +2,7 @@ import { Counter, collectDefaultMetrics, Gauge, Histogram, Registry } from "prom
 import type { Decision } from "../../core/decide/rollout/decision.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { SECOND } from "../../core/time/duration.ts";
+import { VERSION } from "../../core/version.ts";
 import { batchReads } from "../../store/batch-reads.ts";
 import { DatabaseError } from "../../store/database/guarded-dialect.ts";
 import { backlog } from "../../store/jobs.ts";
@@ -33,6 +34,7 @@ export function createMetrics(store: Store, clock: Clock, isLeader: () => boolea
     registers: [registry],
   });
 
+  new Gauge(define("build_info", "The version of this replica.", "version")).set({ version: VERSION }, 1);
   const records = new Counter(define("records_total", "Records received.", "kind", "result"));
   const decisions = countDecisions();
   const attempts = new Counter(define("job_attempts_total", "Attempts at jobs.", "kind", "outcome"));

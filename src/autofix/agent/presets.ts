@@ -1,12 +1,8 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { Refusal } from "../../core/refusal.ts";
 import type { Variables } from "../../local/environment.ts";
-import { findProgram } from "../../local/find-program.ts";
 import { inShell } from "../../local/program.ts";
-import { CONFIG_FILE, type CodingAgent } from "../config.ts";
-
-const PACKAGES = { codex: "@openai/codex", claude: "@anthropic-ai/claude-code" };
+import type { CodingAgent } from "../config.ts";
 
 export interface AgentLaunch {
   argv: string[];
@@ -15,22 +11,6 @@ export interface AgentLaunch {
 
 export function nameOfAgent(agent: CodingAgent): string {
   return typeof agent === "string" ? agent : "the team's own command";
-}
-
-/** Refuses a preset that cannot work, before it uses up a ticket's attempts. */
-export function checkPreset(agent: CodingAgent, listed: Variables): void {
-  if (typeof agent !== "string") return;
-  if (!findProgram(agent))
-    throw new Refusal(
-      "invalid",
-      `${CONFIG_FILE}: ${agent} is not on PATH. Install it with: npm install --global ${PACKAGES[agent]}`,
-    );
-  if (Object.keys(listed).length > 0) return;
-  const key = agent === "codex" ? "OPENAI_API_KEY" : "ANTHROPIC_API_KEY";
-  throw new Refusal(
-    "invalid",
-    `${CONFIG_FILE}: ${agent} gets a home of its own, and so is not signed in. List its key: env: [${key}]`,
-  );
 }
 
 /** How an agent is started, with its brief on standard input. `exchange` holds the evidence, and is to hold the result. */

@@ -9,7 +9,7 @@ import { columns, print } from "../output.ts";
 const TIMEOUT_MS = 5 * MINUTE;
 
 export async function erase(options: RemoteOptions & { subject: string }): Promise<ExitCode> {
-  const { answer } = await connect(options, TIMEOUT_MS).post<ErasureView>("/erasures", {
+  const { answer } = await connect(options, { timeoutMs: TIMEOUT_MS }).post<ErasureView>("/erasures", {
     subject: options.subject,
   });
   const rows = answer.agents.map(({ agent, interactions, errors, transcripts }) => [
@@ -31,7 +31,7 @@ export async function erase(options: RemoteOptions & { subject: string }): Promi
 }
 
 export async function remove(agent: string, options: RemoteOptions & { note?: string }): Promise<ExitCode> {
-  const { answer } = await connect(options, TIMEOUT_MS).post(`${agentPath(agent)}/remove`, {
+  const { answer } = await connect(options, { timeoutMs: TIMEOUT_MS }).post(`${agentPath(agent)}/remove`, {
     note: options.note,
   });
   print(options, answer, [`${agent} was removed, with its history. The audit log keeps its entries.`]);

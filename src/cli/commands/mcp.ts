@@ -1,9 +1,9 @@
+import { VERSION } from "../../core/version.ts";
 import { loadOptional } from "../../local/optional-package.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { addServerTools } from "../mcp/server-tools.ts";
 import { addTestboxTools } from "../mcp/testbox-tools.ts";
 import type { ProofFlags } from "../proof-output.ts";
-import { VERSION } from "../version.ts";
 
 /** It serves until its input closes. The testboxes that it started stop with it. */
 export async function mcp(flags: ProofFlags): Promise<ExitCode> {
