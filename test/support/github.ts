@@ -21,7 +21,9 @@ function answerApp(github, route, authorization) {
     github.appKeys.publicKey,
     Buffer.from(signature, "base64url"),
   );
-  if (!isSigned || iss !== "17" || exp - iat > 600)
+  // Its clock is a minute behind ours.
+  const now = Date.now() / 1000 - 60;
+  if (!isSigned || iss !== "17" || iat > now || exp <= now || exp > now + 600)
     return { status: 401, body: { message: "A JSON web token could not be decoded" } };
   if (route === `GET /repos/${REPOSITORY}/installation`) return { body: { id: 5 } };
   if (route !== "POST /app/installations/5/access_tokens")

@@ -3,6 +3,8 @@ import type { GithubApp } from "./config.ts";
 
 /** GitHub's tokens last an hour. */
 const TOKEN_USED_FOR_MS = 50 * MINUTE;
+/** GitHub refuses a JWT that is from its future, and our clock may be ahead of its own. */
+const BACKDATED_SECONDS = 60;
 
 export type SendAs = <Answer>(
   token: string,
@@ -45,6 +47,7 @@ export function forgetToken(app: GithubApp, repository: string): boolean {
 async function appJwt({ id, privateKey }: GithubApp): Promise<string> {
   const { createAppAuth } = await import("@octokit/auth-app");
   const pem = privateKey.export({ type: "pkcs8", format: "pem" }).toString();
-  const { token } = await createAppAuth({ appId: id, privateKey: pem })({ type: "app" });
+  const auth = createAppAuth({ appId: id, privateKey: pem, timeDifference: -BACKDATED_SECONDS });
+  const { token } = await auth({ type: "app" });
   return token;
 }

@@ -1,7 +1,7 @@
 import { toMs } from "../../time/duration.ts";
 import type { AbortCode } from "../gate/abort-codes.ts";
 import type { Reason } from "../gate/reason.ts";
-import { stepName, stepSampling, stepSetup, stepWeight } from "../policy/ladder.ts";
+import { stepName, stepSetup } from "../policy/ladder.ts";
 import { baselineOnly } from "./agent.ts";
 import {
   type Change,
@@ -61,15 +61,8 @@ export function enterStep(
 }
 
 function requestStep(change: Change, { id, agent, baseline, canary, policy, step }: Rollout): Change {
-  const sampling = stepSampling(policy, step);
-  return requestSplit(change, {
-    agent,
-    baseline,
-    canary,
-    weight: stepWeight(policy, step),
-    salt: id,
-    sampling,
-  });
+  const { weight, sampling } = stepSetup(policy, step);
+  return requestSplit(change, { agent, baseline, canary, weight, salt: id, sampling });
 }
 
 /** The target has applied the step: opens its window or, when all traffic has moved, promotes. */
