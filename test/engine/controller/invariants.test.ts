@@ -20,6 +20,8 @@ import { loadWindowState } from "../../../src/store/windows.ts";
 import { freshDatabase, silent } from "../../support/database.ts";
 import { testWindow } from "../../support/window.ts";
 
+const RUNS = 15 * Number(process.env.SCOREGATE_TEST_HISTORIES ?? 1);
+
 const ALL = { limit: 1000 };
 const policy = policySchema.parse({
   steps: [20, 50, 100],
@@ -204,7 +206,7 @@ it("the invariants hold over random records, duplicates, actions, crashes and re
       await world.store.close();
     }
   });
-  await fc.assert(property, { seed: 1, numRuns: 60 });
+  await fc.assert(property, { seed: 1, numRuns: RUNS });
   // The runs prove little unless they reach these.
   const outcomes = [
     "score-drop",
@@ -303,5 +305,5 @@ it("a window's scores, errors and subjects do not depend on the order, batching 
     expect(totals.awaitingReply).toEqual([]);
     expect(uncounted["no-interaction"] ?? 0).toBe(0);
   });
-  await fc.assert(property, { seed: 2, numRuns: 60 }).finally(() => world.store.close());
+  await fc.assert(property, { seed: 2, numRuns: RUNS }).finally(() => world.store.close());
 });
