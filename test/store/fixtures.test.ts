@@ -61,7 +61,10 @@ describe.each(toWrite ? [toWrite] : readdirSync(FIXTURES))("a database of format
     const server = await testServer({ database: await restore(name) }, { clock: testClock(toIso(time)) });
     expect(await server.scores(records)).toMatchObject({ accepted: 0, duplicates: records.length });
     const more = [...scoresOf("v1", [3, 4], 50), ...scoresOf("v3", [1, 2], 50)];
-    await server.scores(more.map((score, index) => ({ ...score, interactionId: `new-${index}` })));
+    // The fixture has the ids and subjects that scoresOf made then, and may make again now.
+    await server.scores(
+      more.map((score, index) => ({ ...score, interactionId: `new-${index}`, subject: `new-${index}` })),
+    );
     await server.until({ id: live }, { phase: "aborted" });
     expect(
       (await server.decisions({ id: live })).find(({ kind }) => kind === "aborted").numbers,
