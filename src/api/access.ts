@@ -5,7 +5,8 @@ import { globs, identifier, secret } from "../core/parsing/fields.ts";
 import { matchGlobs } from "../core/parsing/globs.ts";
 import { section } from "../core/parsing/issues.ts";
 import { Refusal } from "../core/refusal.ts";
-import type { OidcConfig } from "../integrations/oidc/config.ts";
+import type { OidcConfig, RoleGrant } from "../integrations/oidc/config.ts";
+import { isGrantedTo, type Person } from "../integrations/oidc/person.ts";
 
 export const ROLES = ["viewer", "reporter", "deployer", "tester", "autofix", "operator"] as const;
 export type Role = (typeof ROLES)[number];
@@ -49,6 +50,8 @@ export interface Principal {
   role: Role;
   /** Null when the caller reaches every agent. */
   reaches: ((agent: string) => boolean) | null;
+  /** Set for a person who is an operator of some agents, and may be only a viewer of others that they reach. */
+  operates?: (agent: string) => boolean;
 }
 
 /** The caller of a server with no tokens, which only this machine can reach. */
@@ -60,8 +63,8 @@ export interface Directory {
   byToken(token: string | undefined): Principal;
   /** The principal of the first token that passes a test. */
   findToken(isWanted: (token: string) => boolean): Principal | null;
-  /** Null if none of the groups gives a role, or the config no longer trusts the issuer. */
-  byGroups(person: { issuer: string; name: string; groups: string[] }): Principal | null;
+  /** Null if the person has no role, or the config no longer trusts the issuer. */
+  byPerson(person: Person): Principal | null;
   hasTokens: boolean;
 }
 
@@ -85,23 +88,40 @@ export function createDirectory(tokens: TokenConfig[], oidc: OidcConfig | undefi
       );
     },
     findToken: (isWanted) => entries.find(({ token }) => isWanted(token))?.principal ?? null,
-    byGroups: ({ issuer, name, groups }) =>
-      oidc?.issuer === issuer ? principalOfGroups(name, groups, oidc.roles) : null,
+    byPerson: (person) => (oidc?.issuer === person.issuer ? principalOf(person, oidc.roles) : null),
   };
 }
 
 export const UNKNOWN_TOKEN = "The token is not known.";
 
-/** A person has the strongest role that their groups give, over the agents of every group that gives it. */
-function principalOfGroups(name: string, groups: string[], grants: OidcConfig["roles"]): Principal | null {
-  const given = grants.filter(({ group }) => groups.includes(group));
+/** Roles add up: over each agent, a person has the strongest that any grant gives them. */
+function principalOf(person: Person, grants: RoleGrant[]): Principal | null {
+  const given = grants.filter((grant) => isGrantedTo(grant, person));
   if (given.length === 0) return null;
-  const role = given.some((grant) => grant.role === "operator") ? "operator" : "viewer";
-  const reachesOfGroups = given
-    .filter((grant) => grant.role === role)
-    .map(({ agents }) => agents && matchGlobs(agents));
-  if (reachesOfGroups.includes(undefined)) return { name, role, reaches: null };
-  return { name, role, reaches: (agent) => reachesOfGroups.some((reaches) => reaches?.(agent)) };
+  const asOperator = given.filter(({ role }) => role === "operator");
+  const viewer: Principal = { name: person.name, role: "viewer", reaches: reachOf(given) };
+  return asOperator.length === 0
+    ? viewer
+    : { ...viewer, role: "operator", operates: reachOf(asOperator) ?? undefined };
+}
+
+function reachOf(grants: RoleGrant[]): Principal["reaches"] {
+  const reachOfEach = grants.map(({ agents }) => agents && matchGlobs(agents));
+  if (reachOfEach.includes(undefined)) return null;
+  return (agent) => reachOfEach.some((reaches) => reaches?.(agent));
+}
+
+/** The caller for one request: reaching only the agents over which they have its permission. Throws if there are none. */
+export function withPermission(principal: Principal, permission: Permission): Principal {
+  requirePermission(principal, permission);
+  const roles: Role[] = ROLES_THAT_MAY[permission];
+  return principal.operates && !roles.includes("viewer")
+    ? { ...principal, reaches: principal.operates }
+    : principal;
+}
+
+export function isOperatorOf({ role, reaches, operates }: Principal, agent: string): boolean {
+  return role === "operator" && ((operates ?? reaches)?.(agent) ?? true);
 }
 
 export function requirePermission({ name, role }: Principal, permission: Permission): void {

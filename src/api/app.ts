@@ -60,7 +60,8 @@ export async function createApp(services: Services, log: FastifyBaseLogger): Pro
     { parseAs: "buffer" },
     async (request: FastifyRequest, body: Buffer) => {
       request.admit({ bytes: body.length, values: countValues(body) });
-      return parseJson(new TextDecoder().decode(body));
+      const { parseBody = parseJson } = request.routeOptions.config;
+      return parseBody(new TextDecoder().decode(body));
     },
   );
   app.setErrorHandler(sendProblem);

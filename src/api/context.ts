@@ -31,6 +31,8 @@ declare module "fastify" {
   interface FastifyContextConfig {
     /** What a caller must be allowed to do. A route that does not say is for operators. */
     permission?: Permission | "public" | "signed";
+    /** In place of plain `JSON.parse`. */
+    parseBody?(json: string): unknown;
     /** Where to send a browser that opens this route as a link. */
     pageForPeople?(request: FastifyRequest): string;
   }

@@ -2,7 +2,7 @@ import type { FastifyReply, FastifyRequest } from "fastify";
 import { isLoopback } from "../core/parsing/fields.ts";
 import { Refusal } from "../core/refusal.ts";
 import type { Directory, Principal } from "./access.ts";
-import { LOCAL, requireAgent, requirePermission } from "./access.ts";
+import { LOCAL, requireAgent, withPermission } from "./access.ts";
 import type { Services } from "./context.ts";
 import { SESSION_COOKIE, sessionPrincipal } from "./sessions.ts";
 
@@ -23,7 +23,7 @@ export function guard(
       return reply.redirect(pageForPeople(request));
 
     request.principal = directory ? await identify(request, directory, services) : LOCAL;
-    requirePermission(request.principal, permission);
+    request.principal = withPermission(request.principal, permission);
     const { agent } = request.params as { agent?: string };
     if (agent !== undefined) requireAgent(request.principal, agent);
   };

@@ -36,6 +36,10 @@ const expect = section({
   queued: identifier.nullable().describe("The queued rollout's id."),
   step: z.int().describe("The live rollout's step."),
   tripped: z.array(z.string().max(300)).max(200).describe("The guardrails that it is paused for."),
+  concerns: z
+    .array(z.string().max(400))
+    .max(400)
+    .describe("The keys of its concerns. Only a new one is refused."),
 })
   .partial()
   .optional()

@@ -3,7 +3,7 @@ import type { CookieSerializeOptions } from "@fastify/cookie";
 import type { FastifyReply } from "fastify";
 import { Refusal } from "../core/refusal.ts";
 import { DAY, HOUR, SECOND } from "../core/time/duration.ts";
-import type { Person } from "../integrations/oidc/provider.ts";
+import type { Person } from "../integrations/oidc/person.ts";
 import { addAuditEntry } from "../store/audit.ts";
 import type { SignedIn } from "../store/sessions.ts";
 import { addSession, findSession, listSessions, removeSession } from "../store/sessions.ts";
@@ -15,6 +15,8 @@ import type { Services } from "./context.ts";
 // so a copy of the database gives neither a session nor a token.
 
 export const SESSION_COOKIE = "scoregate_session";
+/** Tells the page why a sign-in was refused. A link cannot set a cookie, so it cannot put words there. */
+export const REFUSAL_COOKIE = "scoregate_refusal";
 export const COOKIE_OPTIONS: CookieSerializeOptions = { httpOnly: true, sameSite: "lax", path: "/" };
 
 /** A person's groups are read only at sign-in, so their session is short. */
@@ -71,7 +73,7 @@ export async function sessionPrincipal(
 ): Promise<Principal> {
   const signedIn = await store.read((db) => findSession(db, sessionId(secret), clock.now()));
   let principal: Principal | null = null;
-  if (signedIn?.kind === "person") principal = directory.byGroups(signedIn);
+  if (signedIn?.kind === "person") principal = directory.byPerson(signedIn);
   if (signedIn?.kind === "token")
     principal = directory.findToken((token) => digest(secret, token) === signedIn.proof);
   if (principal) return principal;
@@ -82,7 +84,7 @@ export async function sessionPrincipal(
 /** Deletes the sessions that a config does not allow, so that none works again under a later one that would. */
 export async function endDisallowedSessions(store: Store, directory: Directory | null): Promise<void> {
   const isAllowed = (signedIn: SignedIn): boolean => {
-    if (signedIn.kind === "person") return Boolean(directory?.byGroups(signedIn));
+    if (signedIn.kind === "person") return Boolean(directory?.byPerson(signedIn));
     const { tokenHint } = signedIn;
     // One that was stored with no hint is looked at when it is next used.
     return Boolean(directory?.findToken((token) => !tokenHint || tokenHint === hintOf(token)));

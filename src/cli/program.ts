@@ -11,6 +11,7 @@ const ACTIONS: Record<Action, string> = {
   abort: "send all traffic back to the baseline",
   retry: "roll an ended variant out again, from the first step",
   promote: "make the canary the baseline, skipping the gate; needs --note",
+  keep: "keep a baseline that has regressed, so that it no longer asks for a person; needs --note",
 };
 
 const POLICY_HELP = "a file, or default, fixed-window, low-traffic, strict or try";
@@ -101,7 +102,7 @@ export function createProgram(): Command {
     .option("--limit <n>", "how many entries to show", "50")
     .action(lazily(async () => (await import("./commands/audit.ts")).audit));
   remote("jobs", "show the tickets and alerts that have not gone out, and why")
-    .option("--retry", "run the failed ones again")
+    .option("--retry", "send the failed and the waiting ones now")
     .action(lazily(async () => (await import("./commands/jobs.ts")).jobs));
 
   remote("triage", "run triage now: find and score faults, file the worst, verify fixes")

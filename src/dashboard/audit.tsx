@@ -3,11 +3,11 @@ import type { AuditEntryView } from "../api/routes/audit.ts";
 import type { Page } from "../store/page.ts";
 import { short } from "./format.ts";
 import { toQuery, usePageAddress, useTitle } from "./location.ts";
-import { Filter } from "./parts/filter.tsx";
+import { Filter, Search } from "./parts/filter.tsx";
 import { Badge, Card, Loaded, type Tone } from "./parts/layout.tsx";
 import { InteractionLink } from "./parts/links.tsx";
 import { Pager, Table } from "./parts/table.tsx";
-import { useLive } from "./server.ts";
+import { SLOW_REFRESH_MS, useLive } from "./server.ts";
 
 const TONES: Record<AuditEntryView["action"], Tone> = {
   start: "busy",
@@ -17,6 +17,7 @@ const TONES: Record<AuditEntryView["action"], Tone> = {
   abort: "busy",
   retry: "busy",
   promote: "warn",
+  keep: "warn",
   revert: "busy",
   freeze: "warn",
   unfreeze: "warn",
@@ -29,6 +30,7 @@ const TONES: Record<AuditEntryView["action"], Tone> = {
   autofix: "plain",
   grade: "plain",
   "retry-job": "plain",
+  "dismiss-job": "warn",
   "run-triage": "plain",
   "sign-in": "plain",
   reload: "plain",
@@ -45,22 +47,46 @@ function Detail({ detail, note, agent, rolloutId, interactionId }: AuditEntryVie
   );
 }
 
+/** When a date begins where the reader is, or the day so many after it. Null until the date is whole. */
+function startOfDay(date: string | null, daysLater = 0): string | null {
+  if (!date || !/^[12]\d{3}-\d\d-\d\d$/.test(date)) return null;
+  const time = new Date(`${date}T00:00`);
+  time.setDate(time.getDate() + daysLater);
+  return time.toJSON();
+}
+
 export function Audit(): ReactElement {
   useTitle("Audit");
   const address = usePageAddress();
   const { query } = address;
-  const chosen = { agent: query.get("agent"), actor: query.get("actor"), action: query.get("action") };
+  const chosen = {
+    agent: query.get("agent"),
+    actor: query.get("actor"),
+    action: query.get("action"),
+    rolloutId: query.get("rolloutId"),
+    search: query.get("search"),
+    from: startOfDay(query.get("from")),
+    to: startOfDay(query.get("to"), 1),
+  };
   const live = useLive<Page<AuditEntryView>>(
     `/audit${toQuery({ ...chosen, cursor: query.get("cursor"), limit: 50 })}`,
+    SLOW_REFRESH_MS,
   );
   const narrowTo = (name: string, value: string | null): ReactElement | string =>
     value ? <a href={address.with({ [name]: value, cursor: "" })}>{value}</a> : "–";
-  const narrowing = [chosen.actor, chosen.agent].filter(Boolean).join(" on ");
+  const narrowing = [chosen.actor, chosen.rolloutId ? `one rollout of ${chosen.agent}` : chosen.agent]
+    .filter(Boolean)
+    .join(" on ");
   const filters = (
     <div className="buttons">
       {narrowing && (
-        <a href={address.with({ agent: "", actor: "", cursor: "" })}>Show all, not only {narrowing}</a>
+        <a href={address.with({ agent: "", actor: "", rolloutId: "", cursor: "" })}>
+          Show all, not only {narrowing}
+        </a>
       )}
+      <Search label="Search" name="search" />
+      <Search label="From" name="from" type="date" />
+      <Search label="To" name="to" type="date" />
       <Filter label="Action" name="action" options={Object.keys(TONES)} />
     </div>
   );
@@ -75,7 +101,11 @@ export function Audit(): ReactElement {
                 label="Audit"
                 rows={items}
                 keyOf={({ id }) => id}
-                empty="No entry matches. One is made when someone starts or acts on a rollout, exports a cohort, reads a transcript, erases, or is refused."
+                empty={
+                  next
+                    ? "None of the entries that were read matches. The next page looks further back."
+                    : "No entry matches. One is made when someone starts or acts on a rollout, exports a cohort, reads a transcript, erases, or is refused."
+                }
                 columns={[
                   {
                     title: "When",

@@ -2,27 +2,52 @@ import type { ReactElement } from "react";
 import type { JobView } from "../api/views/schemas.ts";
 import type { Page } from "../store/page.ts";
 import { toQuery, usePageAddress, useTitle } from "./location.ts";
-import { Deliveries } from "./parts/deliveries.tsx";
+import { ActionButtons, type Confirmation, Confirmations } from "./parts/confirm.tsx";
+import { Deliveries, SendAll } from "./parts/deliveries.tsx";
 import { Filter } from "./parts/filter.tsx";
 import { Card, Loaded } from "./parts/layout.tsx";
 import { Pager } from "./parts/table.tsx";
 import { useLive } from "./server.ts";
+import { useIsOperator } from "./session.ts";
+
+const DISMISS_ALL: Confirmation = {
+  label: "Dismiss",
+  target: "all failed deliveries",
+  consequences: [
+    "They are not sent, and no longer ask for a person. Those that are being retried go on.",
+    "They stay under the state dismissed, where each can still be sent.",
+  ],
+  path: "/jobs/dismiss",
+  note: "none",
+  tone: "danger",
+};
 
 export function StuckDeliveries(): ReactElement {
   useTitle("Stuck deliveries");
   const { query } = usePageAddress();
-  const chosen = { state: query.get("state"), cursor: query.get("cursor") };
-  const live = useLive<Page<JobView>>(`/jobs${toQuery({ ...chosen, stuck: "true", limit: 100 })}`);
+  const isOperator = useIsOperator();
+  const state = query.get("state");
+  const isStuck = state !== "dismissed";
+  const live = useLive<Page<JobView>>(
+    `/jobs${toQuery({ state, cursor: query.get("cursor"), stuck: String(isStuck), limit: 100 })}`,
+  );
+  const canAct = isOperator && isStuck && Boolean(live.data?.items.length);
+  const dismissal = canAct && live.data?.items.some((job) => job.state === "failed") ? [DISMISS_ALL] : [];
   return (
     <>
       <h1>Stuck deliveries</h1>
       <Card
         title="Newest first"
-        aside={<Filter label="State" name="state" options={["failed", "pending"]} />}
+        aside={<Filter label="State" name="state" options={["failed", "pending", "dismissed"]} />}
       >
-        <p className="muted">
-          Once the cause is fixed, <code>scoregate jobs --retry</code> sends all the failed ones again.
-        </p>
+        <Confirmations offered={dismissal}>
+          {canAct && (
+            <div className="buttons">
+              <SendAll />
+              <ActionButtons actions={dismissal} namesTarget />
+            </div>
+          )}
+        </Confirmations>
         <Loaded live={live}>
           {({ items, next }) => (
             <>

@@ -6,7 +6,6 @@ import { Badge, Card, Loaded, Outside, Time } from "./parts/layout.tsx";
 import { AgentLink } from "./parts/links.tsx";
 import { Table } from "./parts/table.tsx";
 import { useLive } from "./server.ts";
-import { useIsOperator } from "./session.ts";
 
 export function InteractionPage(): ReactElement {
   const { query } = usePageAddress();
@@ -34,7 +33,7 @@ export function InteractionPage(): ReactElement {
 
 function Facts({ agent, interaction }: { agent: string; interaction: InteractionDetail }): ReactElement {
   const { id, variant, rolloutId, at, failed, subject, model, category, issues, metrics } = interaction;
-  const hasTranscript = useIsOperator() && interaction.hasTranscript;
+  const hasTranscript = interaction.isOperator && interaction.hasTranscript;
   const measured = metrics.map(({ name, value }) => `${name} ${value === null ? "lost" : figure(value)}`);
   const facts = {
     Subject: interaction.isErased ? "Erased, with its error messages, reasoning and transcript" : subject,
@@ -63,7 +62,8 @@ function Facts({ agent, interaction }: { agent: string; interaction: Interaction
   );
 }
 
-function Scores({ interaction: { scores } }: { interaction: InteractionDetail }): ReactElement {
+function Scores({ interaction: { scores, isOperator } }: { interaction: InteractionDetail }): ReactElement {
+  const withoutReasoning = isOperator ? "None was given, or it is no longer kept." : "For operators only.";
   return (
     <Card title="Scores">
       <Table
@@ -79,7 +79,8 @@ function Scores({ interaction: { scores } }: { interaction: InteractionDetail })
             kind: "prose",
             cell: ({ reasoning, url }) => (
               <>
-                {reasoning} {url && <Outside url={url}>Trace</Outside>}
+                {reasoning || <span className="muted">{withoutReasoning}</span>}{" "}
+                {url && <Outside url={url}>Trace</Outside>}
               </>
             ),
           },

@@ -14,8 +14,10 @@ import { TranscriptPage } from "./judges/transcript.tsx";
 import { usePageAddress } from "./location.ts";
 import { Overview } from "./overview/overview.tsx";
 import { FreezeOfAll } from "./parts/freeze.tsx";
+import { Guarded } from "./parts/guarded.tsx";
 import { Empty, Loaded, Problem } from "./parts/layout.tsx";
 import { RolloutPage } from "./rollout/page.tsx";
+import { isReturning, rememberPlaces } from "./scroll.ts";
 import { queryClient, useLive, useSender } from "./server.ts";
 import { Session } from "./session.ts";
 import { SignIn } from "./sign-in.tsx";
@@ -26,8 +28,8 @@ const PAGES = [
   { path: "/", title: "Overview", Page: Overview },
   { path: "/findings", title: "Findings", Page: Findings },
   { path: "/judges", title: "Judges", Page: Judges },
+  { path: "/deliveries", title: "Deliveries", Page: StuckDeliveries },
   { path: "/audit", title: "Audit", Page: Audit, isForOperators: true },
-  { path: "/deliveries", Page: StuckDeliveries },
   { path: "/review", Page: Review },
   { path: "/interaction", Page: InteractionPage },
   { path: "/transcript", Page: TranscriptPage },
@@ -38,7 +40,7 @@ const PAGES_BY_ID = { agents: AgentPage, rollouts: RolloutPage, findings: Findin
 
 function CurrentPage({ path }: { path: string }): ReactElement {
   useEffect(() => {
-    scrollTo(0, 0);
+    if (!isReturning()) scrollTo(0, 0);
     document.querySelector("main")?.focus({ preventScroll: true });
   }, []);
   const [, kind, id] = /^\/(agents|rollouts|findings)\/(\w[\w.-]*)$/.exec(path) ?? [];
@@ -89,8 +91,10 @@ function App(): ReactElement {
           <Loaded live={live}>
             {(data) => (
               <Session value={data}>
-                <FreezeOfAll />
-                <CurrentPage key={path} path={path} />
+                <Guarded>
+                  <FreezeOfAll />
+                  <CurrentPage key={path} path={path} />
+                </Guarded>
               </Session>
             )}
           </Loaded>
@@ -100,6 +104,7 @@ function App(): ReactElement {
   );
 }
 
+rememberPlaces();
 createRoot(document.getElementById("root") as HTMLElement).render(
   <QueryClientProvider client={queryClient}>
     <App />

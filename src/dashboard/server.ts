@@ -31,19 +31,29 @@ export function isWithdrawn({ status }: RequestError): boolean {
   return [401, 403, 404].includes(status);
 }
 
+const MAY_HAVE_GONE_THROUGH = "No answer came from the server, so this may or may not have gone through.";
+
 async function call<Answer>(method: string, path: string, body?: object): Promise<Answer> {
+  const unanswered = (why: string): RequestError =>
+    new RequestError(0, method === "GET" ? why : MAY_HAVE_GONE_THROUGH);
   const response = await fetch(`v1${path}`, {
     method,
     headers: { "x-scoregate-page": "1", ...(body && { "content-type": "application/json" }) },
     body: body && JSON.stringify(body),
     signal: AbortSignal.timeout(TIMEOUT_MS),
   }).catch(() => {
-    throw new RequestError(0, "The server cannot be reached.");
+    throw unanswered("The server cannot be reached.");
   });
-  const answer = (await response.json().catch(() => ({}))) as Answer & { detail?: string };
-  if (!response.ok)
-    throw new RequestError(response.status, answer.detail ?? `The server answered ${response.status}.`);
-  return answer;
+  const { ok, status } = response;
+  if (status === 204) return {} as Answer;
+  const answer = (await response.json().catch(() => null)) as (Answer & { detail?: string }) | null;
+  if (ok && answer) return answer;
+  if (ok) throw unanswered("The server's answer was cut short.");
+  if (answer?.detail) throw new RequestError(status, answer.detail);
+  // This answer is a proxy's, which may have passed the request on.
+  throw status >= 500
+    ? unanswered(`The server answered ${status}.`)
+    : new RequestError(status, `The server answered ${status}.`);
 }
 
 export interface Live<Data> {
@@ -70,13 +80,14 @@ export function useLive<Data>(path: string, refreshMs = REFRESH_MS): Live<Data> 
 }
 
 /** Fetches a route once, for what must not change while a person reads it. */
-export function useOnce<Data>(path: string): Live<Data> {
+export function useOnce<Data>(path: string): Live<Data> & { tryAgain(): void } {
   const queryFn = (): Promise<Live<Data>> =>
     call<Data>("GET", path).then(
       (data) => ({ data }),
       (error: RequestError) => ({ error }),
     );
-  return useQuery({ queryKey: [path, useId()], queryFn, staleTime: "static" }).data ?? {};
+  const { data, refetch } = useQuery({ queryKey: [path, useId()], queryFn, staleTime: "static" });
+  return { ...data, tryAgain: () => void refetch() };
 }
 
 export interface Sender {
@@ -88,9 +99,12 @@ export interface Sender {
   send<Answer>(method: string, path: string, body?: object): Promise<Answer | null>;
 }
 
-export function useSender(): Sender {
+/** Its requests go one after another. With `isRepeatable`, one that gets no answer is sent again. */
+export function useSender({ isRepeatable = false } = {}): Sender {
   const { mutateAsync, isPending, error, reset } = useMutation({
     mutationFn: (request: Parameters<typeof call>) => call(...request),
+    scope: { id: useId() },
+    retry: (failures, { status }: RequestError) => isRepeatable && status === 0 && failures < 2,
     onMutate: () => document.activeElement?.closest<HTMLElement>("section.card"),
     onSettled(_answer, _error, _request, card): void {
       void queryClient.invalidateQueries().then(() => keepFocusIn(card));

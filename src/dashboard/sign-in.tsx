@@ -8,28 +8,43 @@ import { SLOW_REFRESH_MS, useLive, useSender } from "./server.ts";
 const FAILURES: Record<SignInFailure, string> = {
   unavailable: "The sign-in provider cannot be reached. The server's log says why.",
   failed: "The sign-in did not go through. Try again. If it keeps failing, the server's log says why.",
-  "no-role": "You signed in, but none of your groups has a role in Scoregate's config.",
+  expired: "The sign-in took over ten minutes, or did not begin in this browser. Try again.",
+  "no-role": "You signed in, but that account has no role in Scoregate's config.",
 };
+
+const RETURN_TO = "return-to";
+
+/** Takes a failure out of the address, so that it is not shown again or shared, and puts back a link that it lost. */
+function takeFailure(): SignInFailure | null {
+  const code = new URLSearchParams(location.search).get("signIn") ?? "";
+  if (!Object.hasOwn(FAILURES, code)) return null;
+  const hash = location.hash || sessionStorage.getItem(RETURN_TO) || "";
+  history.replaceState(history.state, "", location.pathname + hash);
+  return code as SignInFailure;
+}
+
+const failure = takeFailure();
 
 export function SignIn(): ReactElement {
   useTitle("Sign in");
   const methods = useLive<SignInMethodsView>("/session/methods", SLOW_REFRESH_MS);
-  const failure = Object.entries(FAILURES).find(
-    ([code]) => code === new URLSearchParams(location.search).get("signIn"),
-  );
+  const isRefused = failure === "no-role";
+  const query = toQuery({ page: location.hash.slice(1), chooseAccount: isRefused ? "true" : null });
   return (
     <section className="card sign-in">
       <h1>Sign in</h1>
-      {failure && <Problem>{failure[1]}</Problem>}
+      {failure && <Problem>{(isRefused && methods.data?.refusal) || FAILURES[failure]}</Problem>}
       <Loaded live={methods}>
         {({ provider, token }) => (
           <>
             {provider && (
               <a
                 className="button primary"
-                href={`v1/session/oidc${toQuery({ page: location.hash.slice(1) })}`}
+                href={`v1/session/oidc${query}`}
+                onClick={() => sessionStorage.setItem(RETURN_TO, location.hash)}
               >
-                Sign in with {provider}
+                Sign in with {isRefused && "another account at "}
+                {provider}
               </a>
             )}
             {token && <TokenForm isOnlyWay={!provider} />}

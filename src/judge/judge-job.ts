@@ -49,12 +49,16 @@ export function judgeHandler(
     return weights;
   };
 
-  const saveUsage = async (db: WritableDb, { tokens, verdicts }: Graded): Promise<void> => {
+  const saveUsage = async (
+    db: WritableDb,
+    { tokens, verdicts }: Graded,
+    willRetry: boolean,
+  ): Promise<void> => {
     for (const { name: judge } of config.panel) {
       const answered = Number(verdicts.some((verdict) => verdict.judge === judge));
       await addUsage(
         db,
-        { judge, tokens: tokens.get(judge) ?? 0, answered, missed: 1 - answered },
+        { judge, tokens: tokens.get(judge) ?? 0, answered, missed: willRetry ? 0 : 1 - answered },
         clock.now(),
       );
     }
@@ -135,7 +139,7 @@ export function judgeHandler(
       const result = { category, verdicts, missing };
       // The verdicts are stored before they are counted, so a crash between the two does not pay for them twice.
       await store.transaction([], async ({ db }) => {
-        await saveUsage(db, graded);
+        await saveUsage(db, graded, willRetry);
         if (willRetry) return;
         const awaitsReview = verdicts.length > 0 && position("review", id) < config.reviewShare;
         await saveTranscript(db, { ...transcript, result }, awaitsReview);

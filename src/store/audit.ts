@@ -3,13 +3,16 @@ import { DAY } from "../core/time/duration.ts";
 import { among } from "./database/statements.ts";
 import { findOwners, noteOwners } from "./owners.ts";
 import type { Page, PageRequest } from "./page.ts";
-import { newestFirst } from "./page.ts";
+import { newestFirst, toPage } from "./page.ts";
 import type { Db, WritableDb } from "./schema.ts";
 
 export interface AuditFilter {
   agent?: string;
   actor?: string;
   action?: string;
+  /** From this time on, and before that one. */
+  from?: number;
+  to?: number;
   /** The agents that the caller may see, when that is not all of them. */
   among?: string[];
 }
@@ -43,11 +46,40 @@ export function listAudit(
     const value = filter[column];
     if (value !== undefined) query = query.where(column, "=", value);
   }
+  if (filter.from !== undefined) query = query.where("at", ">=", filter.from);
+  if (filter.to !== undefined) query = query.where("at", "<", filter.to);
   if (filter.among) query = query.where(among(db, "agent", filter.among));
   return newestFirst(query, page, ({ seq, content }) => ({
     id: seq,
     ...(JSON.parse(content) as AuditEntry),
   }));
+}
+
+/** A search reads at most this many batches for one page. */
+const SEARCH = { batches: 100, batchSize: 500 };
+
+/** Like {@link listAudit}, for the entries that pass a test. A page can be short, or empty, and still have a `next`. */
+export async function searchAudit(
+  db: Db,
+  filter: AuditFilter,
+  page: PageRequest,
+  isWanted: (entry: AuditEntry) => boolean,
+): Promise<Page<AuditEntry & { id: number }>> {
+  const found: (AuditEntry & { id: number })[] = [];
+  let { cursor } = page;
+  for (let batch = 0; batch < SEARCH.batches; batch++) {
+    const { items, next } = await listAudit(db, filter, { limit: SEARCH.batchSize, cursor });
+    found.push(...items.filter(isWanted));
+    if (found.length > page.limit || !next)
+      return toPage(
+        found,
+        page,
+        ({ id }) => id,
+        (entry) => entry,
+      );
+    cursor = next;
+  }
+  return { items: found, next: cursor ?? null };
 }
 
 /** The agents that have entries, including those that were removed. */

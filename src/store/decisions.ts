@@ -62,8 +62,8 @@ export async function endingsBetween(
   });
 }
 
-/** The rollouts that were rolled back after a time, or found to have got much worse, the latest first. */
-export async function troubledRolloutsSince(
+/** The rollouts that were rolled back after a time, the latest first. */
+export async function rollbacksSince(
   db: Db,
   since: number,
   agents: string[] | undefined,
@@ -73,8 +73,19 @@ export async function troubledRolloutsSince(
     .selectFrom("decisions")
     .innerJoin("rollouts", "rollouts.id", "decisions.rollout_id")
     .select("rollouts.content")
-    .where("kind", "in", ["aborted", "reverted", "regressed"])
+    .where("kind", "in", ["aborted", "reverted"])
     .where("at", ">", since);
   if (agents) query = query.where(among(db, "decisions.agent", agents));
   return (await query.orderBy("at", "desc").limit(limit).execute()).map(toRollout);
+}
+
+/** The agents in which the watch has ever found a promoted variant to have got much worse. */
+export async function agentsThatRegressed(db: Db): Promise<string[]> {
+  const rows = await db
+    .selectFrom("decisions")
+    .select("agent")
+    .distinct()
+    .where("kind", "=", "regressed")
+    .execute();
+  return rows.map(({ agent }) => agent);
 }

@@ -1,10 +1,10 @@
-import { type Selectable, type SelectQueryBuilder, sql } from "kysely";
+import { type Selectable, type SelectQueryBuilder, sql, type Updateable } from "kysely";
 import { among } from "./database/statements.ts";
 import { newestFirst, type Page, type PageRequest } from "./page.ts";
 import type { Db, Tables, WritableDb } from "./schema.ts";
 import type { Transaction } from "./store.ts";
 
-export const JOB_STATES = ["pending", "done", "failed"] as const;
+export const JOB_STATES = ["pending", "done", "failed", "dismissed"] as const;
 export type JobState = (typeof JOB_STATES)[number];
 
 export interface NewJob<Payload = unknown> {
@@ -30,6 +30,9 @@ export interface Job<Payload = unknown> extends NewJob<Payload> {
 }
 
 export interface JobFilter {
+  id?: number;
+  /** Only the earlier jobs of this one's lane. */
+  before?: Job;
   state?: JobState;
   rolloutId?: string;
   among?: string[];
@@ -154,6 +157,11 @@ export async function findJob(db: Db, id: number): Promise<Job | null> {
 
 function matchingJobs(db: Db, filter: JobFilter): SelectQueryBuilder<Tables, "jobs", object> {
   let query = db.selectFrom("jobs");
+  if (filter.id !== undefined) query = query.where("seq", "=", filter.id);
+  if (filter.before) {
+    const { id, kind, lane } = filter.before;
+    query = query.where("kind", "=", kind).where("lane", "=", lane).where("seq", "<", id);
+  }
   if (filter.state) query = query.where("state", "=", filter.state);
   if (filter.rolloutId) query = query.where("rollout_id", "=", filter.rolloutId);
   if (filter.among) query = query.where(among(db, "agent", filter.among));
@@ -177,6 +185,32 @@ export async function countJobs(db: Db, filter: JobFilter): Promise<number> {
     .select(({ fn }) => fn.countAll<number>().as("jobs"))
     .executeTakeFirstOrThrow();
   return jobs;
+}
+
+/** Makes the jobs that are neither done nor running due, with all their attempts ahead of them. Returns how many. */
+export function runJobsNow(transaction: Transaction, filter: JobFilter, now: number): Promise<number> {
+  return changeIdleJobs(transaction, filter, { state: "pending", attempts: 0, due_at: now });
+}
+
+export function dismissJobs(transaction: Transaction, filter: JobFilter): Promise<number> {
+  return changeIdleJobs(transaction, filter, { state: "dismissed" });
+}
+
+async function changeIdleJobs(
+  { db, signal }: Transaction,
+  filter: JobFilter,
+  changes: Updateable<Tables["jobs"]>,
+): Promise<number> {
+  const changed = await db
+    .updateTable("jobs")
+    .set(changes)
+    .where("seq", "in", matchingJobs(db, filter).select("seq"))
+    .where("state", "!=", "done")
+    .where("leased", "=", 0)
+    .returning("kind")
+    .execute();
+  for (const kind of new Set(changed.map((row) => row.kind))) signal({ topic: "jobs", kind });
+  return changed.length;
 }
 
 export interface Backlog {

@@ -42,13 +42,14 @@ export async function* deleteExpired(
     () => deleteSome(db, "transcripts", ["agent", "id"], sql`expires_at <= ${now}`),
     () => deleteSome(db, "cases", ["agent", "id"], sql`expires_at <= ${now}`),
     () => deleteSome(db, "jobs", ["seq"], sql`state = 'done' and due_at < ${before}`),
-    () => deleteSome(db, "jobs", ["seq"], sql`state = 'failed' and due_at < ${examplesBefore}`),
+    () =>
+      deleteSome(db, "jobs", ["seq"], sql`state in ('failed', 'dismissed') and due_at < ${examplesBefore}`),
     () =>
       deleteSome(
         db,
         "jobs",
         ["seq"],
-        sql`(state = 'failed' or created_at < ${before}) and ${HAS_NO_TRANSCRIPT}`,
+        sql`(state in ('failed', 'dismissed') or created_at < ${before}) and ${HAS_NO_TRANSCRIPT}`,
       ),
     () => deleteSome(db, "erased", ["digest"], sql`at < ${now - AUDIT_DAYS * DAY}`),
     () => deleteSome(db, "sessions", ["id"], sql`expires_at <= ${now}`),

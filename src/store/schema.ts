@@ -105,7 +105,7 @@ export interface Tables {
     agent: string;
     rollout_id: string | null;
     payload: Json;
-    state: "pending" | "done" | "failed";
+    state: "pending" | "done" | "failed" | "dismissed";
     created_at: number;
     due_at: number;
     leased: Flag;

@@ -3,7 +3,7 @@ import type { Db, WritableDb } from "./schema.ts";
 /** Who signed in. What they may do is worked out for each request, from the config as it is then. */
 export type SignedIn =
   | { kind: "token"; proof: string; tokenHint?: string }
-  | { kind: "person"; issuer: string; name: string; groups: string[] };
+  | { kind: "person"; issuer: string; name: string; groups: string[]; email?: string; domain?: string };
 
 export async function addSession(
   db: WritableDb,

@@ -16,6 +16,8 @@ export interface Transcript {
   result: PanelResult | null;
   /** `at` says on which day it was counted. Without it, that count cannot be taken back. */
   review: { quality: Quality; by: string; at?: number } | null;
+  /** Who has been given it to grade, and until when nobody else is. */
+  reserved?: { by: string; until: number };
 }
 
 export async function addTranscript(
@@ -88,6 +90,11 @@ export async function idsWithTranscripts(db: Db, agent: string, ids: string[]): 
   return new Set((await rowsByKey(db, "transcripts", keys, "expires_at")).map(({ id }) => id));
 }
 
+export function readReviewCursor(cursor: string): { expiresAt: number; agent: string; id: string } {
+  const [expiresAt, agent = "", id = ""] = readCursor(cursor, /^(\d{1,15}) ([\w.-]+) (\P{Cc}+)$/u);
+  return { expiresAt: Number(expiresAt), agent, id };
+}
+
 /** The oldest transcript that awaits a review, past `cursor`, and the cursor that skips it. */
 export async function nextForReview(
   db: Db,
@@ -101,8 +108,8 @@ export async function nextForReview(
     .where("expires_at", ">", now);
   if (agents) query = query.where(among(db, "agent", agents));
   if (cursor) {
-    const [expiresAt, agent, id] = readCursor(cursor, /^(\d{1,15}) ([\w.-]+) (\P{Cc}+)$/u);
-    query = query.where(sql<boolean>`(expires_at, id, agent) > (${Number(expiresAt)}, ${id}, ${agent})`);
+    const { expiresAt, agent, id } = readReviewCursor(cursor);
+    query = query.where(sql<boolean>`(expires_at, id, agent) > (${expiresAt}, ${id}, ${agent})`);
   }
   const row = await query.orderBy("expires_at").orderBy("id").orderBy("agent").limit(1).executeTakeFirst();
   if (!row) return { next: null, cursor: null };

@@ -1,5 +1,5 @@
 import { randomUUID } from "node:crypto";
-import { chooseForTickets, openTicket } from "../core/report/findings/choose.ts";
+import { chooseForTickets, OVER_DAILY_LIMIT, openTicket } from "../core/report/findings/choose.ts";
 import type { Digest } from "../core/report/findings/digest.ts";
 import type { Finding, Tracked } from "../core/report/findings/finding.ts";
 import {
@@ -79,6 +79,7 @@ export async function runTriage(
       const { title, urgency, parts } = finding.observation;
       return { id: finding.id, title, urgency, parts, whyNot };
     }),
+    overLimit: choices.filter(({ whyNot }) => whyNot === OVER_DAILY_LIMIT).map(({ finding }) => finding.id),
     actions: actionsOf(followed, filed, now),
     digest: await readDigest(run, outcomes, [...earlier, ...filed]),
     problems: [...problems],

@@ -18,6 +18,8 @@ const PAGE_SIZE = 1000;
 
 export interface TrafficSummaries {
   between(from: number, to: number): Promise<TrafficSummary>;
+  /** All that an ended rollout's canary served, with what clients gave out before they had heard of its end. */
+  ofCanary(rollout: Rollout, now: number): Promise<TrafficSummary>;
   /** The last 24 hours, the 24 before, and then whole days in UTC, going back. */
   history(now: number): Promise<[Period, Period, ...Period[]]>;
 }
@@ -41,12 +43,17 @@ export function trafficSummaries(
     return { ...interaction, scores };
   };
 
-  const between = async (from: number, to: number, scale = scaleNow): Promise<TrafficSummary> => {
+  const between = async (
+    from: number,
+    to: number,
+    scale = scaleNow,
+    isWanted: (interaction: Interaction) => boolean = () => true,
+  ): Promise<TrafficSummary> => {
     const summary = startSummary(scale);
     for (let after = { servedAt: from, id: "" }; ; ) {
       signal.throwIfAborted();
       const page = await store.read((db) => listServed(db, agent, { after, to, limit: PAGE_SIZE }));
-      await inSlices(page, (interaction) => summary.count(onScale(interaction, scale)));
+      await inSlices(page.filter(isWanted), (interaction) => summary.count(onScale(interaction, scale)));
       const last = page[PAGE_SIZE - 1];
       if (!last) return summary.finish();
       after = last;
@@ -70,6 +77,11 @@ export function trafficSummaries(
 
   return {
     between,
+    ofCanary({ id, canary, startedAt, since }: Rollout, now: number): Promise<TrafficSummary> {
+      const isOfCanary = ({ variant, place }: Interaction): boolean =>
+        variant === canary.id && (place?.rolloutId ?? id) === id;
+      return between(startedAt ?? since, Math.min(now, since + DAY) + 1, scaleNow, isOfCanary);
+    },
     async history(now: number): Promise<[Period, Period, ...Period[]]> {
       const periods: [Period, Period, ...Period[]] = [await recent(now - DAY), await recent(now - 2 * DAY)];
       const today = Math.floor(now / DAY);

@@ -121,8 +121,12 @@ export async function triageAgent(agent: string, run: TriageRun): Promise<AgentO
     const ticket = await store.read((db) => loadRollbackTicket(db, rollout, run.ticketOptions));
     if (!ticket) continue;
     const from = rollout.windows.at(-1)?.openedAt ?? rollout.since;
-    const summary = await replies.between(from, rollout.since + 1);
-    const finding = assessRollback(ticket, rollout, summary, await inputsFor(summary, from, rollout.since));
+    const summaries = {
+      lastWindow: await replies.between(from, rollout.since + 1),
+      cohort: await replies.ofCanary(rollout, now),
+    };
+    const inputs = await inputsFor(summaries.cohort, from, rollout.since);
+    const finding = assessRollback(ticket, rollout, summaries, inputs);
     rollbacks.push(await inTodaysClusters(finding));
   }
 

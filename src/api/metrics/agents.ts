@@ -1,5 +1,5 @@
 import { defaultPolicy } from "../../core/decide/policy/policy.ts";
-import { groupBy, healthOf } from "../../core/measure/health/health.ts";
+import { groupBy, healthOf, NAMES_CHARTED } from "../../core/measure/health/health.ts";
 import { agentsWithHours, readReplyCounts } from "../../store/agent-hours.ts";
 import { latestRollouts } from "../../store/agents.ts";
 import { plainJson } from "../../store/json-cache.ts";
@@ -27,9 +27,10 @@ export async function agentHealthMetrics(db: Db, now: number): Promise<string> {
       failed.add(agent, health.failed);
       judged.add(agent, health.judged);
       if (health.score !== null) score.add(agent, health.score);
-      for (const one of health.categories)
+      for (const one of health.categories.slice(0, NAMES_CHARTED))
         categoryScore.add(`${agent},${freeLabel("category", one.name)}`, one.score);
-      for (const one of health.models) modelScore.add(`${agent},${freeLabel("model", one.name)}`, one.score);
+      for (const one of health.models.slice(0, NAMES_CHARTED))
+        modelScore.add(`${agent},${freeLabel("model", one.name)}`, one.score);
     }
   }
   return [replies, failed, judged, score, categoryScore, modelScore].map((gauge) => gauge.text()).join("\n");

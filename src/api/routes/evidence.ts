@@ -9,7 +9,7 @@ import { listCohort } from "../../store/cohort.ts";
 import { loadInteractions } from "../../store/interactions.ts";
 import { findTranscript } from "../../store/transcripts.ts";
 import { loadVariantChanges } from "../../store/variant-changes.ts";
-import type { Principal } from "../access.ts";
+import { isOperatorOf, type Principal } from "../access.ts";
 import { type App, reachableRollout, type Services } from "../context.ts";
 import { notFound } from "../not-found.ts";
 import { agentParams, pageQuery, rolloutParams } from "../requests.ts";
@@ -73,7 +73,7 @@ export function evidenceRoutes(app: App, { store, clock, audit }: Services): voi
     async (request) => {
       const rollout = await reachableRollout(store, request);
       const changes = await store.read((db) => loadVariantChanges(db, rollout));
-      return viewChanges(changes, request.principal.role === "operator");
+      return viewChanges(changes, isOperatorOf(request.principal, rollout.agent));
     },
   );
 
@@ -94,13 +94,18 @@ export function evidenceRoutes(app: App, { store, clock, audit }: Services): voi
       );
       if (!found) throw await store.read((db) => notFound(db, params, NO_INTERACTION));
       const transcript = await store.read((db) => findTranscript(db, params.agent, params.id, clock.now()));
-      return viewInteractionDetail(
-        { ...found.interaction, id },
-        {
-          isOperator: principal.role === "operator",
-          hasTranscript: transcript !== null,
-        },
-      );
+      const isOperator = isOperatorOf(principal, agent);
+      if (isOperator && transcript?.result) {
+        const detail = "Read the panel's reasoning.";
+        await audit.recordOnce({
+          actor: principal.name,
+          action: "read-transcript",
+          agent,
+          interactionId: id,
+          detail,
+        });
+      }
+      return viewInteractionDetail({ ...found.interaction, id }, { isOperator, transcript });
     },
   );
 

@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { App, Services } from "../context.ts";
-import { agentParams } from "../requests.ts";
+import { agentParams, pageQuery } from "../requests.ts";
 import { attentionView, viewAttention } from "../views/attention.ts";
 import { healthSpan, healthView, viewHealth } from "../views/health.ts";
 
@@ -14,10 +14,11 @@ export function healthRoutes(app: App, services: Services): void {
       config,
       schema: {
         summary: "What needs a person: rollouts, and deliveries that are stuck.",
+        querystring: z.object({ limit: pageQuery.shape.limit.unwrap().default(50) }),
         response: { 200: attentionView },
       },
     },
-    ({ principal }) => store.read((db) => viewAttention(db, services, principal)),
+    ({ principal, query }) => store.read((db) => viewAttention(db, services, principal, query.limit)),
   );
 
   app.get(

@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { type IntakeEntry, shiftTimes } from "../../core/measure/evidence/apply-records.ts";
+import { parseInteractions } from "../../core/measure/evidence/parse-interactions.ts";
 import { readRecord } from "../../core/measure/evidence/read-record.ts";
 import type { Receipt } from "../../core/measure/evidence/receipt.ts";
 import {
@@ -41,7 +42,7 @@ export function intakeRoutes(app: App, { intake, metrics, clock }: Services): vo
     app.post(
       `/v1/agents/:agent/${kind}s`,
       {
-        config: { permission: "report" },
+        config: { permission: "report", parseBody: kind === "interaction" ? parseInteractions : undefined },
         schema: {
           summary,
           params: agentParams,

@@ -1,15 +1,82 @@
 import { z } from "zod";
+import type { AuditAction } from "../../core/operate/audit/entry.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { addAuditEntry } from "../../store/audit.ts";
-import { findJob, JOB_STATES, listJobs, updateJob } from "../../store/jobs.ts";
-import { requireAgent } from "../access.ts";
+import {
+  dismissJobs,
+  findJob,
+  JOB_STATES,
+  type Job,
+  type JobFilter,
+  listJobs,
+  runJobsNow,
+} from "../../store/jobs.ts";
+import type { Db } from "../../store/schema.ts";
+import type { Transaction } from "../../store/store.ts";
+import { type Principal, requireAgent } from "../access.ts";
 import { type App, type Services, visibleAgents } from "../context.ts";
 import { pageQuery } from "../requests.ts";
 import { stuckAt } from "../views/attention.ts";
 import { viewJob } from "../views/records.ts";
-import { jobView, pageOf } from "../views/schemas.ts";
+import { type JobView, jobView, pageOf } from "../views/schemas.ts";
+
+const config = { permission: "operate" } as const;
+const ofOne = { params: z.object({ id: z.coerce.number().int() }), response: { 200: jobView } };
+const ofAll = { response: { 200: z.object({ jobs: z.int().describe("How many it changed.") }) } };
+
+async function getJob(db: Db, id: number): Promise<Job> {
+  const job = await findJob(db, id);
+  if (!job) throw new Refusal("not-found", `No job has the id ${id}.`);
+  return job;
+}
+
+function whyUnchanged({ id, state, running }: Job): string {
+  if (running) return `Job ${id} is being sent at this moment. Nothing changed.`;
+  return `Job ${id} is ${state === "pending" ? "not stuck" : `already ${state}`}. Nothing changed.`;
+}
 
 export function jobRoutes(app: App, { store, clock, settings }: Services): void {
+  /** `change` returns how many jobs it changed. */
+  const changeOne = (
+    id: number,
+    principal: Principal,
+    action: AuditAction,
+    change: (transaction: Transaction, job: Job) => Promise<number>,
+  ): Promise<JobView> =>
+    store.transaction([], async (transaction) => {
+      const { db } = transaction;
+      const job = await getJob(db, id);
+      requireAgent(principal, job.agent);
+      if ((await change(transaction, job)) === 0) throw new Refusal("conflict", whyUnchanged(job));
+      const view = viewJob(await getJob(db, id), settings().jobHandlers);
+      await addAuditEntry(db, {
+        at: clock.now(),
+        actor: principal.name,
+        action,
+        agent: job.agent || null,
+        rolloutId: job.rolloutId ?? undefined,
+        detail: `${job.kind}: ${view.summary}`,
+      });
+      return view;
+    });
+
+  const changeAllStuck = (
+    principal: Principal,
+    action: AuditAction,
+    change: (transaction: Transaction, filter: JobFilter) => Promise<number>,
+  ): Promise<{ jobs: number }> =>
+    store.transaction([], async (transaction) => {
+      const { db } = transaction;
+      const at = clock.now();
+      const jobs = await change(transaction, {
+        stuck: stuckAt(at),
+        among: await visibleAgents(db, principal),
+      });
+      const detail = `Stuck deliveries, all at once: ${jobs}.`;
+      if (jobs > 0) await addAuditEntry(db, { at, actor: principal.name, action, agent: null, detail });
+      return { jobs };
+    });
+
   app.get(
     "/v1/jobs",
     {
@@ -40,33 +107,40 @@ export function jobRoutes(app: App, { store, clock, settings }: Services): void 
 
   app.post(
     "/v1/jobs/:id/retry",
-    {
-      config: { permission: "operate" },
-      schema: {
-        summary: "Run a failed job again.",
-        params: z.object({ id: z.coerce.number().int() }),
-        response: { 200: jobView },
-      },
-    },
+    { config, schema: { summary: "Run a failed, waiting or dismissed job now.", ...ofOne } },
     ({ params, principal }) =>
-      store.transaction([], async ({ db, signal }) => {
-        const job = await findJob(db, params.id);
-        if (!job) throw new Refusal("not-found", `No job has the id ${params.id}.`);
-        requireAgent(principal, job.agent);
-        const again = { state: "pending" as const, attempts: 0, dueAt: clock.now() };
-        const retried = job.state === "failed" ? await updateJob(db, job, again) : null;
-        if (!retried) throw new Refusal("conflict", `Job ${job.id} has not failed. Nothing changed.`);
-        signal({ topic: "jobs", kind: job.kind });
-        const view = viewJob(retried, settings().jobHandlers);
-        await addAuditEntry(db, {
-          at: clock.now(),
-          actor: principal.name,
-          action: "retry-job",
-          agent: job.agent || null,
-          rolloutId: job.rolloutId ?? undefined,
-          detail: `${job.kind}: ${view.summary}`,
-        });
-        return view;
+      changeOne(params.id, principal, "retry-job", async (transaction, job) => {
+        const changed = await runJobsNow(transaction, { id: job.id }, clock.now());
+        // It cannot overtake those that wait before it.
+        await runJobsNow(transaction, { state: "pending", before: job }, clock.now());
+        return changed;
       }),
+  );
+
+  app.post(
+    "/v1/jobs/:id/dismiss",
+    { config, schema: { summary: "Give up on a stuck job.", ...ofOne } },
+    ({ params: { id }, principal }) =>
+      changeOne(id, principal, "dismiss-job", (transaction) =>
+        dismissJobs(transaction, { id, stuck: stuckAt(clock.now()) }),
+      ),
+  );
+
+  app.post(
+    "/v1/jobs/retry",
+    { config, schema: { summary: "Run every stuck job now.", ...ofAll } },
+    ({ principal }) =>
+      changeAllStuck(principal, "retry-job", (transaction, filter) =>
+        runJobsNow(transaction, filter, clock.now()),
+      ),
+  );
+
+  app.post(
+    "/v1/jobs/dismiss",
+    { config, schema: { summary: "Give up on every failed job.", ...ofAll } },
+    ({ principal }) =>
+      changeAllStuck(principal, "dismiss-job", (transaction, filter) =>
+        dismissJobs(transaction, { ...filter, state: "failed" }),
+      ),
   );
 }

@@ -4,10 +4,11 @@ import { compareVerdicts, negateCounts } from "../../core/measure/judging/calibr
 import { identifier } from "../../core/parsing/fields.ts";
 import { section } from "../../core/parsing/issues.ts";
 import { Refusal } from "../../core/refusal.ts";
+import { takeForReview } from "../../judge/review-queue.ts";
 import { addAgreement } from "../../store/agreement.ts";
 import { addAuditEntry } from "../../store/audit.ts";
 import type { Db } from "../../store/schema.ts";
-import { findTranscript, nextForReview, saveTranscript, type Transcript } from "../../store/transcripts.ts";
+import { findTranscript, saveTranscript, type Transcript } from "../../store/transcripts.ts";
 import type { Principal } from "../access.ts";
 import { type App, type Services, visibleAgents } from "../context.ts";
 import { notFound } from "../not-found.ts";
@@ -65,14 +66,20 @@ export function judgeRoutes(app: App, services: Services): void {
     {
       config: operate,
       schema: {
-        summary: "A transcript for a person to grade, without the panel's answer.",
-        querystring: pageQuery.pick({ cursor: true }),
+        summary:
+          "A transcript for a person to grade, without the panel's answer. Others are not given it meanwhile.",
+        querystring: pageQuery.pick({ cursor: true }).extend({
+          reader: identifier.optional().describe("Tells apart people who share a token."),
+        }),
         response: { 200: reviewView },
       },
     },
-    async ({ query: { cursor }, principal }) => {
-      const found = await store.read(async (db) =>
-        nextForReview(db, { agents: await visibleAgents(db, principal), cursor }, clock.now()),
+    async ({ query: { cursor, reader = "" }, principal }) => {
+      const agents = await store.read((db) => visibleAgents(db, principal));
+      const found = await takeForReview(
+        store,
+        { reader: `${principal.name} ${reader}`, agents, cursor },
+        clock.now(),
       );
       if (found.next) await recordRead(principal, found.next);
       return found;
@@ -104,7 +111,10 @@ export function judgeRoutes(app: App, services: Services): void {
         params,
         body: section({
           quality: z.enum(QUALITIES),
-          replaces: z.enum(QUALITIES).optional().describe("The grade that it has, to change that."),
+          replaces: z
+            .enum(QUALITIES)
+            .optional()
+            .describe("The grade that someone else gave it, to change that."),
         }),
         response: { 200: transcriptView },
       },
@@ -114,7 +124,8 @@ export function judgeRoutes(app: App, services: Services): void {
         const transcript = await getTranscript(db, which);
         const { agent, id, result, review } = transcript;
         if (!result) throw new Refusal("conflict", "It has not been judged yet.");
-        if (review && review.quality !== replaces)
+        if (review?.by === name && review.quality === quality) return transcript;
+        if (review && review.by !== name && review.quality !== replaces)
           throw new Refusal(
             "conflict",
             `${review.by} has graded this transcript meanwhile. Your grade was not recorded.`,

@@ -1,18 +1,25 @@
 import { z } from "zod";
 import { section } from "../../core/parsing/issues.ts";
+import { agentNames } from "../../store/agents.ts";
 import type { Principal } from "../access.ts";
-import { LOCAL, requirePermission } from "../access.ts";
+import { isOperatorOf, LOCAL, requirePermission } from "../access.ts";
 import type { App, Services } from "../context.ts";
 import { requireOwnPage } from "../guard.ts";
-import { closeSession, openSession, SESSION_COOKIE } from "../sessions.ts";
+import { closeSession, openSession, REFUSAL_COOKIE, SESSION_COOKIE } from "../sessions.ts";
 import type { SessionView } from "../views/schemas.ts";
 import { sessionView, signInMethodsView } from "../views/schemas.ts";
 
 export function sessionRoutes(app: App, services: Services): void {
-  const { settings } = services;
-  const view = ({ name, role }: Principal): SessionView => ({
-    name,
-    role,
+  const { settings, store } = services;
+  const operatedAgents = async (principal: Principal): Promise<string[] | null> => {
+    if (principal.role !== "operator") return [];
+    if (!principal.reaches && !principal.operates) return null;
+    return (await store.read(agentNames)).filter((agent) => isOperatorOf(principal, agent));
+  };
+  const view = async (principal: Principal): Promise<SessionView> => ({
+    name: principal.name,
+    role: principal.role,
+    operates: await operatedAgents(principal),
     canSignOut: settings().directory !== null,
   });
   const response = { 200: sessionView };
@@ -30,9 +37,13 @@ export function sessionRoutes(app: App, services: Services): void {
       config,
       schema: { summary: "The ways to sign in.", security: [], response: { 200: signInMethodsView } },
     },
-    () => {
+    ({ cookies }) => {
       const { directory, oidc } = settings();
-      return { token: directory?.hasTokens ?? false, provider: oidc ? new URL(oidc.issuer).host : null };
+      return {
+        token: directory?.hasTokens ?? false,
+        provider: oidc ? new URL(oidc.issuer).host : null,
+        refusal: cookies[REFUSAL_COOKIE],
+      };
     },
   );
 

@@ -3,6 +3,7 @@ import { z } from "zod";
 import { agentName, identifier } from "../../core/parsing/fields.ts";
 import { section } from "../../core/parsing/issues.ts";
 import { Refusal } from "../../core/refusal.ts";
+import { TICKETS_A_DAY } from "../../core/report/findings/choose.ts";
 import { FINDING_STATES } from "../../core/report/findings/finding.ts";
 import { toIso } from "../../core/time/duration.ts";
 import { findUnclosedFindings } from "../../integrations/linear/unsent-moves.ts";
@@ -63,7 +64,12 @@ export function triageRoutes(app: App, { store, clock, settings }: Services): vo
       const { triage } = settings();
       const last = await store.read(lastReport);
       const nextRunAt = triage.enabled ? toIso(cycleAt(triage, clock.now()).endsAt) : null;
-      return { ...triage, nextRunAt, lastRun: last && { ...last, at: toIso(last.at) } };
+      return {
+        ...triage,
+        ticketsADay: TICKETS_A_DAY,
+        nextRunAt,
+        lastRun: last && { ...last, at: toIso(last.at) },
+      };
     },
   );
 

@@ -10,6 +10,7 @@ import { toIso } from "../../core/time/duration.ts";
 import type { JobHandler } from "../../engine/jobs/outcome.ts";
 import type { StoredDecision } from "../../store/decisions.ts";
 import type { Job } from "../../store/jobs.ts";
+import type { Transcript } from "../../store/transcripts.ts";
 import type {
   ChangesView,
   DecisionView,
@@ -72,17 +73,23 @@ export function viewInteraction(interaction: Interaction): InteractionView {
 /** A judge's words can quote users, so only operators get them. */
 export function viewInteractionDetail(
   interaction: Interaction,
-  { isOperator, hasTranscript }: { isOperator: boolean; hasTranscript: boolean },
+  { isOperator, transcript }: { isOperator: boolean; transcript: Transcript | null },
 ): InteractionDetail {
   const { variant, place, scores, metrics = [] } = interaction;
   const view = viewInteraction(interaction);
+  // The panel's reasoning is kept with the transcript, and expires with it.
+  const withReasoning = scores.map((score) => {
+    const verdict = transcript?.result?.verdicts.find(({ judge }) => judge === score.judge);
+    return { ...score, reasoning: score.reasoning ?? verdict?.reasoning };
+  });
   return {
     ...view,
     variant,
     rolloutId: place?.rolloutId ?? null,
     isErased: interaction.isErased ?? false,
-    hasTranscript,
-    scores: isOperator ? scores : view.scores,
+    hasTranscript: transcript !== null,
+    isOperator,
+    scores: isOperator ? withReasoning : view.scores,
     metrics,
   };
 }

@@ -81,6 +81,7 @@ export const rolloutView = z.object({
       what: z.enum(["turn", "target", "scores", "time", "hold", "approval", "resume", "unfreeze"]),
       seconds: z.int().nullable().describe("A rough forecast."),
       deadline: time.nullable(),
+      noScoresSince: time.optional().describe("Set once an arm's scores have stopped coming."),
     })
     .nullable(),
   window: numbersView.extend({ openedAt: time }).nullable().describe("The open window, or the last."),
@@ -111,6 +112,10 @@ export const rolloutDetail = rolloutView.extend({
   url: z.string().describe("Its page on the dashboard."),
   deliveries: z.array(jobView),
   guardrails: guardrailsView,
+  concerns: z
+    .array(z.object({ key: z.string(), message: z.string() }))
+    .describe("What the gate has against the canary now. A promotion by hand overrules these."),
+  retriedAs: z.string().nullable().describe("The newest rollout of the same canary, if that is a later one."),
   judging: z
     .object({
       transcripts: z.int(),
@@ -179,6 +184,7 @@ export const interactionDetail = interactionView.extend({
   rolloutId: z.string().nullable(),
   isErased: z.boolean().describe("Its subject's data has been erased."),
   hasTranscript: z.boolean(),
+  isOperator: z.boolean().describe("The caller may read its transcript and its judges' reasoning."),
   scores: z.array(
     interactionView.shape.scores.element.extend({
       reasoning: z.string().optional().describe("For operators only."),
@@ -226,11 +232,20 @@ export const assignmentView = z.object({
   sampleRate: z.number(),
 });
 
-export const sessionView = z.object({ name: z.string(), role: z.enum(ROLES), canSignOut: z.boolean() });
+export const sessionView = z.object({
+  name: z.string(),
+  role: z.enum(ROLES),
+  operates: z
+    .array(z.string())
+    .nullable()
+    .describe("The agents that the caller may act on. Null is all of them."),
+  canSignOut: z.boolean(),
+});
 
 export const signInMethodsView = z.object({
   token: z.boolean(),
   provider: z.string().nullable().describe("The host of the OpenID Connect provider."),
+  refusal: z.string().optional().describe("Why the person who has just signed in there was refused."),
 });
 
 export type FreezeView = z.infer<typeof freezeView>;

@@ -4,9 +4,10 @@ import {
   isOnlyWaiting,
   type Verdict,
 } from "../../core/decide/gate/decide.ts";
-import { timeToClose } from "../../core/decide/gate/forecast.ts";
+import { scoresStoppedAt, timeToClose } from "../../core/decide/gate/forecast.ts";
 import { ladderDuration } from "../../core/decide/policy/ladder-forecast.ts";
-import { currentReason } from "../../core/decide/rollout/current-reason.ts";
+import { concernsOf } from "../../core/decide/rollout/concerns.ts";
+import { currentReason, reasonOnceReplaced } from "../../core/decide/rollout/current-reason.ts";
 import { linksOf } from "../../core/decide/rollout/links.ts";
 import { isFrozen } from "../../core/decide/rollout/pause.ts";
 import { readyBy } from "../../core/decide/rollout/react.ts";
@@ -20,7 +21,7 @@ import { loadRollbackTicket } from "../../engine/tickets.ts";
 import { findAgents, findTrafficWarning, getAgentState } from "../../store/agents.ts";
 import { DatabaseError } from "../../store/database/guarded-dialect.ts";
 import { listJobs } from "../../store/jobs.ts";
-import { getRollout } from "../../store/rollouts.ts";
+import { getRollout, newestRollout } from "../../store/rollouts.ts";
 import type { Db } from "../../store/schema.ts";
 import { readServerState } from "../../store/server-state.ts";
 import { repliesPerDay } from "../../store/traffic.ts";
@@ -38,13 +39,14 @@ export async function rolloutStatus(
   rollout: Rollout,
   time: ServerState,
   services: Services,
-): Promise<RolloutView & Pick<RolloutDetail, "ticket" | "guardrails">> {
+): Promise<RolloutView & Pick<RolloutDetail, "ticket" | "guardrails" | "concerns">> {
   const { id, agent, phase, weight, baseline, canary, source, policy } = rollout;
   const windowState = await loadWindowState(db, rollout);
   const reading = readRollout(rollout, windowState, time);
-  const [owner] = phase === "starting" || phase === "queued" ? await findAgents(db, [agent]) : [];
+  const [owner] = ["starting", "queued", "promoted"].includes(phase) ? await findAgents(db, [agent]) : [];
   const targetNote = phase === "starting" ? owner?.targetNote : null;
   const waitsForUnfreeze = isFrozen(rollout) || (phase === "queued" && owner && freezeOn(owner, time));
+  const isReplaced = phase === "promoted" && owner?.desired.baseline.id !== canary.id;
   const warning = await findTrafficWarning(db, rollout);
   return {
     id,
@@ -56,7 +58,8 @@ export async function rolloutStatus(
     hadTraffic: hadTraffic(rollout),
     baseline,
     canary,
-    reason: currentReason(rollout, reading, targetNote, time.now),
+    reason: isReplaced ? reasonOnceReplaced(rollout) : currentReason(rollout, reading, targetNote, time.now),
+    concerns: concernsOf(rollout, reading),
     waitingFor: waitsForUnfreeze
       ? { what: "unfreeze", seconds: null, deadline: null }
       : waitingFor(rollout, reading, time),
@@ -66,7 +69,7 @@ export async function rolloutStatus(
     },
     guardrails: reading?.guardrails.map(viewGuardrail) ?? [],
     tripped: rollout.tripped.map(({ key }) => key),
-    watchedUntil: await watchedUntil(db, rollout, time.now),
+    watchedUntil: owner && isWatchedNow(rollout, owner, time.now) ? toIso(Number(rollout.watchUntil)) : null,
     watchNote: rollout.watchNote,
     awaitsDrift: awaitsApproval(rollout) && rollout.drift === "asked",
     awaitsPods: awaitsApproval(rollout) && Boolean(rollout.pods?.asked),
@@ -77,12 +80,6 @@ export async function rolloutStatus(
     endedAt: hasEnded(rollout) ? toIso(rollout.since) : null,
     ticket: await viewTicket(db, rollout, warning, services),
   };
-}
-
-async function watchedUntil(db: Db, rollout: Rollout, now: number): Promise<string | null> {
-  if (rollout.watchUntil === null || now >= rollout.watchUntil) return null;
-  const [agent] = await findAgents(db, [rollout.agent]);
-  return agent && isWatchedNow(rollout, agent, now) ? toIso(rollout.watchUntil) : null;
 }
 
 async function panelUse(db: Db, { settings, clock }: Services): Promise<PanelUse | null> {
@@ -125,10 +122,12 @@ export async function rolloutInDetail(db: Db, id: string, services: Services): P
   const now = clock.now();
   const rollout = await getRollout(db, id);
   const jobs = await listJobs(db, { rolloutId: id }, { limit: MAX_DELIVERIES });
+  const newest = await newestRollout(db, { agent: rollout.agent, canary: rollout.canary.id });
   const rate = hasEnded(rollout) ? null : await repliesPerDay(db, rollout.agent, now);
   return {
     ...(await rolloutStatus(db, rollout, await readServerState(db, now), services)),
     url: linksOf(publicUrl(), id).rollout,
+    retriedAs: newest && newest.id !== id ? newest.id : null,
     deliveries: jobs.items.map((job) => viewJob(job, settings().jobHandlers)).reverse(),
     judging: hasEnded(rollout)
       ? null
@@ -170,11 +169,13 @@ function waitingFor(
     return { what: awaitsApproval(rollout) ? "approval" : "resume", ...unknown };
   if (rollout.phase !== "testing" || !reading) return null;
 
+  const stoppedAt = scoresStoppedAt(reading, rollout.policy, time.now);
   const ms = timeToClose(reading, rollout.policy, time.now);
   return {
     what: whatIsAwaited(reading.verdict),
     seconds: ms === null ? null : Math.ceil(ms / SECOND),
     deadline: toIso(currentDeadline(reading, rollout.policy, time.now)),
+    ...(stoppedAt !== null && { noScoresSince: toIso(stoppedAt) }),
   };
 }
 

@@ -11,8 +11,9 @@ import {
 import type { TriageReport } from "../../core/report/findings/report.ts";
 import { toIso } from "../../core/time/duration.ts";
 import type { UnsentMove } from "../../integrations/linear/unsent-moves.ts";
-import { findUnsentMoves } from "../../integrations/linear/unsent-moves.ts";
+import { findUnsentMoves, whyNotFiled } from "../../integrations/linear/unsent-moves.ts";
 import type { Db } from "../../store/schema.ts";
+import { lastReport } from "../../store/triage-runs.ts";
 
 const time = z.iso.datetime();
 
@@ -31,16 +32,15 @@ export const findingView = z.object({
   agent: z.string(),
   title: z.string(),
   state: z.enum(FINDING_STATES),
-  resolution: z
-    .enum(RESOLUTIONS)
-    .nullable()
-    .describe("How its ticket was closed, or that it was opened again."),
+  resolution: z.enum(RESOLUTIONS).nullable().describe("How its ticket was closed, or opened again."),
   unsentMove: z
     .enum(["close", "reopen"])
     .nullable()
     .describe("A move of its ticket that the tracker has not taken."),
   rolloutId: z.string().nullable().describe("Set for a rollback, whose figures are of its cohort."),
   ticket: z.object({ identifier: z.string(), url: z.string() }).nullable(),
+  whyNotFiled: z.string().nullable().describe("Set while the tracker has not taken its ticket."),
+  isOverLimit: z.boolean().describe("Only the limit on tickets a day kept it from one in the last run."),
   waitingFor: z.string().nullable(),
   beganAt: time.nullable(),
   lastSeenAt: time,
@@ -48,6 +48,7 @@ export const findingView = z.object({
   seen: z.int().describe("Replies that showed it in the 24 hours before the last run."),
   replies: z.int().describe("The same, corrected for sampling."),
   subjects: z.int(),
+  subjectsServed: z.int().optional().describe("For a rollback, all whom its canary served."),
   standsOut: z.boolean().describe("Only a finding that stands out can get a ticket."),
   urgency: z.int(),
   parts,
@@ -115,6 +116,7 @@ export const runView = z.object({
 export const triageView = z.object({
   enabled: z.boolean(),
   threshold: z.number(),
+  ticketsADay: z.int(),
   nextRunAt: time.nullable(),
   lastRun: z.object({ id: z.string(), at: time, problems: z.array(z.string()) }).nullable(),
 });
@@ -129,7 +131,17 @@ export async function viewFindings(db: Db, findings: Finding[]): Promise<Finding
     db,
     findings.map(({ id }) => id),
   );
-  return findings.map((finding) => withUnsentMove(viewFinding(finding), unsent.get(finding.id)));
+  const overLimit = new Set((await lastReport(db))?.overLimit);
+  const views: FindingView[] = [];
+  for (const finding of findings) {
+    const { id, tracking, ticket } = finding;
+    views.push({
+      ...withUnsentMove(viewFinding(finding), unsent.get(id)),
+      whyNotFiled: tracking && !ticket ? await whyNotFiled(db, tracking.ticketId) : null,
+      isOverLimit: overLimit.has(id),
+    });
+  }
+  return views;
 }
 
 /** A ticket is not closed until the tracker has closed it. */
@@ -147,6 +159,8 @@ function viewFinding({ observation, tracking, ...finding }: Finding): FindingVie
     state: tracking?.state ?? "tracked",
     resolution: tracking && resolutionOf(tracking),
     unsentMove: null,
+    whyNotFiled: null,
+    isOverLimit: false,
     waitingFor: tracking?.waitingFor ?? null,
     beganAt: observation.beganAt === null ? null : toIso(observation.beganAt),
     lastSeenAt: toIso(observation.lastSeenAt),

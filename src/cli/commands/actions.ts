@@ -25,7 +25,7 @@ export function actionCommand(
     const { id, step, tripped } = await findRollout(
       remote,
       agent,
-      variant,
+      action === "keep" ? (variant ?? before.baseline.id) : variant,
       action === "retry" ? lastEnded : undefined,
     );
     const policy = options.policy && (await import("../files.ts")).loadPolicy(options.policy);

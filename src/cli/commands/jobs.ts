@@ -6,6 +6,7 @@ import { columns, print } from "../output.ts";
 
 export async function jobs(options: RemoteOptions & { retry?: boolean }): Promise<ExitCode> {
   const remote = connect(options);
+  const retried = options.retry ? (await remote.post<{ jobs: number }>("/jobs/retry", {})).answer.jobs : null;
   const items = [
     ...(await remote.all<JobView>("/jobs?state=failed")),
     // Transcripts that only wait their turn would bury the deliveries.
@@ -13,12 +14,7 @@ export async function jobs(options: RemoteOptions & { retry?: boolean }): Promis
       ({ kind, error }) => kind !== judgeJob.kind || error,
     ),
   ];
-  // Oldest first, so that retried alerts keep their order.
   items.sort((left, right) => left.id - right.id);
-  for (const [index, { id, state }] of items.entries()) {
-    if (options.retry && state === "failed")
-      items[index] = (await remote.post<JobView>(`/jobs/${id}/retry`, {})).answer;
-  }
   const rows = items.map((job) => [
     job.kind,
     job.agent,
@@ -29,9 +25,13 @@ export async function jobs(options: RemoteOptions & { retry?: boolean }): Promis
     job.summary,
   ]);
   const table = columns([["KIND", "AGENT", "STATE", "ATTEMPTS", "NEXT ATTEMPT", "WHY", "WHAT"], ...rows]);
-  const hint = items.some(({ state }) => state === "failed")
-    ? ["", "Once the cause is fixed: scoregate jobs --retry"]
-    : [];
-  print(options, { items }, rows.length > 0 ? [...table, ...hint] : ["Nothing is waiting to go out."]);
+  const hint =
+    retried === null && items.some(({ error }) => error)
+      ? ["", "Once the cause is fixed: scoregate jobs --retry"]
+      : [];
+  print(options, { items }, [
+    ...(retried ? [`Sending ${retried} now.`] : []),
+    ...(rows.length > 0 ? [...table, ...hint] : ["Nothing is waiting to go out."]),
+  ]);
   return EXIT.done;
 }

@@ -3,6 +3,7 @@ import { defaultPolicy } from "../../core/decide/policy/policy.ts";
 import type { PanelResult } from "../../core/measure/judging/evaluation.ts";
 import { describeLostClassifier } from "../../core/measure/judging/warnings.ts";
 import { transcript } from "../../core/measure/transcript/transcript.ts";
+import { exactNumberIn, wrapLongNumbers } from "../../core/parsing/exact-numbers.ts";
 import { describeIssues } from "../../core/parsing/issues.ts";
 import { messageOf, Refusal } from "../../core/refusal.ts";
 import type { Judge } from "../../judge/config.ts";
@@ -34,7 +35,7 @@ function isListOfTranscripts(value: unknown): value is unknown[] {
 const entry = z.preprocess(
   (value) =>
     Array.isArray(value) ? { transcript: value } : { transcript: messagesIn(value), ...Object(value) },
-  z.object({ id: z.coerce.string().optional(), transcript }),
+  z.object({ id: z.preprocess((id) => exactNumberIn(id) ?? id, z.coerce.string()).optional(), transcript }),
 );
 
 /** JSON Lines, or one JSON value that holds a transcript or a list of them. Nothing is judged unless all can be read. */
@@ -46,7 +47,7 @@ function readTranscripts(file: string): Required<z.output<typeof entry>>[] {
     const refuse = (why: string): Refusal => new Refusal("invalid", `${file}:${line + 1}: ${why}`);
     let value: unknown;
     try {
-      value = json.trim() ? JSON.parse(json) : [];
+      value = json.trim() ? JSON.parse(wrapLongNumbers(json)) : [];
     } catch (error) {
       throw refuse(`not JSON. ${messageOf(error)}`);
     }

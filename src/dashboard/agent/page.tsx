@@ -8,11 +8,15 @@ import { short } from "../format.ts";
 import { usePageAddress, useTitle } from "../location.ts";
 import { LiveRollout } from "../overview/agents.tsx";
 import { History } from "../overview/history.tsx";
+import { ActionButtons, Confirmations } from "../parts/confirm.tsx";
 import { FreezeNotice } from "../parts/freeze.tsx";
+import { Guarded } from "../parts/guarded.tsx";
 import { Interactions } from "../parts/interactions.tsx";
 import { Card, Empty, Loaded } from "../parts/layout.tsx";
 import { RolloutLink } from "../parts/links.tsx";
 import { SLOW_REFRESH_MS, useLive } from "../server.ts";
+import { useOperates } from "../session.ts";
+import { actionsForAgent } from "./consequences.ts";
 import { DEFAULT_SPAN, Scores } from "./scores.tsx";
 
 export function AgentPage({ id: name }: { id: string }): ReactElement {
@@ -34,7 +38,7 @@ export function AgentPage({ id: name }: { id: string }): ReactElement {
         <Loaded live={agent}>{(view) => <Standing agent={view} />}</Loaded>
       )}
       {(agent.data || hasOnlyReplies) && (
-        <>
+        <Guarded>
           <Loaded live={health}>{(view) => <Scores health={view} span={span} />}</Loaded>
           <History agent={name} />
           <AgentFindings name={name} />
@@ -48,7 +52,7 @@ export function AgentPage({ id: name }: { id: string }): ReactElement {
               />
             </Card>
           )}
-        </>
+        </Guarded>
       )}
     </>
   );
@@ -56,6 +60,7 @@ export function AgentPage({ id: name }: { id: string }): ReactElement {
 
 function Standing({ agent }: { agent: AgentView }): ReactElement {
   const { name, baseline, previousBaseline, live, queued, policy, freeze } = agent;
+  const actions = useOperates()(name) ? actionsForAgent(agent) : [];
   return (
     <Card title="Baseline and policy">
       {freeze?.isOwn && <FreezeNotice who={name} freeze={freeze} />}
@@ -85,6 +90,9 @@ function Standing({ agent }: { agent: AgentView }): ReactElement {
         )}
         <Policy policy={policy} />
       </dl>
+      <Confirmations offered={actions}>
+        <ActionButtons actions={actions} />
+      </Confirmations>
     </Card>
   );
 }

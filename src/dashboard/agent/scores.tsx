@@ -22,6 +22,9 @@ const SPANS = { "24h": "24 hours", "7d": "7 days", "30d": "30 days" };
 /** With more rollouts than this, their names would cover one another. */
 const ROLLOUTS_LABELLED = 8;
 
+/** The server lists the most judged names first, and then the worst of the others. */
+const NAMES_CHARTED = 8;
+
 type Period = HealthView["periods"][number];
 
 interface Series {
@@ -106,13 +109,17 @@ function Breakdown({
 }): ReactElement {
   const rows = health.overall[by].map((named, index) => ({
     ...named,
-    color: `var(--series-${index + 1})`,
+    color: index < NAMES_CHARTED ? `var(--series-${index + 1})` : "transparent",
     scoreIn: (period: Period) => period[by].find(({ name }) => name === named.name)?.score ?? null,
   }));
   return (
     <Card title={title}>
       {rows.length > 0 && (
-        <ScoreChart health={health} series={rows} label={`Scores over time, ${title.toLowerCase()}`} />
+        <ScoreChart
+          health={health}
+          series={rows.slice(0, NAMES_CHARTED)}
+          label={`Scores over time, ${title.toLowerCase()}`}
+        />
       )}
       <Table
         label={title}

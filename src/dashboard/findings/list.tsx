@@ -21,12 +21,17 @@ function describeState({
   standsOut,
   resolution,
   unsentMove,
+  whyNotFiled,
+  isOverLimit,
 }: FindingView): [label: string, tone: Tone] {
+  if (whyNotFiled) return ["Not filed", "warn"];
+  if (isOverLimit) return ["Over the day's limit", "warn"];
   if (unsentMove) return [unsentMove === "close" ? "Verified, not closed" : "Returned, not reopened", "warn"];
   if (resolution === "verified") return ["Verified fixed", "good"];
   if (resolution === "closed-by-hand") return ["Closed by hand", "plain"];
   if (resolution === "reopened")
-    return state === "open" ? ["Reopened", "bad"] : ["Reopened, in review", "busy"];
+    return state === "open" ? ["Returned", "bad"] : ["Returned, in review", "busy"];
+  if (resolution === "reopened-by-hand" && state === "open") return ["Reopened by hand", "warn"];
   return state === "tracked" && standsOut ? ["Stands out", "warn"] : STATES[state];
 }
 
@@ -35,7 +40,11 @@ export function StateBadge({ finding }: { finding: FindingView }): ReactElement 
   return <Badge tone={tone}>{label}</Badge>;
 }
 
-function Schedule({ view: { nextRunAt, lastRun, threshold } }: { view: TriageView }): ReactElement {
+function Schedule({
+  view: { nextRunAt, lastRun, threshold, ticketsADay },
+}: {
+  view: TriageView;
+}): ReactElement {
   return (
     <>
       {nextRunAt ? (
@@ -46,7 +55,7 @@ function Schedule({ view: { nextRunAt, lastRun, threshold } }: { view: TriageVie
             </>
           )}
           It runs next <Time at={nextRunAt} />. A finding that stands out gets a ticket from an urgency of{" "}
-          {threshold}.
+          {threshold}, up to {ticketsADay} a day.
         </p>
       ) : (
         <p className="notice warn">

@@ -3,6 +3,7 @@ import type { FindingView } from "../../api/views/triage.ts";
 import { count, short } from "../format.ts";
 import { useTitle } from "../location.ts";
 import { Attempts } from "../parts/attempts.tsx";
+import { Guarded } from "../parts/guarded.tsx";
 import { Bar, Card, Loaded, Outside, Time } from "../parts/layout.tsx";
 import { AgentLink, InteractionLink } from "../parts/links.tsx";
 import { Table } from "../parts/table.tsx";
@@ -19,7 +20,7 @@ function Finding({ finding }: { finding: FindingView }): ReactElement {
   useTitle(short(title));
   const peak = Math.max(1, ...trend.map(({ replies }) => replies));
   return (
-    <>
+    <Guarded>
       <Summary finding={finding} />
       {(events.length > 0 || finding.rolloutId) && <Attempts of={finding.id} />}
       <Card title={`Urgency ${urgency} of 100`}>
@@ -52,7 +53,10 @@ function Finding({ finding }: { finding: FindingView }): ReactElement {
           empty="It has no ticket, and is kept for its trend."
           columns={[
             { title: "When", cell: ({ at }) => <Time at={at} /> },
-            { title: "Event", cell: ({ kind }) => kind },
+            {
+              title: "Event",
+              cell: ({ kind }) => (kind === "opened" && finding.whyNotFiled ? "chosen for a ticket" : kind),
+            },
             { title: "Why", kind: "prose", cell: ({ message }) => short(message) },
           ]}
         />
@@ -75,7 +79,7 @@ function Finding({ finding }: { finding: FindingView }): ReactElement {
           />
         </Card>
       )}
-    </>
+    </Guarded>
   );
 }
 
@@ -106,8 +110,25 @@ function Summary({ finding }: { finding: FindingView }): ReactElement {
       </p>
       <h1>{short(title)}</h1>
       {waitingFor && <p className="notice warn">{waitingFor}</p>}
+      {finding.whyNotFiled && (
+        <p className="notice warn">
+          Its ticket is not in Linear: {finding.whyNotFiled}. See <a href="#/deliveries">Deliveries</a>.
+        </p>
+      )}
+      {finding.isOverLimit && (
+        <p className="notice warn">
+          It is urgent enough for a ticket, but more urgent findings took all of the day's. It can get one in
+          the next run.
+        </p>
+      )}
       <dl>
-        <dt>{rolloutId ? "In its last step" : "In 24 hours"}</dt>
+        {finding.subjectsServed !== undefined && (
+          <>
+            <dt>Its canary served</dt>
+            <dd>{count(finding.subjectsServed)} subjects</dd>
+          </>
+        )}
+        <dt>{rolloutId ? "The fault showed in" : "In 24 hours"}</dt>
         <dd>
           {count(seen)} replies to {count(subjects)} subjects
           {replies !== seen && `, or about ${count(replies)} replies once sampling is corrected for`}.{" "}

@@ -1,19 +1,26 @@
-/** A message's text with each tool call or result laid out. Those are stored as a line of JSON, which often holds more JSON as a string. */
+/** A tool's call or result, as a transcript stores it. Any other line is what someone said, even if it is JSON. */
+const TOOL_LINE = /^\{"call":\d+,"(?:tool|input)":|^\{"resultOf":/;
+
+/** A message's text with each tool call or result laid out. Those are a line of JSON, which often holds more JSON as a string. */
 export function readable(text: string): string {
   return text
     .split("\n")
     .map((line) => {
-      const value = parseStructure(line);
+      const value = TOOL_LINE.test(line) ? parseStructure(line) : null;
       return value === null ? line : layOut(value, "").trimStart();
     })
     .join("\n");
 }
 
-/** Null unless the text is a JSON object, or a list that holds one. */
+const STRING_OR_NUMBER = /"(?:[^"\\]|\\.)*"|(-?\d[\d.eE+-]*)/g;
+
+/** Null unless the text is a JSON object, or a list that holds one. Numbers become texts, so that none is rounded. */
 function parseStructure(text: string): object | null {
   if (!/^\s*\[?\s*\{/.test(text)) return null;
   try {
-    return JSON.parse(text) as object;
+    return JSON.parse(
+      text.replace(STRING_OR_NUMBER, (token, number) => (number ? `"${token}"` : token)),
+    ) as object;
   } catch {
     return null;
   }

@@ -1,16 +1,24 @@
 import { type ReactElement, useState } from "react";
 import type { BlindView, ReviewView, TranscriptView } from "../../api/views/judges.ts";
-import { toQuery, useTitle } from "../location.ts";
+import { toQuery, usePageAddress, useTitle } from "../location.ts";
 import { Empty, Loaded, Problem } from "../parts/layout.tsx";
 import { InteractionLink } from "../parts/links.tsx";
 import { isWithdrawn, useLive, useOnce } from "../server.ts";
 import { firstClickOnly, Grade, Messages, pathOf, Verdicts } from "./transcript.tsx";
 
+/** Each tab is given transcripts of its own, also where people share a token. */
+function readerOfTab(): string {
+  const reader = sessionStorage.getItem("reader") ?? String(Math.random());
+  sessionStorage.setItem("reader", reader);
+  return reader;
+}
+
 export function Review(): ReactElement {
   useTitle("Review");
-  const [cursor, setCursor] = useState<string | null>(null);
+  const address = usePageAddress();
+  const cursor = address.query.get("cursor");
   const moveOn = (to: string | null): void => {
-    setCursor(to);
+    location.replace(address.with({ cursor: to ?? "" }));
     scrollTo(0, 0);
     document.querySelector("main")?.focus({ preventScroll: true });
   };
@@ -30,7 +38,7 @@ function NextTranscript({
   after: string | null;
   moveOn(to: string | null): void;
 }): ReactElement {
-  const live = useOnce<ReviewView>(`/reviews/next${toQuery({ cursor: after })}`);
+  const live = useOnce<ReviewView>(`/reviews/next${toQuery({ cursor: after, reader: readerOfTab() })}`);
   const nothing = (
     <>
       <Empty>
@@ -47,9 +55,18 @@ function NextTranscript({
     </>
   );
   return (
-    <Loaded live={live}>
-      {({ next, cursor }) => (next ? <Blind transcript={next} onDone={() => moveOn(cursor)} /> : nothing)}
-    </Loaded>
+    <>
+      <Loaded live={live}>
+        {({ next, cursor }) => (next ? <Blind transcript={next} onDone={() => moveOn(cursor)} /> : nothing)}
+      </Loaded>
+      {live.error && (
+        <p>
+          <button type="button" onClick={live.tryAgain}>
+            Try again
+          </button>
+        </p>
+      )}
+    </>
   );
 }
 
@@ -72,11 +89,7 @@ function Blind({ transcript, onDone }: { transcript: BlindView; onDone(): void }
   return (
     <>
       <Messages transcript={transcript} />
-      <Grade transcript={transcript} review={graded?.review ?? null} onGraded={setGraded}>
-        <button type="button" className={graded ? "primary apart" : "apart"} onClick={firstClickOnly(onDone)}>
-          {graded ? "Next" : "Skip"}
-        </button>
-      </Grade>
+      <Grade transcript={transcript} review={graded?.review ?? null} onGraded={setGraded} onNext={onDone} />
       {graded && (
         <>
           <Verdicts transcript={graded} />

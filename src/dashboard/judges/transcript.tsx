@@ -63,14 +63,13 @@ interface GradeProps {
   transcript: BlindView;
   review: TranscriptView["review"];
   onGraded?(graded: TranscriptView): void;
-  children?: ReactElement;
+  onNext?(): void;
 }
 
 /** Gives a transcript a grade, or changes the one that it has. */
-export function Grade({ transcript, review, onGraded, children }: GradeProps): ReactElement {
-  const { busy, error, send } = useSender();
+export function Grade({ transcript, review, onGraded, onNext }: GradeProps): ReactElement {
+  const { busy, error, send } = useSender({ isRepeatable: true });
   const grade = async (quality: string): Promise<void> => {
-    if (busy || quality === review?.quality) return;
     const graded = await send<TranscriptView>("POST", `${pathOf(transcript)}/review`, {
       quality,
       replaces: review?.quality,
@@ -91,7 +90,16 @@ export function Grade({ transcript, review, onGraded, children }: GradeProps): R
             {quality}
           </button>
         ))}
-        {children}
+        {onNext && (
+          <button
+            type="button"
+            className={review ? "primary apart" : "apart"}
+            disabled={busy}
+            onClick={firstClickOnly(onNext)}
+          >
+            {review ? "Next" : "Skip"}
+          </button>
+        )}
       </div>
       {review && (
         <p role="status">

@@ -1,14 +1,17 @@
 import type { ReactElement, ReactNode } from "react";
 import type { AgentView } from "../../api/views/schemas.ts";
 import type { Page } from "../../store/page.ts";
+import { actionsForAgent } from "../agent/consequences.ts";
 import { short } from "../format.ts";
 import { toQuery, usePageAddress } from "../location.ts";
+import { ActionButtons, type Confirmation, Confirmations } from "../parts/confirm.tsx";
 import { Search } from "../parts/filter.tsx";
 import { Badge, Bar, Card, Loaded } from "../parts/layout.tsx";
 import { AgentLink, RolloutLink } from "../parts/links.tsx";
 import { PhaseBadge } from "../parts/phase.tsx";
-import { Pager, Table } from "../parts/table.tsx";
+import { type Column, Pager, Table } from "../parts/table.tsx";
 import { useLive } from "../server.ts";
+import { useIsOperator, useOperates } from "../session.ts";
 
 const CURSOR = "agents";
 
@@ -41,6 +44,12 @@ export function Agents(): ReactElement {
   const live = useLive<Page<AgentView>>(
     `/agents${toQuery({ search, cursor: query.get(CURSOR), limit: 20 })}`,
   );
+  const operates = useOperates();
+  const actionsOf = (agent: AgentView): Confirmation[] =>
+    operates(agent.name) ? actionsForAgent(agent) : [];
+  const actionColumns: Column<AgentView>[] = useIsOperator()
+    ? [{ title: "Actions", cell: (agent) => <ActionButtons actions={actionsOf(agent)} /> }]
+    : [];
   const noneYet = (
     <>
       No agents yet. The first rollout creates one: <code>scoregate start AGENT VARIANT --baseline ID</code>
@@ -50,7 +59,7 @@ export function Agents(): ReactElement {
     <Card title="Agents" aside={<Search label="Search" name="search" cursor={CURSOR} />}>
       <Loaded live={live}>
         {({ items, next }) => (
-          <>
+          <Confirmations offered={items.flatMap(actionsOf)}>
             <Table
               label="Agents"
               rows={items}
@@ -62,10 +71,11 @@ export function Agents(): ReactElement {
                 { title: "Live rollout", cell: LiveRollout },
                 { title: "On the canary", cell: Traffic },
                 { title: "Queued", cell: ({ queued }) => (queued ? <RolloutLink rollout={queued} /> : "–") },
+                ...actionColumns,
               ]}
             />
             <Pager next={next} name={CURSOR} />
-          </>
+          </Confirmations>
         )}
       </Loaded>
     </Card>

@@ -1,8 +1,8 @@
-import type { ReactElement } from "react";
+import type { ReactElement, ReactNode } from "react";
 import type { JobView } from "../../api/views/schemas.ts";
 import { short } from "../format.ts";
 import { useSender } from "../server.ts";
-import { useIsOperator } from "../session.ts";
+import { useOperates } from "../session.ts";
 import { Badge, Problem, Time, type Tone } from "./layout.tsx";
 import { Table } from "./table.tsx";
 
@@ -11,6 +11,7 @@ const STATES: Record<JobView["state"], [label: string, tone: Tone]> = {
   running: ["Sending", "busy"],
   pending: ["Waiting", "warn"],
   failed: ["Failed", "bad"],
+  dismissed: ["Dismissed", "plain"],
 };
 
 function StateBadge({ state, error }: JobView): ReactElement {
@@ -24,6 +25,19 @@ function Summary({ summary, rolloutId, agent }: JobView): ReactElement {
   return agent ? <a href={`#/agents/${agent}`}>{text}</a> : <span>{text}</span>;
 }
 
+/** Sends all that has failed or is waiting, of the agents that the person operates. */
+export function SendAll(): ReactElement {
+  const { busy, error, send } = useSender();
+  return (
+    <>
+      <button type="button" disabled={busy} onClick={() => send("POST", "/jobs/retry")}>
+        Send all now
+      </button>
+      {error && <Problem>{error}</Problem>}
+    </>
+  );
+}
+
 export function Deliveries({
   jobs,
   empty,
@@ -33,8 +47,22 @@ export function Deliveries({
   empty: string;
   label?: string;
 }): ReactElement {
-  const isOperator = useIsOperator();
+  const operates = useOperates();
   const { busy, error, send } = useSender();
+  const button = ({ id }: JobView, label: string, action: string): ReactElement => (
+    <button type="button" disabled={busy} onClick={() => send("POST", `/jobs/${id}/${action}`)}>
+      {label}
+    </button>
+  );
+  const actions = (job: JobView): ReactNode => {
+    if (job.state === "done" || job.state === "running" || !operates(job.agent || null)) return null;
+    return (
+      <div className="buttons">
+        {button(job, job.state === "pending" ? "Send now" : "Send again", "retry")}
+        {job.state !== "dismissed" && button(job, "Dismiss", "dismiss")}
+      </div>
+    );
+  };
   const detail = (job: JobView): ReactElement => (
     <>
       {job.error}{" "}
@@ -43,11 +71,7 @@ export function Deliveries({
           · again <Time at={job.nextAttemptAt} />
         </>
       )}
-      {job.state === "failed" && isOperator && (
-        <button type="button" disabled={busy} onClick={() => send("POST", `/jobs/${job.id}/retry`)}>
-          Send again
-        </button>
-      )}
+      {actions(job)}
     </>
   );
   return (

@@ -28,22 +28,24 @@ export function Filter({
   );
 }
 
-/** A text that lives in the address. Typing adds nothing to the browser's history. */
+/** A text or a date that lives in the address. Typing adds nothing to the browser's history. */
 export function Search({
   label,
   name,
   cursor = "cursor",
+  type = "search",
 }: {
   label: string;
   name: string;
   cursor?: string;
+  type?: "search" | "date";
 }): ReactElement {
   const address = usePageAddress();
   return (
     <label className="filter">
       {label}
       <input
-        type="search"
+        type={type}
         maxLength={200}
         defaultValue={address.query.get(name) ?? ""}
         onChange={({ target }) => location.replace(address.with({ [name]: target.value, [cursor]: "" }))}

@@ -21,9 +21,7 @@ export function FreezeNotice({
           It ends <Time at={until} />.
         </>
       ) : (
-        <>
-          It lasts until <code>scoregate unfreeze{who && ` ${who}`}</code>.
-        </>
+        "It lasts until an operator lifts it."
       )}
     </p>
   );

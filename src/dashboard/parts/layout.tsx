@@ -2,6 +2,7 @@ import { type ReactElement, type ReactNode, useContext, useId } from "react";
 import { duration } from "../format.ts";
 import type { Live } from "../server.ts";
 import { IsStale } from "../staleness.tsx";
+import { Guarded } from "./guarded.tsx";
 
 export type Tone = "good" | "bad" | "warn" | "busy" | "plain";
 
@@ -21,7 +22,7 @@ export function Card({
         <h2 id={id}>{title}</h2>
         {aside}
       </div>
-      {children}
+      <Guarded>{children}</Guarded>
     </section>
   );
 }
@@ -62,13 +63,24 @@ export function Loaded<Data>({
   live: Live<Data>;
   children(data: Data): ReactNode;
 }): ReactNode {
-  if (live.data !== undefined) return children(live.data);
+  if (live.data !== undefined) {
+    return (
+      <Guarded>
+        <Shown data={live.data} show={children} />
+      </Guarded>
+    );
+  }
   if (live.error) return <Problem>{live.error.message}</Problem>;
   return (
     <p className="empty" role="status">
       Loading…
     </p>
   );
+}
+
+/** Calls `show` inside the guard around it. */
+function Shown<Data>({ data, show }: { data: Data; show(data: Data): ReactNode }): ReactNode {
+  return show(data);
 }
 
 /** A time relative to now. On a page that is out of date that would mislead, so it is then the time itself. */

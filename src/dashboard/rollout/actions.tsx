@@ -1,20 +1,18 @@
 import type { ReactNode } from "react";
 import type { AgentView, RolloutDetail } from "../../api/views/schemas.ts";
-import { ConfirmButton } from "../parts/confirm.tsx";
-import { useIsOperator } from "../session.ts";
+import { short } from "../format.ts";
+import { ActionButtons, Confirmations } from "../parts/confirm.tsx";
+import { useOperates } from "../session.ts";
 import { actionsFor } from "./consequences.ts";
 
 export function Actions({ rollout, agent }: { rollout: RolloutDetail; agent: AgentView }): ReactNode {
-  const actions = useIsOperator() ? actionsFor(rollout, agent) : [];
-  const follow = ({ id = rollout.id }: { id?: string }): void => {
+  const actions = useOperates()(agent.name) ? actionsFor(rollout, agent) : [];
+  const follow = ({ id = rollout.id }: { id?: unknown }): void => {
     if (id !== rollout.id) location.assign(`#/rollouts/${id}`);
   };
-  if (actions.length === 0) return null;
   return (
-    <div className="buttons">
-      {actions.map((action) => (
-        <ConfirmButton key={action.label} action={action} onDone={follow} />
-      ))}
-    </div>
+    <Confirmations offered={actions} standing={short(rollout.reason.message)} onDone={follow}>
+      <ActionButtons actions={actions} />
+    </Confirmations>
   );
 }

@@ -5,22 +5,14 @@ import { toQuery, usePageAddress } from "../location.ts";
 import { Interactions } from "../parts/interactions.tsx";
 import { Card, Loaded } from "../parts/layout.tsx";
 import { Pager } from "../parts/table.tsx";
+import { isReturning, scrollWhileLoading } from "../scroll.ts";
 import { useLive } from "../server.ts";
-
-/** The cards above it load meanwhile, and would push it out of sight again. */
-const SETTLING_MS = 2000;
 
 /** Scrolls to the cohort, if a link asked for it. */
 function useScrollToCohort(isAsked: boolean): void {
   useEffect(() => {
-    if (!isAsked) return;
-    const observer = new ResizeObserver(() => document.getElementById("cohort")?.scrollIntoView());
-    observer.observe(document.body);
-    const timer = setTimeout(() => observer.disconnect(), SETTLING_MS);
-    return () => {
-      clearTimeout(timer);
-      observer.disconnect();
-    };
+    if (!isAsked || isReturning()) return;
+    return scrollWhileLoading(() => document.getElementById("cohort")?.scrollIntoView());
   }, [isAsked]);
 }
 

@@ -1,4 +1,5 @@
 import type { AgentView, RolloutDetail } from "../../api/views/schemas.ts";
+import { asItStands, revert } from "../agent/consequences.ts";
 import { short } from "../format.ts";
 import type { Confirmation } from "../parts/confirm.tsx";
 
@@ -8,8 +9,7 @@ import type { Confirmation } from "../parts/confirm.tsx";
 export function actionsFor(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
   if (rollout.phase === "queued") return [abortQueued(rollout, agent)];
   if (!rollout.endedAt) return liveActions(rollout, agent);
-  if (agent.baseline.id === rollout.canary.id)
-    return rollout.phase === "promoted" && agent.previousBaseline ? [revert(rollout, agent)] : [];
+  if (agent.baseline.id === rollout.canary.id) return baselineActions(rollout, agent);
   const isBack = [agent.live, agent.queued].some((other) => other?.canary.id === rollout.canary.id);
   return isBack ? [] : [retry(rollout, agent)];
 }
@@ -17,14 +17,10 @@ export function actionsFor(rollout: RolloutDetail, agent: AgentView): Confirmati
 function action({ id, canary }: RolloutDetail, label: string, consequences: string[]): Confirmation {
   return {
     label,
-    question: `${label} ${short(canary.id)}?`,
+    target: short(canary.id),
     consequences: consequences.map(short),
     path: `/rollouts/${id}/${label.toLowerCase()}`,
   };
-}
-
-function asItStands({ baseline, live, queued }: AgentView): Confirmation["expect"] {
-  return { baseline: baseline.id, live: live?.id ?? null, queued: queued?.id ?? null };
 }
 
 function firstStep({ policy }: Pick<RolloutDetail, "policy">): string {
@@ -50,7 +46,7 @@ function abortQueued(rollout: RolloutDetail, agent: AgentView): Confirmation {
 }
 
 function liveActions(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
-  const { canary, phase, waitingFor, step, tripped } = rollout;
+  const { canary, phase, waitingFor, step, tripped, concerns } = rollout;
   const expect = { queued: agent.queued?.id ?? null };
   const abort: Confirmation = {
     ...action(rollout, "Abort", [
@@ -67,13 +63,14 @@ function liveActions(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
     ];
   if (agent.freeze) return [abort];
 
-  const promote = {
+  const promote: Confirmation = {
     ...action(rollout, "Promote", [
       "This skips the gate: all traffic moves to it, whatever its scores.",
+      ...concerns.map(({ message }) => message),
       ...queueMovesUp(agent),
     ]),
-    needsNote: true,
-    expect,
+    note: "required",
+    expect: { ...expect, concerns: concerns.map(({ key }) => key) },
   };
   if (waitingFor?.what === "approval")
     return [
@@ -119,17 +116,12 @@ function approval(rollout: RolloutDetail): string[] {
   ];
 }
 
-function revert(rollout: RolloutDetail, agent: AgentView): Confirmation {
-  const { previousBaseline, live, queued, name } = agent;
-  const consequences = [`${previousBaseline?.id} becomes the baseline again, and gets all the traffic.`];
-  if (live) consequences.push(`The live rollout of ${live.canary.id} ends.`);
-  if (queued) consequences.push(`${queued.canary.id}, which is queued, is dropped.`);
-  return {
-    ...action(rollout, "Revert", consequences),
-    path: `/agents/${name}/revert`,
-    tone: "danger",
-    expect: asItStands(agent),
-  };
+function baselineActions(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
+  if (rollout.phase !== "promoted") return [];
+  const reverting = agent.previousBaseline ? [revert(agent)] : [];
+  if (rollout.reason.code !== "watch") return reverting;
+  const consequences = ["It stays the baseline although it has got worse, and no longer asks for a person."];
+  return [...reverting, { ...action(rollout, "Keep", consequences), note: "required" }];
 }
 
 function retry(rollout: RolloutDetail, agent: AgentView): Confirmation {

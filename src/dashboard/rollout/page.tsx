@@ -2,12 +2,14 @@ import type { ReactElement } from "react";
 import type { AgentView, DecisionView, RolloutDetail } from "../../api/views/schemas.ts";
 import type { Page } from "../../store/page.ts";
 import { short } from "../format.ts";
-import { usePageAddress, useTitle } from "../location.ts";
+import { toQuery, usePageAddress, useTitle } from "../location.ts";
 import { Attempts } from "../parts/attempts.tsx";
 import { Deliveries } from "../parts/deliveries.tsx";
+import { Guarded } from "../parts/guarded.tsx";
 import { Badge, Card, Empty, Loaded, Outside, Time } from "../parts/layout.tsx";
 import { Table } from "../parts/table.tsx";
 import { useLive } from "../server.ts";
+import { useOperates } from "../session.ts";
 import { Changes } from "./changes.tsx";
 import { Cohort } from "./cohort.tsx";
 import { Evidence } from "./evidence.tsx";
@@ -25,8 +27,11 @@ function Rollout({ rollout }: { rollout: RolloutDetail }): ReactElement {
   const agentNow = useLive<AgentView>(`/agents/${agent}`);
   const decisions = useLive<Page<DecisionView>>(`/rollouts/${id}/decisions?limit=1000`);
   const step = Number(usePageAddress().query.get("step")) || window?.step;
+  const auditLink = useOperates()(agent) && (
+    <a href={`#/audit${toQuery({ agent, rolloutId: id })}`}>Its audit log</a>
+  );
   return (
-    <>
+    <Guarded>
       <VerdictCard rollout={rollout} agent={agentNow.data} />
       <Ladder rollout={rollout} decisions={decisions.data?.items ?? []} shown={step} />
       {step ? (
@@ -37,7 +42,7 @@ function Rollout({ rollout }: { rollout: RolloutDetail }): ReactElement {
       <Changes id={id} />
       {rollout.ticket && <Attempts of={id} />}
       <Ticket rollout={rollout} />
-      <Card title="Decisions">
+      <Card title="Decisions" aside={auditLink}>
         <Loaded live={decisions}>
           {({ items }) => (
             <Table
@@ -64,7 +69,7 @@ function Rollout({ rollout }: { rollout: RolloutDetail }): ReactElement {
         </Loaded>
       </Card>
       {window && <Cohort id={id} agent={agent} />}
-    </>
+    </Guarded>
   );
 }
 

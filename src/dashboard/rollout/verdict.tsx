@@ -30,13 +30,16 @@ const WAITING_FOR: Record<NonNullable<RolloutDetail["waitingFor"]>["what"], stri
   unfreeze: "The freeze to end",
 };
 
-function whatHappened(rollout: RolloutDetail): string {
+function whatHappened(rollout: RolloutDetail, agent: AgentView | undefined): string {
   const { phase, reason, weight } = rollout;
   if (phase === "aborted" && !rollout.hadTraffic && !rollout.warning)
     return reason.code === "not-ready"
       ? "never became ready, and had no traffic"
       : "was withdrawn before it had traffic";
   if (phase === "aborted") return WHY_ABORTED[reason.code as AbortCode];
+  if (phase === "promoted" && agent && agent.baseline.id !== rollout.canary.id)
+    return "was promoted, and has since been replaced";
+  if (reason.code === "kept") return "was kept, although it got much worse after its promotion";
   if (reason.code === "watch") return "was promoted, and has got much worse since";
   if (phase === "promoted")
     return reason.code === "gate-skipped" ? "was promoted by hand" : "passed every step and was promoted";
@@ -73,7 +76,7 @@ export function VerdictCard({
         {rollout.endedAt ? "ended" : "created"} <Time at={rollout.endedAt ?? rollout.createdAt} />
       </p>
       <h1 aria-live="polite">
-        {short(canary.id)} {whatHappened(rollout)}.
+        {short(canary.id)} {whatHappened(rollout, agent)}.
       </h1>
       {agent && <p className={warning ? "notice bad" : "users"}>{short(whereUsersAre(rollout, agent))}</p>}
       <p>{short(reason.message)}</p>
@@ -85,11 +88,24 @@ export function VerdictCard({
             <dd>
               {WAITING_FOR[waitingFor.what]}
               {waitingFor.seconds ? `, about ${duration(waitingFor.seconds)}` : ""}.{" "}
+              {waitingFor.noScoresSince && (
+                <strong>
+                  They have stopped coming: the last was <Time at={waitingFor.noScoresSince} />.
+                </strong>
+              )}{" "}
               {waitingFor.deadline && (
                 <span className="muted">
                   The deadline is <Time at={waitingFor.deadline} />.
                 </span>
               )}
+            </dd>
+          </>
+        )}
+        {rollout.retriedAs && (
+          <>
+            <dt>Retried</dt>
+            <dd>
+              <a href={`#/rollouts/${rollout.retriedAs}`}>The newest rollout of {short(canary.id)}</a>
             </dd>
           </>
         )}

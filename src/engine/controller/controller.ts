@@ -18,7 +18,7 @@ import { freezeOn } from "../../core/decide/rollout/read-rollout.ts";
 import type { Rollout } from "../../core/decide/rollout/rollout.ts";
 import { settle } from "../../core/decide/rollout/settle.ts";
 import { endAll, goBack, type NewRollout, retry, start } from "../../core/decide/rollout/start.ts";
-import { reactToWatch } from "../../core/decide/rollout/watch.ts";
+import { keep, reactToWatch } from "../../core/decide/rollout/watch.ts";
 import type { Variant } from "../../core/decide/split/split.ts";
 import type { AuditAction } from "../../core/operate/audit/entry.ts";
 import { freezeAuditEntry, requestAuditEntry } from "../../core/operate/audit/requests.ts";
@@ -119,10 +119,10 @@ export function createController({
   ): Promise<void> => {
     const decisions = await store.transaction([name], async (transaction) => {
       const state = await load(transaction.db);
-      if (caller.expect) checkExpectation(state, caller.expect);
       const windowState = await loadWindowState(transaction.db, state.live);
       const server = await readServerState(transaction.db, clock.now());
       const before = takeSnapshot(state, windowState, server, caller);
+      if (caller.expect) checkExpectation(state, before.reading, caller.expect);
       const change = settleChange(await transition(transaction.db, before.change, before.context), before);
       if (change === before.change) return [];
       const entry = caller.action && requestAuditEntry(caller.action, caller, change.decisions);
@@ -171,9 +171,8 @@ export function createController({
       const retryId = randomUUID();
       await transact(agent, { ...caller, action }, async (db, change, context) => {
         const rollout = await getRollout(db, rolloutId);
-        return action === "retry"
-          ? retry(change, rollout, { id: retryId, policy }, context)
-          : act(change, rollout, action, context);
+        if (action === "retry") return retry(change, rollout, { id: retryId, policy }, context);
+        return action === "keep" ? keep(change, rollout, context) : act(change, rollout, action, context);
       });
       return action === "retry" ? retryId : rolloutId;
     },

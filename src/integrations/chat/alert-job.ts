@@ -78,7 +78,9 @@ export function alertHandler(config: ChatConfig, store: Store, clock: Clock): Jo
     maxBackoffMs: MINUTE,
     maxAttempts: 1500,
     async run(job: Job<AlertPayload>, signal: AbortSignal): Promise<JobOutcome> {
-      if (goneOutcome) return goneOutcome;
+      // A job that starts over with an error on record was sent again by a person, who may have mended the URL.
+      const isSentAgain = job.attempts === 1 && job.lastError !== null;
+      if (goneOutcome && !isSentAgain) return goneOutcome;
       const { alert, isFinal } = await store.read((db) => withLatestFacts(db, job.payload));
       // The replica that dated the job may have another time.
       const age = Math.abs(clock.now() - job.createdAt);
@@ -98,8 +100,10 @@ export function alertHandler(config: ChatConfig, store: Store, clock: Clock): Jo
         signal,
         thread,
       });
-      if (outcome.kind === "failed" && outcome.status && outcome.status === destination.goneStatus)
-        goneOutcome = outcome;
+      const isGone = outcome.kind === "failed" && outcome.status && outcome.status === destination.goneStatus;
+      goneOutcome = isGone
+        ? { ...outcome, error: `${outcome.error} to an earlier alert, so this one was not sent` }
+        : null;
       return outcome;
     },
   });

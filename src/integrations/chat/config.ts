@@ -3,11 +3,13 @@ import { agentName, globs, httpUrl, secret } from "../../core/parsing/fields.ts"
 import { matchGlobs } from "../../core/parsing/globs.ts";
 import { section } from "../../core/parsing/issues.ts";
 import { ALERT_EVENTS, type Alert, PROGRESS_EVENTS } from "../../core/report/alert/alert.ts";
+import { PAGER_CAUSES } from "../../core/report/alert/pager.ts";
 import type { Destination } from "./destination.ts";
 import { discord } from "./destinations/discord.ts";
 import { feishu } from "./destinations/feishu.ts";
 import { slackWebhook } from "./destinations/slack.ts";
 import { slackBot } from "./destinations/slack-bot.ts";
+import { teams } from "./destinations/teams.ts";
 import { webhook } from "./destinations/webhook.ts";
 
 const shared = {
@@ -34,7 +36,15 @@ const destination = z.discriminatedUnion("kind", [
   }),
   section({ kind: z.literal("feishu"), url: httpUrl, secret: secret.optional(), ...shared }),
   section({ kind: z.literal("discord"), url: httpUrl, ...shared }),
+  section({ kind: z.literal("teams"), url: httpUrl, ...shared }),
   section({ kind: z.literal("webhook"), url: httpUrl, secret: signingSecret, ...shared }),
+  section({
+    kind: z.literal("pagerduty"),
+    routingKey: secret.length(32, "must be the 32 characters of an Events API v2 integration key"),
+    url: httpUrl.default("https://events.pagerduty.com/v2/enqueue"),
+    ...shared,
+    events: z.array(z.enum(PAGER_CAUSES)).min(1).optional(),
+  }),
 ]);
 
 /** `slack`, `slack-2` and so on. */
@@ -55,7 +65,10 @@ export const chatConfig = z.array(destination).transform((destinations, context)
   return named;
 });
 
-export type ChatConfig = z.output<typeof chatConfig>[number];
+export type DestinationConfig = z.output<typeof chatConfig>[number];
+/** A pager has incidents that open and resolve. Every other destination gets messages. */
+export type PagerConfig = Extract<DestinationConfig, { kind: "pagerduty" }>;
+export type ChatConfig = Exclude<DestinationConfig, PagerConfig>;
 
 export function destinationFor(config: ChatConfig): Destination {
   switch (config.kind) {
@@ -67,6 +80,8 @@ export function destinationFor(config: ChatConfig): Destination {
       return feishu(config);
     case "discord":
       return discord(config);
+    case "teams":
+      return teams(config);
     case "webhook":
       return webhook(config);
   }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Store } from "../../store/store.ts";
 import { storedValue } from "../../store/stored-values.ts";
-import { type ChatConfig, defaultName } from "./config.ts";
+import { type DestinationConfig, defaultName } from "./config.ts";
 
 // Waiting alerts and threads belong to a destination's name. One that the config does not name must
 // keep the name that it first got, wherever it later stands in the list.
@@ -18,7 +18,7 @@ interface KnownDestination {
 
 const knownDestinations = storedValue<KnownDestination[]>("chat-destinations");
 
-export function keepDestinationNames(store: Store, chat: ChatConfig[]): Promise<ChatConfig[]> {
+export function keepDestinationNames(store: Store, chat: DestinationConfig[]): Promise<DestinationConfig[]> {
   if (chat.length === 0) return Promise.resolve(chat);
   return store.transaction([LOCK], async ({ db }) => {
     const known = (await knownDestinations.get(db)) ?? [];
@@ -30,7 +30,7 @@ export function keepDestinationNames(store: Store, chat: ChatConfig[]): Promise<
   });
 }
 
-function nameDestinations(chat: ChatConfig[], known: KnownDestination[]): ChatConfig[] {
+function nameDestinations(chat: DestinationConfig[], known: KnownDestination[]): DestinationConfig[] {
   const names = chat.map(({ name, isNamed }) => (isNamed ? name : undefined));
   const current = chat.map(fingerprint);
   const unclaimed = (): KnownDestination[] => known.filter(({ name }) => !names.includes(name));
@@ -61,9 +61,13 @@ function nameDestinations(chat: ChatConfig[], known: KnownDestination[]): ChatCo
   });
 }
 
-function fingerprint(destination: ChatConfig): KnownDestination {
+function fingerprint(destination: DestinationConfig): KnownDestination {
   const { name, kind, agents, events } = destination;
   const digest = (value: unknown): string => createHash("sha256").update(JSON.stringify(value)).digest("hex");
-  const place = kind === "slack-bot" ? [destination.apiUrl, destination.channel] : destination.url;
-  return { name, address: digest([kind, place]), audience: digest([kind, agents, events]) };
+  return { name, address: digest([kind, placeOf(destination)]), audience: digest([kind, agents, events]) };
+}
+
+function placeOf(destination: DestinationConfig): unknown {
+  if (destination.kind === "slack-bot") return [destination.apiUrl, destination.channel];
+  return destination.kind === "pagerduty" ? destination.routingKey : destination.url;
 }

@@ -1,6 +1,7 @@
 import type { TicketMove } from "../../core/report/ticket/ticket.ts";
-import { unfinishedJobs } from "../../store/jobs.ts";
+import { findJobByKey, unfinishedJobs } from "../../store/jobs.ts";
 import type { Db } from "../../store/schema.ts";
+import { ticketJob } from "./ticket-job.ts";
 import type { TicketUpdate } from "./update-job.ts";
 import { ticketUpdateJob } from "./update-job.ts";
 
@@ -27,4 +28,12 @@ export async function findUnsentMoves(db: Db, findingIds?: string[]): Promise<Ma
 export async function findUnclosedFindings(db: Db): Promise<string[]> {
   const moves = [...(await findUnsentMoves(db))];
   return moves.filter(([, { move }]) => move === "close").map(([findingId]) => findingId);
+}
+
+/** Why a ticket that was to be filed is not in Linear. Null if it has been filed, or never was to be. */
+export async function whyNotFiled(db: Db, ticketId: string): Promise<string | null> {
+  const job = await findJobByKey(db, ticketJob.kind, ticketId);
+  if (!job || job.state === "done") return null;
+  if (job.state === "dismissed") return "its delivery was dismissed";
+  return job.lastError ?? "it is on its way";
 }

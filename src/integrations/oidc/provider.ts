@@ -1,7 +1,7 @@
-import type { Configuration } from "openid-client";
-import { line } from "../../core/parsing/fields.ts";
+import type { Configuration, ServerMetadata } from "openid-client";
 import { messageOf } from "../../core/refusal.ts";
 import type { OidcConfig } from "./config.ts";
+import { type Claims, claimAt, GOOGLE_ISSUER } from "./person.ts";
 
 const TIMEOUT_SECONDS = 10;
 
@@ -12,80 +12,151 @@ export interface SignInChecks {
   verifier: string;
 }
 
-export interface Person {
-  issuer: string;
-  name: string;
-  groups: string[];
-}
-
 /** An OpenID Connect provider, used by the authorization code flow with PKCE. */
 export interface IdentityProvider {
-  begin(redirectUri: string): Promise<{ url: string; checks: SignInChecks }>;
-  finish(callbackUrl: URL, checks: SignInChecks): Promise<Person>;
+  /** With `asksForAccount`, the provider does not go on with the account that the browser is signed in to. */
+  begin(redirectUri: string, asksForAccount: boolean): Promise<{ url: string; checks: SignInChecks }>;
+  finish(callbackUrl: URL, checks: SignInChecks): Promise<Claims>;
+  /** Throws if the provider cannot be found, or refuses the client. */
+  tryClient(): Promise<void>;
 }
 
 export function identityProvider(config: OidcConfig): IdentityProvider {
+  const isInsecure = config.issuer.startsWith("http:");
+
   // Discovery runs at each sign-in, so the server starts without the provider, and nothing that it cached goes stale.
   const discover = async (): Promise<Configuration> => {
     const { discovery, allowInsecureRequests } = await import("openid-client");
-    const execute = config.issuer.startsWith("http:") ? [allowInsecureRequests] : [];
-    const options = { execute, timeout: TIMEOUT_SECONDS };
-    return discovery(new URL(config.issuer), config.clientId, config.clientSecret, undefined, options);
+    const options = { execute: isInsecure ? [allowInsecureRequests] : [], timeout: TIMEOUT_SECONDS };
+    return discovery(new URL(config.issuer), config.clientId, undefined, undefined, options);
+  };
+
+  /** A provider lists the ways that any of its clients may authenticate, and may hold this one to one of them. */
+  const asClient = async <Answer>(request: (provider: Configuration) => Promise<Answer>): Promise<Answer> => {
+    const client = await import("openid-client");
+    const metadata = (await discover()).serverMetadata();
+    const ways = {
+      client_secret_post: client.ClientSecretPost,
+      client_secret_basic: client.ClientSecretBasic,
+    };
+    const offered = metadata.token_endpoint_auth_methods_supported ?? Object.keys(ways);
+    let refusal: unknown = new Error(`the provider takes no client secret, but only ${offered.join(", ")}`);
+    for (const [name, authenticate] of Object.entries(ways)) {
+      if (!offered.includes(name)) continue;
+      const provider = new client.Configuration(
+        metadata,
+        config.clientId,
+        {},
+        authenticate(config.clientSecret),
+      );
+      provider.timeout = TIMEOUT_SECONDS;
+      if (isInsecure) client.allowInsecureRequests(provider);
+      try {
+        return await request(provider);
+      } catch (error) {
+        if (!isClientRefused(error)) throw error;
+        refusal = error;
+      }
+    }
+    throw refusal;
   };
 
   return {
-    async begin(redirectUri: string): Promise<{ url: string; checks: SignInChecks }> {
+    async begin(
+      redirectUri: string,
+      asksForAccount: boolean,
+    ): Promise<{ url: string; checks: SignInChecks }> {
       const client = await import("openid-client");
       const checks = {
         state: client.randomState(),
         nonce: client.randomNonce(),
         verifier: client.randomPKCECodeVerifier(),
       };
-      const url = client.buildAuthorizationUrl(await discover(), {
+      const provider = await discover();
+      const url = client.buildAuthorizationUrl(provider, {
         redirect_uri: redirectUri,
         scope: [...new Set(["openid", ...config.scopes])].join(" "),
         state: checks.state,
         nonce: checks.nonce,
         code_challenge: await client.calculatePKCECodeChallenge(checks.verifier),
         code_challenge_method: "S256",
+        ...(asksForAccount && { prompt: accountPrompt(provider.serverMetadata()) }),
       });
       return { url: url.href, checks };
     },
 
-    async finish(callbackUrl: URL, { state, nonce, verifier }: SignInChecks): Promise<Person> {
+    async finish(callbackUrl: URL, { state, nonce, verifier }: SignInChecks): Promise<Claims> {
       const client = await import("openid-client");
-      const provider = await discover();
       const expected = { expectedState: state, expectedNonce: nonce, pkceCodeVerifier: verifier };
-      const tokens = await client.authorizationCodeGrant(provider, callbackUrl, expected);
+      const { provider, tokens } = await asClient(async (provider) => ({
+        provider,
+        tokens: await client.authorizationCodeGrant(provider, callbackUrl, expected),
+      }));
       const idToken = tokens.claims();
       if (!idToken) throw new Error("the provider sent no ID token");
       // Some providers put a person's claims in the ID token, and others only in UserInfo.
-      const isComplete = config.groupsClaim in idToken && "email" in idToken;
+      const isComplete = claimAt(idToken, config.groupsClaim) !== undefined && "email" in idToken;
       const hasUserInfo = provider.serverMetadata().userinfo_endpoint !== undefined;
       const userInfo =
         isComplete || !hasUserInfo
           ? {}
           : await client.fetchUserInfo(provider, tokens.access_token, idToken.sub);
-      return personOf({ ...userInfo, ...idToken }, config);
+      const claims = { ...userInfo, ...idToken };
+      const groups =
+        claimAt(claims, config.groupsClaim) ?? groupsInAccessToken(tokens.access_token, claims, config);
+      return { ...claims, [config.groupsClaim]: groups };
+    },
+
+    async tryClient(): Promise<void> {
+      const client = await import("openid-client");
+      // The client is authenticated before the code is looked at, so a made-up code tries the secret.
+      const madeUp = {
+        code: client.randomState(),
+        code_verifier: client.randomPKCECodeVerifier(),
+        redirect_uri: "http://localhost/",
+      };
+      await asClient((provider) => client.genericGrantRequest(provider, "authorization_code", madeUp)).catch(
+        (error: unknown) => {
+          const isCodeRefused = error instanceof client.ResponseBodyError && !isClientRefused(error);
+          if (!isCodeRefused) throw new Error(describeProviderError(error));
+        },
+      );
     },
   };
 }
 
-/** People can often choose their own display name, so the name on their decisions also has their address or id. */
-export function personOf(claims: Record<string, unknown>, { issuer, groupsClaim }: OidcConfig): Person {
-  const text = (claim: string): string | undefined => line(200).safeParse(claims[claim]).data || undefined;
-  // Some providers send the claim as text, and some that only have verified addresses leave it out.
-  const isVerified = String(claims.email_verified ?? true).toLowerCase() === "true";
-  const email = isVerified ? text("email") : undefined;
-  const displayName = text("name") ?? text("preferred_username");
-  const name = displayName || !email ? `${displayName ?? "User"} (${email ?? text("sub")})` : email;
-  const groups = [claims[groupsClaim]].flat().filter((group) => typeof group === "string");
-  return { issuer, name, groups };
+function isClientRefused(thrown: unknown): boolean {
+  const { status, error } = thrown as { status?: number; error?: string };
+  return status === 401 || error === "invalid_client" || error === "unauthorized_client";
+}
+
+/** Every provider must know `login`. Google does not, and does not list its own. */
+function accountPrompt({ issuer, prompt_values_supported: prompts }: ServerMetadata): string {
+  const canSelect =
+    issuer === GOOGLE_ISSUER || (Array.isArray(prompts) && prompts.includes("select_account"));
+  return canSelect ? "select_account" : "login";
+}
+
+/** Keycloak puts roles only there by default. The token came straight from the provider, as the ID token did. */
+function groupsInAccessToken(
+  accessToken: string,
+  { iss, sub }: Claims,
+  { groupsClaim }: OidcConfig,
+): unknown {
+  try {
+    const claims = JSON.parse(Buffer.from(accessToken.split(".")[1] ?? "", "base64url").toString()) as Claims;
+    return claims.iss === iss && claims.sub === sub ? claimAt(claims, groupsClaim) : undefined;
+  } catch {
+    return undefined;
+  }
 }
 
 /** The library's message, with the provider's own code, such as `invalid_client`, or the network's. */
 export function describeProviderError(thrown: unknown): string {
   const { error, cause } = thrown as { error?: string; cause?: { code?: string } };
   const code = error ?? cause?.code;
-  return typeof code === "string" ? `${messageOf(thrown)} (${code.slice(0, 100)})` : messageOf(thrown);
+  const what = isClientRefused(thrown)
+    ? "the provider refuses the clientId or the clientSecret"
+    : messageOf(thrown);
+  return typeof code === "string" ? `${what} (${code.slice(0, 100)})` : what;
 }

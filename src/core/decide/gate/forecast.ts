@@ -10,6 +10,25 @@ import { deliveredAt, earliestAdvanceAt } from "./step-window.ts";
 export const Z_ADVANCE = 2;
 const Z_ABORT = 3.5;
 
+/** Scores have stopped when an arm has been without one for this many of its usual gaps, and for a minute at least. */
+const GAPS_OF_SILENCE = 10;
+
+/** When the step last had a score, of an arm whose scores it needs and that have stopped coming. */
+export function scoresStoppedAt(
+  { window, verdict }: GateReading,
+  policy: Policy,
+  now: number,
+): number | null {
+  if (verdict.kind !== "collect" || isOnlyWaiting(verdict.need)) return null;
+  const stoppedAt = ARMS.flatMap((arm) => {
+    const { judged, lastScoreAt } = window.totals.arms[arm];
+    const usualGap = (lastScoreAt - window.openedAt) / judged;
+    const patience = Math.min(toMs(policy.step.stallAfter), Math.max(MINUTE, GAPS_OF_SILENCE * usualGap));
+    return judged > 0 && now - lastScoreAt >= patience ? lastScoreAt : [];
+  });
+  return stoppedAt.length > 0 ? Math.min(...stoppedAt) : null;
+}
+
 /** About how long until the window closes, at the rate its scores have come. Null when it cannot be estimated. */
 export function timeToClose(reading: GateReading, policy: Policy, now: number): number | null {
   const { window, comparison, verdict } = reading;
@@ -19,7 +38,7 @@ export function timeToClose(reading: GateReading, policy: Policy, now: number): 
   const { gate } = policy;
   const { test } = comparison;
   const smaller = Math.min(comparison.baseline.interactions, comparison.canary.interactions);
-  if (!test) return null;
+  if (!test || scoresStoppedAt(reading, policy, now) !== null) return null;
 
   const seNeeded = Math.max((gate.maxDrop - test.drop) / Z_ADVANCE, test.drop / Z_ABORT);
   const growth = Math.max(
@@ -27,11 +46,9 @@ export function timeToClose(reading: GateReading, policy: Policy, now: number): 
     gate.minInteractions / smaller,
     ...ARMS.map((arm) => gate.minSubjects / comparison[arm].subjects),
   );
-  const filledAt = window.openedAt + (now - window.openedAt) * growth;
-  // The rate so far says nothing once scores have stopped coming.
-  const lastScoreAt = Math.min(...ARMS.map((arm) => window.totals.arms[arm].lastScoreAt));
-  const patience = Math.min(toMs(policy.step.stallAfter), Math.max(MINUTE, filledAt - now));
-  if (!isOnlyWaiting(verdict.need) && now - lastScoreAt >= patience) return null;
+  // The rate is that up to the last score, or the forecast would grow for as long as none came.
+  const lastScoreAt = Math.max(...ARMS.map((arm) => window.totals.arms[arm].lastScoreAt));
+  const filledAt = now + Math.max(0, lastScoreAt - window.openedAt) * (growth - 1);
   const closesAt = Math.min(
     Math.max(filledAt, earliestAdvanceAt(window, policy)),
     currentDeadline(reading, policy, now),

@@ -31,6 +31,7 @@ type TransitionCode =
   | "awaiting-approval"
   | "approved"
   | "gate-skipped"
+  | "kept"
   | "superseded";
 
 /** The watch after a promotion had too few scores. */

@@ -13,14 +13,14 @@ import { awaitsApproval, hasEnded, isLive, type Rollout } from "./rollout.ts";
 import { endAll } from "./start.ts";
 import { endRollout, enterStep } from "./steps.ts";
 
-export const ACTIONS = ["pause", "resume", "approve", "abort", "retry", "promote"] as const;
+export const ACTIONS = ["pause", "resume", "approve", "abort", "retry", "promote", "keep"] as const;
 export type Action = (typeof ACTIONS)[number];
 
 /** What a person can do to a rollout that has not ended. */
 export function act(
   change: Change,
   rollout: Rollout,
-  action: Exclude<Action, "retry">,
+  action: Exclude<Action, "retry" | "keep">,
   context: DecisionContext,
 ): Change {
   const refuse = (why: string): Refusal =>

@@ -16,3 +16,9 @@ export function currentReason(
   const isAboutToMove = ["advance", "pause", "abort"].includes(reading.verdict.kind);
   return isAboutToMove ? { ...explained, code: "deciding" } : explained;
 }
+
+/** The reason of a promotion whose variant is no longer the baseline. */
+export function reasonOnceReplaced({ canary, reason }: Rollout): Reason {
+  const rest = reason.message.replace(`${canary.id} is the new baseline. `, "");
+  return { ...reason, message: `${canary.id} was the baseline until another took its place. ${rest}` };
+}

@@ -1,5 +1,7 @@
 import { Refusal } from "../../refusal.ts";
+import type { GateReading } from "../gate/decide.ts";
 import type { AgentState } from "./agent.ts";
+import { concernsOf } from "./concerns.ts";
 import type { Rollout } from "./rollout.ts";
 
 /** What a person saw when they chose an action. Only what is named is checked. */
@@ -13,10 +15,16 @@ export interface Expectation {
   step?: number;
   /** The guardrails that the live rollout is paused for. */
   tripped?: string[];
+  /** The keys of the concerns that the caller knows of. One that has gone since does no harm. */
+  concerns?: string[];
 }
 
 /** Throws a refusal if the agent is no longer as the caller saw it. */
-export function checkExpectation({ agent, live, queued }: AgentState, expected: Expectation): void {
+export function checkExpectation(
+  { agent, live, queued }: AgentState,
+  reading: GateReading | null,
+  expected: Expectation,
+): void {
   const refuse = (what: string): Refusal =>
     new Refusal("conflict", `${what}. Nothing changed. Look at ${agent.name} again before you act.`);
   const { baseline } = agent.desired;
@@ -36,4 +44,8 @@ export function checkExpectation({ agent, live, queued }: AgentState, expected: 
     throw refuse(`${live.canary.id} is at step ${step}, and not ${expected.step}`);
   if (live && expected.tripped && expected.tripped.join() !== live.tripped.map(({ key }) => key).join())
     throw refuse(`${live.canary.id} waits for another approval now`);
+
+  const { concerns: known } = expected;
+  const unseen = live && known && concernsOf(live, reading).find(({ key }) => !known.includes(key));
+  if (unseen) throw refuse(`This is new. ${unseen.message.replace(/\.$/, "")}`);
 }

@@ -1,3 +1,4 @@
+import { Refusal } from "../../refusal.ts";
 import type { Reason } from "../gate/reason.ts";
 import type { WatchFinding } from "../gate/watch.ts";
 import { revert } from "./actions.ts";
@@ -42,4 +43,27 @@ export function reactToWatch(
   };
   const watchUntil = kind === "fall" ? null : rollout.watchUntil;
   return recordDecision(change, { ...rollout, reason, watchUntil }, context, "regressed");
+}
+
+/** Whether the watch has found a promoted variant much worse, and nobody has reverted or kept it. */
+export function hasRegressed({ phase, reason }: Rollout): boolean {
+  return phase === "promoted" && reason.code === "watch";
+}
+
+/** A person keeps a baseline that has regressed. It then no longer asks for attention. */
+export function keep(change: Change, rollout: Rollout, context: DecisionContext): Change {
+  const { canary } = rollout;
+  if (!hasRegressed(rollout) || change.agent.desired.baseline.id !== canary.id) {
+    throw new Refusal(
+      "conflict",
+      `Nothing to keep: ${canary.id} is not a baseline that has regressed. Nothing changed.`,
+    );
+  }
+  if (!context.note)
+    throw new Refusal("invalid", "keep overrules the watch, so it needs a note that says why.");
+  const reason: Reason = {
+    code: "kept",
+    message: `${canary.id} was kept by ${context.actor}. ${rollout.reason.message}`,
+  };
+  return recordDecision(change, { ...rollout, reason }, context, "approved");
 }

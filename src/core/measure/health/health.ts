@@ -1,14 +1,16 @@
 import { sum } from "simple-statistics";
 import { categoryOf, meanScore } from "../../decide/gate/count-scores.ts";
 import type { Scale } from "../../decide/policy/policy.ts";
-import { fromFraction, toFraction } from "../../decide/policy/scale.ts";
+import { directionOf, fromFraction, toFraction } from "../../decide/policy/scale.ts";
 import type { Interaction } from "../evidence/interaction.ts";
 
 /** How far back an agent's figures go. */
 export const HEALTH_DAYS = 30;
 
-/** The categories and the models with the most judged replies get figures of their own. */
-const NAMES_SHOWN = 8;
+/** The categories and the models with the most judged replies get a line on the chart, and a metric. */
+export const NAMES_CHARTED = 8;
+/** So many of the others are listed too, the worst first: a small category can be where an agent fails. */
+const OTHER_NAMES_LISTED = 50;
 
 /** An agent's replies of one arm, model and category. Each of the three is empty when there is none. */
 export interface ReplyCount {
@@ -68,12 +70,16 @@ export function healthOf(counts: ReplyCount[], scale: Scale): HealthByName {
     const quality = sum(group.map((count) => count.weight * count.quality));
     return fromFraction(quality / sum(group.map((count) => count.weight * count.judged)), scale);
   };
-  const scoresBy = (field: "category" | "model"): NamedScore[] =>
-    [...groupBy(weighted, (count) => count[field])]
+  const scoresBy = (field: "category" | "model"): NamedScore[] => {
+    const mostJudgedFirst = [...groupBy(weighted, (count) => count[field])]
       .filter(([name]) => name !== "")
       .map(([name, group]) => ({ name, judged: total(group, "judged"), score: scoreOf(group) }))
-      .sort((left, right) => right.judged - left.judged || (left.name < right.name ? -1 : 1))
-      .slice(0, NAMES_SHOWN);
+      .sort((left, right) => right.judged - left.judged || (left.name < right.name ? -1 : 1));
+    const othersWorstFirst = mostJudgedFirst
+      .slice(NAMES_CHARTED)
+      .sort((left, right) => directionOf(scale) * (left.score - right.score));
+    return [...mostJudgedFirst.slice(0, NAMES_CHARTED), ...othersWorstFirst.slice(0, OTHER_NAMES_LISTED)];
+  };
   return {
     replies: total(counts, "replies"),
     failed: total(counts, "failed"),

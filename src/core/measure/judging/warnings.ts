@@ -37,17 +37,26 @@ export function describeLostClassifier({ name, classifierFault }: JudgeHealth): 
   return `${problem} Set its classifierModel. With no classifier, every reply is graded as a conversation, and has no category.`;
 }
 
+function describeFailing({ name, lastMiss }: JudgeHealth, answering: string[]): string {
+  const consequence =
+    answering.length > 0
+      ? `Meanwhile replies are scored by ${answering.join(" and ")} alone, and rollouts go on with those scores. It comes back by itself when it answers.`
+      : "Each transcript is tried again for about ten minutes, and then has no score.";
+  return `The judge ${name} is not answering: ${lastMiss}. ${consequence}`;
+}
+
 /** What keeps the panel from scoring as it should, the gravest first. */
 export function panelWarnings({ judges, tokens, budget, waitedMs }: PanelState): string[] {
   const warnings: string[] = [];
-  if (judges.length > 0 && judges.every(({ fault, isFailing }) => fault || isFailing))
+  const answering = judges.filter(({ fault, isFailing }) => !fault && !isFailing).map(({ name }) => name);
+  if (judges.length > 0 && answering.length === 0)
     warnings.push("No judge is answering, so nothing is being scored and no rollout can advance.");
   const blindPanel = describeBlindPanel(judges);
   if (blindPanel) warnings.push(blindPanel);
   if (tokens >= budget) warnings.push(BUDGET_SPENT);
   for (const judge of judges) {
     if (judge.fault) warnings.push(`${describeOut(judge)} Rollouts are held meanwhile.`);
-    else if (judge.isFailing) warnings.push(`The judge ${judge.name} is not answering: ${judge.lastMiss}.`);
+    else if (judge.isFailing) warnings.push(describeFailing(judge, answering));
     if (judge.controls.isFlagged) warnings.push(describeFlagged(judge));
     if (judge.classifierFault && !judge.fault) warnings.push(describeLostClassifier(judge));
   }

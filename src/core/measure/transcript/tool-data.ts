@@ -1,3 +1,4 @@
+import { exactNumberIn, wrapLongNumbers } from "../../parsing/exact-numbers.ts";
 import { nestsDeeper } from "../../parsing/fields.ts";
 import { countValues } from "../../parsing/values.ts";
 import { isAttachment, readAttachment } from "./attachments.ts";
@@ -16,12 +17,12 @@ const ATTACHMENT_FIELD =
   /^(?:type|id|fileId|source|sourceType|imageUrl|fileData|base64|data|mediaType|mimeType|name|filename|title|detail|citations)$/;
 const LONG_RUN = /(?<![\w+/-])[\w+/-]{500,}={0,2}/g;
 
-/** The value of a text that is JSON, unless it is huge or parsing would round a long number. Anything else stays as it is. */
+/** The value of a text that is JSON, unless it is huge. Anything else stays as it is. */
 export function parseIfJson(value: unknown): unknown {
-  if (typeof value !== "string" || !/^\s*[[{]/.test(value) || /\d{16}/.test(value)) return value;
+  if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   if (value.length > MAX_PARSED_VALUES && countValues(Buffer.from(value)) > MAX_PARSED_VALUES) return value;
   try {
-    const parsed: unknown = JSON.parse(value);
+    const parsed: unknown = JSON.parse(wrapLongNumbers(value));
     return nestsDeeper(parsed, MAX_DEPTH) ? value : parsed;
   } catch {
     return value;
@@ -55,6 +56,8 @@ function draftValue(value: unknown): TextDraft {
   if (typeof value === "string") return JSON.stringify(withoutEncodedData(value));
   if (Array.isArray(value)) return ["[", joined(value, ",", draftValue), "]"];
   if (!isObject(value)) return JSON.stringify(value ?? null);
+  const digits = exactNumberIn(value);
+  if (digits !== null) return digits;
   const attachment = attachmentIn(value);
   if (attachment !== null) return draftValue(attachment);
   const keys = Object.keys(value).filter((key) => !PROVIDER_FIELD.test(key));

@@ -6,6 +6,7 @@ export const AUDIT_ACTIONS = [
   "abort",
   "retry",
   "promote",
+  "keep",
   "revert",
   "freeze",
   "unfreeze",
@@ -18,6 +19,7 @@ export const AUDIT_ACTIONS = [
   "read-cases",
   "autofix",
   "retry-job",
+  "dismiss-job",
   "run-triage",
   "sign-in",
   "reload",
@@ -39,4 +41,16 @@ export interface AuditEntry {
   note?: string;
   rolloutId?: string;
   interactionId?: string;
+}
+
+/** Whether each word of a search is somewhere in an entry, in any letter case. */
+export function matchesSearch(
+  { actor, action, agent, detail, note, interactionId }: AuditEntry,
+  search: string,
+): boolean {
+  const text = [actor, action, agent, detail, note, interactionId].join(" ").toLowerCase();
+  return search
+    .toLowerCase()
+    .split(/\s+/)
+    .every((word) => text.includes(word));
 }

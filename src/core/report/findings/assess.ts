@@ -1,3 +1,4 @@
+import { sum } from "simple-statistics";
 import { FAILED } from "../../decide/gate/clusters.ts";
 import { guardrailLabel } from "../../decide/gate/guardrails/describe-guardrail.ts";
 import { PER_REPLY } from "../../decide/gate/guardrails/score-weights.ts";
@@ -21,6 +22,7 @@ import {
   talliedKeys,
 } from "./finding-key.ts";
 import { leadingKey, leadingVariant, measure, rateOf, talliesOf } from "./measure.ts";
+import { steadyOnset } from "./onset.ts";
 import { EXAMPLES, HISTORY_DAYS, type Period, type TrafficSummary } from "./traffic-summary.ts";
 import { type ExternalSignals, type Occurrence, scoreParts, urgencyOf, type Weights } from "./urgency.ts";
 
@@ -80,7 +82,9 @@ export function assessFindingKey(
   inputs: AssessmentInputs,
 ): Assessed {
   const { agent, now } = inputs;
-  const detection = detect(withoutEarlierEpisodes(history, known), findingKey);
+  const found = detect(withoutEarlierEpisodes(history, known), findingKey);
+  const earlierOnset = known && known.observation.seen > 0 ? known.observation.beganAt : null;
+  const detection = { ...found, beganAt: steadyOnset(earlierOnset, found.beganAt, found.hasRisen) };
   const observation = observe({ findingKey, summary: history[0].summary, detection, now }, inputs);
   const usual = detection.hasRisen && detection.before.seen > 0 ? detection.before : null;
   const finding = known ?? {
@@ -128,26 +132,30 @@ export function withoutOccurrences(finding: Finding, date: string): Finding {
   };
 }
 
-/** A rollback's finding. `summary` covers its last window, in which the baseline's arm shows what is usual. */
+/**
+ * A rollback's finding. Whom it hit is counted over all that the canary served. Its fault is measured in the last
+ * window, in which the baseline's arm shows what is usual.
+ */
 export function assessRollback(
   ticket: WordedTicket<TicketData>,
   rollout: Rollout,
-  summary: TrafficSummary,
+  { cohort, lastWindow }: { cohort: TrafficSummary; lastWindow: TrafficSummary },
   inputs: AssessmentInputs,
 ): Tracked {
   const { verdict, errorClusters, worstInteractions } = ticket.text.data;
   const surged = errorClusters.find((cluster) => cluster.surged);
   const findingKey = surged ? surgeKey(surged.id) : ANY_POOR;
-  const cohort = summary.filter(({ variant }) => variant === rollout.canary.id);
-  const baselineArm = summary.filter(({ variant }) => variant === rollout.baseline.id);
-  const today = measure(cohort, findingKey);
-  const before = measure(baselineArm, findingKey);
-  const detection: Detection = { today, before, hasRisen: true, standsOut: true, beganAt: rollout.startedAt };
   const variant = rollout.canary.id;
+  const canaryArm = lastWindow.filter((group) => group.variant === variant);
+  const baselineArm = lastWindow.filter((group) => group.variant === rollout.baseline.id);
+  const before = measure(baselineArm, findingKey);
+  const today = measure(cohort, findingKey);
+  const detection: Detection = { today, before, hasRisen: true, standsOut: true, beganAt: rollout.startedAt };
   const observation = {
     ...observe({ findingKey, summary: cohort, detection, now: rollout.since }, inputs),
     title: ticket.text.title,
     lastSeenAt: rollout.since,
+    subjectsServed: sum(cohort.map(({ subjects }) => subjects)),
     variant,
     examples: worstInteractions.slice(0, EXAMPLES).map(({ id }) => id),
   };
@@ -155,7 +163,7 @@ export function assessRollback(
     ? {
         kind: "rate",
         findingKey,
-        faulty: today,
+        faulty: measure(canaryArm, findingKey),
         usual: before.seen > 0 ? before : null,
         profile: null,
         variant,

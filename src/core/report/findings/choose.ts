@@ -3,7 +3,8 @@ import { currentKey, type Tracked } from "./finding.ts";
 import { talliedKeys } from "./finding-key.ts";
 import { isWatched } from "./follow-ticket.ts";
 
-const TICKETS_A_DAY = 3;
+export const TICKETS_A_DAY = 3;
+export const OVER_DAILY_LIMIT = `it is not among the day's top ${TICKETS_A_DAY}`;
 
 /** A finding that stands out, and why it gets no ticket now. Null if it gets one. */
 export interface Choice extends Assessed {
@@ -31,7 +32,7 @@ export function chooseForTickets(
     if (existing?.ticket) return `it has the ticket ${existing.ticket.identifier}`;
     if (existing) return "it has a ticket on its way";
     if (observation.urgency < threshold) return `it is under the threshold of ${threshold}`;
-    if (filed >= TICKETS_A_DAY) return `it is not among the day's top ${TICKETS_A_DAY}`;
+    if (filed >= TICKETS_A_DAY) return OVER_DAILY_LIMIT;
     filed++;
     return null;
   };

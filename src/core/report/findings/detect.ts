@@ -1,6 +1,7 @@
 import { min } from "simple-statistics";
 import { type FindingKey, partsOf, poorKey } from "./finding-key.ts";
 import { type Measure, measure, pool, rateOf, riseP, talliesOf } from "./measure.ts";
+import { timeOfRise } from "./onset.ts";
 import type { Period } from "./traffic-summary.ts";
 
 /** A rate counts as above the usual one from this ratio on. */
@@ -34,25 +35,34 @@ export function detect(history: [Period, ...Period[]], findingKey: FindingKey): 
       const earlier = pool(measures.slice(index + 1));
       const isNewCategory = earlier.checked === 0 && Number(measures[index]?.checked) > 0;
       const before = isNewCategory ? inOtherCategories(history.slice(index + 1), findingKey) : earlier;
-      return { index, before, p: riseP(since, before) };
+      return { index, since, before, p: riseP(since, before) };
     })
     .filter(({ before, p }) => p < RISE_ALPHA && rateOf(today) >= RISE * rateOf(before))
     .sort((left, right) => left.p - right.p);
 
   const isError = partsOf(findingKey).kind === "error";
-  let periodsAffected = 0;
-  if (onset) periodsAffected = onset.index + 1;
-  else if (isError) periodsAffected = unbrokenRun(measures);
-  const firstTimes = history
-    .slice(0, periodsAffected)
-    .flatMap(({ summary }) => talliesOf(summary, findingKey).map(({ firstAt }) => firstAt));
+  let beganAt: number | null = null;
+  if (onset) {
+    const rates = {
+      usual: rateOf(onset.before),
+      risen: Math.max(rateOf(onset.since), RISE * rateOf(onset.before)),
+    };
+    beganAt = timeOfRise(history.slice(0, onset.index + 2), findingKey, rates);
+  } else if (isError) beganAt = firstSeenIn(history.slice(0, unbrokenRun(measures)), findingKey);
   return {
     today,
     before: onset?.before ?? pool(measures.slice(1)),
     hasRisen: onset !== undefined,
     standsOut: today.subjects >= MIN_SUBJECTS && (isError || onset !== undefined),
-    beganAt: firstTimes.length > 0 ? min(firstTimes) : null,
+    beganAt,
   };
+}
+
+function firstSeenIn(periods: Period[], findingKey: FindingKey): number | null {
+  const times = periods.flatMap(({ summary }) =>
+    talliesOf(summary, findingKey).map(({ firstAt }) => firstAt),
+  );
+  return times.length > 0 ? min(times) : null;
 }
 
 /** In how many periods in a row it was seen, going back from the newest. */

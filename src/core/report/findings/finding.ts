@@ -16,6 +16,7 @@ export const EVENT_KINDS = [
   "verified",
   "closed",
   "reopened",
+  "reopened-by-hand",
   "left-alone",
 ] as const;
 export type EventKind = (typeof EVENT_KINDS)[number];
@@ -31,6 +32,8 @@ export interface FindingObservation {
   /** `seen`, corrected for sampling. */
   replies: number;
   subjects: number;
+  /** For a rollback, all whom its canary served. */
+  subjectsServed?: number;
   standsOut: boolean;
   urgency: number;
   parts: UrgencyPart[];
@@ -97,12 +100,13 @@ export function isSettled({ tracking, rolloutId }: Tracked): boolean {
   return tracking.state === "closed" || (tracking.state === "left-alone" && rolloutId !== null);
 }
 
-export const RESOLUTIONS = ["verified", "closed-by-hand", "reopened"] as const;
+export const RESOLUTIONS = ["verified", "closed-by-hand", "reopened", "reopened-by-hand"] as const;
 
-/** How its ticket was closed, or that it has been opened again since. Null if it has never been closed. */
+/** How its ticket was closed, or has been opened again since. Null if it has never been closed. */
 export function resolutionOf({ state, events }: Tracking): (typeof RESOLUTIONS)[number] | null {
   const closing = events.findLast(({ kind }) => kind === "verified" || kind === "closed");
   if (!closing || state === "left-alone") return null;
-  if (state !== "closed") return "reopened";
+  const hasReturned = events.slice(events.indexOf(closing)).some(({ kind }) => kind === "reopened");
+  if (state !== "closed") return hasReturned ? "reopened" : "reopened-by-hand";
   return closing.kind === "verified" ? "verified" : "closed-by-hand";
 }

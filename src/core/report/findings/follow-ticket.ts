@@ -103,6 +103,7 @@ export function followTicket(
     return withState("open", null, faultAfterRelapse(before.fault, latest.summary));
   }
 
+  if (before.state === "closed") addEvent("reopened-by-hand", "A person reopened the ticket.");
   if (finding.rolloutId && !before.events.some(({ kind }) => kind === "triaged"))
     addEvent("triaged", `Urgency ${finding.observation.urgency} of 100.`);
   if (status.state === "open") return withState("open");

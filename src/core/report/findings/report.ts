@@ -12,6 +12,8 @@ export interface TriageReport {
   findings: number;
   /** The findings that stand out, most urgent first. */
   notable: { id: string; title: string; urgency: number; parts: UrgencyPart[]; whyNot: string | null }[];
+  /** The ids of those that only the day's limit kept from a ticket. */
+  overLimit?: string[];
   /** `waiting` is a ticket in review that could not be verified. */
   actions: { kind: EventKind | "waiting"; findingId: string; title: string; message: string }[];
   digest: Digest;
