@@ -45,7 +45,6 @@ async function call<Answer>(method: string, path: string, body?: object): Promis
     throw unanswered("The server cannot be reached.");
   });
   const { ok, status } = response;
-  if (status === 204) return {} as Answer;
   const answer = (await response.json().catch(() => null)) as (Answer & { detail?: string }) | null;
   if (ok && answer) return answer;
   if (ok) throw unanswered("The server's answer was cut short.");

@@ -1,4 +1,5 @@
 import { expect, it } from "vitest";
+import { repliesOf } from "../support/api.ts";
 import { heading, keepPicture, SIZES, table, textsOutOfSight, useBrowser } from "../support/browser.ts";
 import { triageWorld } from "../triage/world.ts";
 import { addCrowd } from "./fleet.ts";
@@ -44,7 +45,7 @@ it("closed findings come last, each says how it ended, and an example opens", {
     const rows = table(page, "Findings").locator("tbody tr");
     await expect.poll(() => rows.count()).toBe(4);
     const [first, second, ...closed] = await rows.allInnerTexts();
-    expect(first).toMatch(/ReturningError[\s\S]*Reopened/);
+    expect(first).toMatch(/ReturningError[\s\S]*Returned/);
     expect(second).toMatch(/StuckError[\s\S]*Verified, not closed/);
     expect(closed).toEqual(
       expect.arrayContaining([
@@ -64,5 +65,50 @@ it("closed findings come last, each says how it ended, and an example opens", {
     await example.click();
     await heading(page, id);
     await page.getByText("the call failed").waitFor();
+  }
+});
+
+it("a finding says if Linear refused it, a person reopened it or the day's limit kept it back, and whom a rollback hit", {
+  timeout: 120_000,
+}, async () => {
+  const world = await triageWorld();
+  const { server, linear } = world;
+  const day = (shares) => world.day(() => world.serve(2000, erringIn(shares)));
+  await day({});
+  await day({ ReopenedError: 10 });
+  linear.move(world.tickets()[0], "Done");
+  await day({});
+  linear.move(world.tickets()[0], "Todo");
+
+  const rollout = await server.start("v2");
+  const failing = (count) =>
+    repliesOf("v2", count, () => ({ errors: [{ type: "ToolError", message: "404" }] }));
+  await server.interactions([...repliesOf("v1", 400), ...repliesOf("v2", 35), ...failing(10)]);
+  await server.until(rollout, { phase: "aborted" });
+  server.clock.skip("1s");
+  await server.interactions(failing(20));
+  await server.delivered();
+  linear.intercept = (query, run) =>
+    query.includes("issueCreate") ? { body: { data: { issueCreate: { success: false } } } } : run();
+  await day({ FirstError: 13, SecondError: 12, ThirdError: 11, FourthError: 10 });
+
+  for (const [look, size] of Object.entries(SIZES)) {
+    const page = await open(`${server.url}/#/findings`, size);
+    const row = (text) => table(page, "Findings").locator("tbody tr", { hasText: text });
+    const visit = async (text) => {
+      await page.goto(`${server.url}/#/findings`);
+      await row(text).getByRole("link").first().click();
+      await table(page, "History").or(page.getByText("It has no ticket")).waitFor();
+      return page.locator("main").innerText();
+    };
+    await row("FourthError").getByText("Over the day's limit").waitFor();
+    await page.getByText("up to 3 a day").waitFor();
+    await keepPicture(page, `findings-unfiled-${look}`);
+    const refused = await visit("FirstError");
+    expect(refused).toMatch(/Not filed[\s\S]*Its ticket is not in Linear: Linear/);
+    expect(refused).not.toMatch(/\bopen(ed)?\b/i);
+    expect(await visit("ReopenedError")).toMatch(/Reopened by hand[\s\S]*A person reopened the ticket/);
+    expect(await visit("v2")).toMatch(/served\s+65 subjects[\s\S]*30 replies to 30 subjects/);
+    await keepPicture(page, `finding-rollback-${look}`);
   }
 });

@@ -43,11 +43,11 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
       await report(id, [{ role: "user", content: `Question ${id}` }, ...transcriptOf("good")]);
     await server.delivered();
     const gradeOf = async (id) => (await server.get(`${server.base}/transcripts/${id}`)).review;
-    const [first, second] = [
-      await openAs(server, "/review"),
-      await openAs(server, "/review", "second-secret"),
-    ];
-    for (const page of [first, second]) await page.getByText("Question a").waitFor();
+    const second = await openAs(server, "/review", "second-secret");
+    await second.getByText("Question a").waitFor();
+    server.clock.skip("16m");
+    const first = await openAs(server, "/review");
+    await first.getByText("Question a").waitFor();
 
     await first.getByRole("button", { name: "poor" }).click();
     await first.getByText("first graded it poor").waitFor();
@@ -84,7 +84,7 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     await server.delivered();
 
     const page = await openAs(server, "/judges");
-    await alert(page, "The judge google is not answering").waitFor();
+    await alert(page, /The judge google is not answering.*scored by openai alone/).waitFor();
     await table(page, "Judges").locator("time").waitFor();
     expect(await textsOutOfSight(page)).toEqual([]);
     await keepPicture(page, `judges-${look}`);
@@ -103,6 +103,8 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     for (const id of ["a", "b", "c"]) await report(id);
     const page = await openAs(server, "/judges");
     await alert(page, "No judge is answering").waitFor();
+    // All three are still being tried.
+    expect(await table(page, "Judges").locator("[data-label=Missed]").allInnerTexts()).toEqual(["0", "0"]);
 
     for (const model of models) model.intercept = () => null;
     server.clock.skip("2m");

@@ -1,7 +1,7 @@
 import { expect, it } from "vitest";
 import { HOUR, toIso } from "../../src/core/time/duration.ts";
 import { seeded } from "../../src/offline/simulation/random.ts";
-import { apiAt, repliesOf } from "../support/api.ts";
+import { apiAt, repliesOf, scoresOf } from "../support/api.ts";
 import {
   heading,
   keepPicture,
@@ -78,6 +78,8 @@ it.each(Object.entries(SIZES))(
     const server = await crowdedServer();
     await server.fail(await server.start("v2"));
     await server.scores([{ interactionId: LONG_ID, variant: "v1", score: 1, category: "coding" }]);
+    for (let large = 0; large < 9; large++)
+      await server.scores(scoresOf("v1", [4], 5, { category: `large-${large}` }));
     const page = await open(server.url, size);
     await page.getByLabel("Search").pressSequentially("UPP");
     await expect.poll(() => table(page, "Agents").getByRole("link").allInnerTexts()).toEqual(["support"]);

@@ -1,23 +1,13 @@
 import { parse } from "csv-parse/sync";
 import { describe, expect, it } from "vitest";
 import { apiAt, repliesOf, scoresOf } from "../support/api.ts";
-import { alert, heading, keepPicture, SIZES, signIn, table, useBrowser } from "../support/browser.ts";
+import { alert, ask, heading, keepPicture, SIZES, signIn, table, useBrowser } from "../support/browser.ts";
 import { localServer } from "../support/http.ts";
 import { crowdedServer } from "./fleet.ts";
 
 const open = useBrowser();
 const verdict = (page) => page.getByRole("region", { name: "Verdict" });
 const needsPerson = (page) => page.getByRole("region", { name: "Needs a person" });
-
-/** Opens an action's dialog, and returns what it says and the way to confirm it. */
-async function ask(page, label) {
-  await page.getByRole("button", { name: label }).click();
-  const dialog = page.getByRole("dialog");
-  return {
-    text: await dialog.innerText(),
-    confirm: () => dialog.getByRole("button", { name: label }).click(),
-  };
-}
 
 describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
   it("a rollback needs a person although the queued variant has started", async () => {
@@ -138,6 +128,47 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     await heading(page, "v3 was withdrawn before it had traffic.");
     await expect.poll(() => page.getByText("Loading…").count()).toBe(0);
     expect(await page.locator("main").innerText()).not.toMatch(/rolled back/i);
+  });
+
+  it("when scores stop, the page says so in place of an estimate", async () => {
+    const server = await crowdedServer();
+    const rollout = await server.start("v2");
+    server.clock.skip("5m");
+    await server.scores([...scoresOf("v1", [3, 4], 100), ...scoresOf("v2", [3, 4], 100)]);
+    const page = await open(rollout.url, size);
+    await verdict(page).getByText("More scores, about 5 minutes.").waitFor();
+    server.clock.skip("2m");
+    await verdict(page).getByText("More scores. They have stopped coming").waitFor();
+  });
+
+  it("a promotion that was replaced says so, and a rollout that was retried leads to the new one", async () => {
+    const server = await crowdedServer();
+    const replaced = await server.act(await server.start("v2"), "promote", "why");
+    await server.act(await server.start("v3"), "promote", "why");
+    const page = await open(replaced.url, size);
+    await heading(page, "v2 was promoted, and has since been replaced.");
+    expect(await verdict(page).innerText()).not.toContain("is the new baseline");
+
+    const aborted = await server.act(await server.start("v4"), "abort");
+    const again = await server.act(aborted, "retry");
+    await page.goto(aborted.url);
+    await page.getByRole("link", { name: "The newest rollout of v4" }).click();
+    await page.waitForURL(again.url);
+  });
+
+  it("Back from an interaction returns to the same place in the cohort", async () => {
+    const server = await crowdedServer();
+    const page = await open((await server.fail(await server.start("v2"))).url, size);
+    await expect.poll(() => page.getByText("Score distributions").count()).toBe(1);
+    const link = table(page, "Cohort").getByRole("link").last();
+    await link.scrollIntoViewIfNeeded();
+    const place = await page.evaluate(() => scrollY);
+    await link.click();
+    await heading(page, "Interaction");
+    await page.goBack();
+    await link.waitFor();
+    expect(place).toBeGreaterThan(500);
+    await expect.poll(() => page.evaluate(() => scrollY)).toBe(place);
   });
 
   it("a rollout that is starting says what it waits for, and then that it never became ready", async () => {

@@ -1,6 +1,7 @@
 import { describe, expect, it, onTestFinished } from "vitest";
 import { alert, heading, keepPicture, SIZES, signIn, useBrowser } from "../support/browser.ts";
 import { startPostgres } from "../support/postgres.ts";
+import { cuttingProxy } from "../support/proxy.ts";
 import { crowdedServer } from "./fleet.ts";
 
 const open = useBrowser();
@@ -27,6 +28,28 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     await server.act(rollout, "abort");
     await heading(page, "v2 was rolled back by hand.");
     await warning.waitFor({ state: "detached" });
+  });
+
+  it("an answer that is cut midway makes the page stale, and then it recovers", async () => {
+    const server = await crowdedServer();
+    const proxy = await cuttingProxy(server.url);
+    const page = await open(proxy.url, size);
+    await page.getByRole("link", { name: "Next page" }).nth(1).waitFor();
+    proxy.cuts = () => true;
+    await alert(page, "The server's answer was cut short.").waitFor();
+    await page.getByRole("link", { name: "west-100" }).first().waitFor();
+    proxy.cuts = () => false;
+    await alert(page, "out of date").waitFor({ state: "detached" });
+  });
+
+  it("a card that cannot be drawn leaves the others, and comes back", async () => {
+    const server = await crowdedServer();
+    const page = await open(server.url, size);
+    await page.route(/v1\/(agents|judges)/, (route) => route.fulfill({ json: {} }));
+    await expect.poll(() => alert(page, "This part cannot be shown").count()).toBe(2);
+    await page.getByRole("region", { name: "History table" }).waitFor();
+    await page.unrouteAll();
+    await expect.poll(() => alert(page, "").count()).toBe(0);
   });
 
   it("a page whose server hangs says so", async () => {

@@ -59,6 +59,14 @@ export function textsOutOfSight(page) {
   );
 }
 
+/** Opens an action's dialog, and returns what it says and the way to confirm it. */
+export async function ask(page, name, note) {
+  await page.getByRole("button", { name: new RegExp(`^${name}`) }).click();
+  const dialog = page.getByRole("dialog");
+  if (note) await dialog.getByLabel("Note").fill(note);
+  return { text: await dialog.innerText(), confirm: () => dialog.locator("[type=submit]").click() };
+}
+
 export async function signIn(page, token) {
   await page.getByLabel("Token").fill(token);
   await page.keyboard.press("Enter");

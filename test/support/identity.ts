@@ -8,14 +8,21 @@ import { selfSigned } from "./certificates.ts";
 import { listen } from "./http.ts";
 
 /** A real OpenID Connect provider, whose `people` are claims by login. Its own page asks only for a login. */
-export async function identityProvider(publicUrl, people) {
+export async function identityProvider(publicUrl, people, settings = {}) {
   const server = createServer();
   // Another site than Scoregate's, so that the browser applies its rules for cookies across sites.
   const issuer = `http://localhost:${await listen(server)}`;
   const client = { client_id: "scoregate", client_secret: "client-secret" };
   const provider = new Provider(issuer, {
-    clients: [{ ...client, redirect_uris: [`${publicUrl}/v1/session/oidc/callback`] }],
-    claims: { profile: ["name", "groups"], email: ["email", "email_verified"] },
+    clients: [
+      {
+        ...client,
+        redirect_uris: [`${publicUrl}/v1/session/oidc/callback`],
+        token_endpoint_auth_method: settings.clientAuthMethods?.[0] ?? "client_secret_post",
+      },
+    ],
+    ...settings,
+    claims: { profile: ["name", "groups", "realm_access"], email: ["email", "email_verified"] },
     features: { devInteractions: { enabled: false } },
     cookies: { keys: ["cookie-key"] },
     jwks: {
@@ -42,12 +49,14 @@ export async function identityProvider(publicUrl, people) {
   return { issuer, clientId: client.client_id, clientSecret: client.client_secret };
 }
 
-/** Ends TLS in front of a server and, as many proxies do, passes on neither the scheme nor the host. */
-export async function tlsProxy(port, targetPort) {
+/** Ends TLS in front of some replicas, takes them in turn and, as many proxies do, passes on neither the scheme nor the host. */
+export async function tlsProxy(port, targetPorts) {
+  let requests = 0;
   const { key, cert } = selfSigned("IP:127.0.0.1");
   const proxy = createTlsServer(
     { key: readFileSync(key), cert: readFileSync(cert) },
     (incoming, response) => {
+      const targetPort = targetPorts[requests++ % targetPorts.length];
       const headers = { ...incoming.headers, host: `127.0.0.1:${targetPort}` };
       const forwarded = request({
         host: "127.0.0.1",

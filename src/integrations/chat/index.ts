@@ -28,8 +28,9 @@ export function chatIntegration(
   configured: DestinationConfig[],
   { filesTickets }: { filesTickets: boolean },
 ): ChatIntegration {
-  let chats: ChatConfig[] = [];
-  let pagers: PagerConfig[] = [];
+  let destinations = configured;
+  const chats = (): ChatConfig[] => destinations.filter((destination) => destination.kind !== "pagerduty");
+  const pagers = (): PagerConfig[] => destinations.filter((destination) => destination.kind === "pagerduty");
   return {
     checks: configured.map(checkOf),
     listener: {
@@ -37,23 +38,21 @@ export function chatIntegration(
         const { decision, rollout, agent, ticketId } = decided;
         const alert = alertFor(decision, rollout, { rolloutUrl, baselineId: agent.desired.baseline.id });
         const awaitsTicket = filesTickets && ticketId !== null;
-        if (alert) await enqueueAlert(transaction, chats, String(decision.id), { alert, awaitsTicket });
+        if (alert) await enqueueAlert(transaction, chats(), String(decision.id), { alert, awaitsTicket });
       },
     },
     work: {
       async prepare(store: Store): Promise<void> {
-        const named = await keepDestinationNames(store, configured);
-        chats = named.filter((destination) => destination.kind !== "pagerduty");
-        pagers = named.filter((destination) => destination.kind === "pagerduty");
+        destinations = await keepDestinationNames(store, configured);
       },
       jobHandlers: (parts) => [
-        ...chats.map((chat) => alertHandler(chat, parts.store, parts.clock)),
-        ...pagers.map((pager) => incidentHandler(pager, parts)),
+        ...chats().map((chat) => alertHandler(chat, parts.store, parts.clock)),
+        ...pagers().map((pager) => incidentHandler(pager, parts)),
       ],
-      lead: (parts) => (pagers.length > 0 ? [startPaging(pagers, parts)] : []),
+      lead: (parts) => (pagers().length > 0 ? [startPaging(pagers(), parts)] : []),
     },
     async broadcast(transaction, key, makeAlert): Promise<void> {
-      for (const { agents, ...destination } of chats) {
+      for (const { agents, ...destination } of chats()) {
         const alert = makeAlert(matchGlobs(agents ?? []));
         await enqueueAlert(transaction, [destination], key, { alert, awaitsTicket: false });
       }

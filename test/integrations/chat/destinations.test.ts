@@ -188,3 +188,26 @@ it("a webhook is signed by the standard, and keeps its id across attempts", asyn
   ]);
   expect(ids).toEqual([ids[0], ids[0]]);
 });
+
+it("Teams gets a card under its size limit, in which users' words are no Markdown, mention or function", async () => {
+  const isCard = ({ type, attachments }) =>
+    type === "message" && attachments[0].contentType === "application/vnd.microsoft.card.adaptive";
+  const teams = await receiver(
+    (body, _request, text) => (!isCard(body) || Buffer.byteLength(text) > 28_000) && { status: 400 },
+    { status: 202 },
+  );
+  teams.script.push({ status: 429, headers: { "retry-after": "1" } });
+  const { server, rollout } = await abortHostile({ kind: "teams", url: teams.url });
+  await server.act(await server.start("{{DATE(2017-02-14T06:00:00Z)}}"), "abort");
+  await server.delivered();
+  const cards = teams.received.map(({ attachments }) => attachments[0].content);
+  expect(new Set(cards.flatMap(({ body }) => body.map(({ type }) => type)))).toEqual(
+    new Set(["RichTextBlock"]),
+  );
+  expect(cards.map(({ body }) => body[0].inlines[0].text)).toEqual([
+    expect.stringContaining("**b**"),
+    expect.stringContaining("DATE"),
+  ]);
+  expect(JSON.stringify(cards)).not.toMatch(/<at|\{\{DATE/);
+  expect(cards[0].actions[0]).toEqual({ type: "Action.OpenUrl", title: "Rollout", url: rollout.url });
+});

@@ -114,7 +114,10 @@ it("the lag is the 99th percentile, never understated and at most 10% over", () 
 
 it("a window that is a quarter full after ten minutes is forecast to take thirty more", () => {
   const window = testWindow().fill("baseline", [3, 4], 100).fill("canary", [3, 4], 50);
-  expect(timeToClose(window.read(10 * MINUTE), window.policy, 10 * MINUTE)).toBe(30 * MINUTE);
+  for (const arm of Object.values(window.totals.arms)) arm.lastScoreAt = 10 * MINUTE;
+  const forecastAt = (minutes) => timeToClose(window.read(minutes * MINUTE), window.policy, minutes * MINUTE);
+  // It does not grow while no score comes, and is withdrawn once they have stopped.
+  expect([10, 10.9, 11].map(forecastAt)).toEqual([30 * MINUTE, 30 * MINUTE, null]);
 });
 
 it("the default ladder is forecast at about ten hours for 50,000 replies a day", () => {

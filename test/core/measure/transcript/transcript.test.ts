@@ -1,5 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
+import { parseInteractions } from "../../../../src/core/measure/evidence/parse-interactions.ts";
 import { TRANSCRIPT_LENGTH } from "../../../../src/core/measure/transcript/shorten.ts";
 import { transcript } from "../../../../src/core/measure/transcript/transcript.ts";
 
@@ -104,7 +105,7 @@ it("generated images, screenshots and encoded data take no room, and a refusal i
   expect(lines.at(-1)).toBe("assistant: No.");
 });
 
-it("a tool's own data is kept as it is, even where it looks like a part or has a long number", () => {
+it("a tool's own data is kept as it is, even where it looks like a part", () => {
   const outputs = [
     [{ type: "file", name: "a.txt", size: 3 }],
     { type: "document", title: "Refunds", source: { type: "wiki" }, body: "None after 30 days" },
@@ -112,10 +113,22 @@ it("a tool's own data is kept as it is, even where it looks like a part or has a
     { type: "video", title: "Intro", image_url: "https://example.com/a.png", price: 9 },
     { type: "text", value: 1, unit: "kg" },
     { text: "hi", language: "en" },
-    '{"id":12345678901234567890}',
   ];
   const read = (content) => JSON.parse(transcript.parse([{ role: "tool", content }])[0].text).output;
   expect(outputs.map(read)).toEqual(outputs);
+});
+
+it.each([
+  '{"id":9007199254740993123,"ids":[-12345678901234567890,1]}',
+  '{"amount":1234567.123456789012345,"ratio":0.30000000000000004}',
+  '{"note":"a \\": 12345678901234567890 \\\\","id":12345678901234567890}',
+])("no number in %s is rounded, whether it is sent as a text or as a value", (json) => {
+  for (const content of [JSON.stringify(json), json]) {
+    const body = `[{"latencyMs":1.00000000000000000001,"transcript":[{"role":"tool","content":${content}}]}]`;
+    const [record] = parseInteractions(body);
+    expect(transcript.parse(record.transcript)[0].text).toContain(`"output":${json}}`);
+    expect(record.latencyMs).toBe(1);
+  }
 });
 
 it("ShareGPT's calls are read, and an empty last reply is shown as that", () => {
