@@ -89,7 +89,9 @@ it("a finding says if Linear refused it, a person reopened it or the day's limit
   await server.interactions(failing(20));
   await server.delivered();
   linear.intercept = (query, run) =>
-    query.includes("issueCreate") ? { body: { data: { issueCreate: { success: false } } } } : run();
+    query.includes("issueCreate")
+      ? { status: 400, body: { errors: [{ message: "The team has too many issues" }] } }
+      : run();
   await day({ FirstError: 13, SecondError: 12, ThirdError: 11, FourthError: 10 });
 
   for (const [look, size] of Object.entries(SIZES)) {
