@@ -42,7 +42,7 @@ it("the README's four curl calls show an abort", async () => {
 it("the examples of config and policy parse", () => {
   const env = new Proxy(
     {},
-    { get: (_, name) => (name.endsWith("URL") ? `https://example.com/${name}` : name) },
+    { get: (_, name) => (name.endsWith("URL") ? `https://example.com/${name}` : name.padEnd(32, "x")) },
   );
   expect(blocks("yaml config").map((block) => parseYaml({ ...block, env }, configSchema))).not.toEqual([]);
   expect(blocks("yaml policy").map((block) => parseYaml(block, policySchema))).not.toEqual([]);
