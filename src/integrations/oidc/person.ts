@@ -19,6 +19,20 @@ export function claimAt(claims: Claims, name: string): unknown {
   return claims[name] ?? name.split(".").reduce<unknown>((value, key) => Object(value)[key], claims);
 }
 
+/** Keycloak puts roles only there by default. The token came straight from the provider, as the ID token did. */
+export function groupsInAccessToken(
+  accessToken: string,
+  { iss, sub }: Claims,
+  { groupsClaim }: OidcConfig,
+): unknown {
+  try {
+    const claims = JSON.parse(Buffer.from(accessToken.split(".")[1] ?? "", "base64url").toString()) as Claims;
+    return claims.iss === iss && claims.sub === sub ? claimAt(claims, groupsClaim) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
 /** Some providers send a yes or no as text. */
 function isTrue(claim: unknown): boolean {
   return String(claim).toLowerCase() === "true";

@@ -1,7 +1,7 @@
 import type { Configuration, ServerMetadata } from "openid-client";
 import { messageOf } from "../../core/refusal.ts";
 import type { OidcConfig } from "./config.ts";
-import { type Claims, claimAt, GOOGLE_ISSUER } from "./person.ts";
+import { type Claims, claimAt, GOOGLE_ISSUER, groupsInAccessToken } from "./person.ts";
 
 const TIMEOUT_SECONDS = 10;
 
@@ -135,20 +135,6 @@ function accountPrompt({ issuer, prompt_values_supported: prompts }: ServerMetad
   const canSelect =
     issuer === GOOGLE_ISSUER || (Array.isArray(prompts) && prompts.includes("select_account"));
   return canSelect ? "select_account" : "login";
-}
-
-/** Keycloak puts roles only there by default. The token came straight from the provider, as the ID token did. */
-function groupsInAccessToken(
-  accessToken: string,
-  { iss, sub }: Claims,
-  { groupsClaim }: OidcConfig,
-): unknown {
-  try {
-    const claims = JSON.parse(Buffer.from(accessToken.split(".")[1] ?? "", "base64url").toString()) as Claims;
-    return claims.iss === iss && claims.sub === sub ? claimAt(claims, groupsClaim) : undefined;
-  } catch {
-    return undefined;
-  }
 }
 
 /** The library's message, with the provider's own code, such as `invalid_client`, or the network's. */

@@ -1,5 +1,11 @@
 import { expect, it } from "vitest";
-import { GOOGLE_ISSUER, isGrantedTo, personOf, whyNoRole } from "../../../src/integrations/oidc/person.ts";
+import {
+  GOOGLE_ISSUER,
+  groupsInAccessToken,
+  isGrantedTo,
+  personOf,
+  whyNoRole,
+} from "../../../src/integrations/oidc/person.ts";
 
 const nameWith = (email_verified) =>
   personOf({ sub: "u1", email: "boss@example.com", email_verified }, { groupsClaim: "groups" }).name;
@@ -45,4 +51,22 @@ it("a refusal says when Entra has left the groups out", () => {
   const why = (claims) => whyNoRole(claims, { ...config, roles: [{ group: "release" }] });
   expect(why({ _claim_names: { groups: "src1" } })).toContain("left its groups out");
   expect(why({})).toContain("sent no groups");
+});
+
+it("an access token gives groups only if it is of the same person and provider", () => {
+  const person = { iss: config.issuer, sub: "u1" };
+  const tokenOf = (claims) =>
+    `e30.${Buffer.from(JSON.stringify({ ...claims, groups: ["release"] })).toString("base64url")}.x`;
+  const tokens = [
+    tokenOf(person),
+    tokenOf({ ...person, sub: "u2" }),
+    tokenOf({ ...person, iss: "other" }),
+    "opaque",
+  ];
+  expect(tokens.map((token) => groupsInAccessToken(token, person, config))).toEqual([
+    ["release"],
+    undefined,
+    undefined,
+    undefined,
+  ]);
 });
