@@ -33,7 +33,7 @@ function ladder({ policy, step, phase, hadTraffic }: RolloutView): string {
 function describeWait({ waitingFor }: RolloutView): string {
   if (!waitingFor) return "";
   const { what, seconds, noScoresSince } = waitingFor;
-  if (noScoresSince) return `${WAITING_FOR[what]}, but they stopped coming at ${noScoresSince.slice(0, 16)}Z`;
+  if (noScoresSince) return `${WAITING_FOR[what]}, but none has come since ${noScoresSince.slice(0, 16)}Z`;
   return `${WAITING_FOR[what]}${seconds ? `, about ${spellDuration(seconds * SECOND)}` : ""}`;
 }
 

@@ -15,6 +15,7 @@ const DISMISS_ALL: Confirmation = {
   target: "all failed deliveries",
   consequences: [
     "They are not sent, and no longer ask for a person. Those that are being retried go on.",
+    "Triage leaves a finding alone if its ticket, or a move of it, is dismissed. An incident in PagerDuty stays as it is.",
     "They stay under the state dismissed, where each can still be sent.",
   ],
   path: "/jobs/dismiss",
@@ -43,7 +44,7 @@ export function StuckDeliveries(): ReactElement {
         <Confirmations offered={dismissal}>
           {canAct && (
             <div className="buttons">
-              <SendAll />
+              <SendAll jobs={live.data?.items ?? []} />
               <ActionButtons actions={dismissal} namesTarget />
             </div>
           )}

@@ -140,6 +140,19 @@ export async function unfinishedJobs(db: Db, kind: string, lanes?: string[]): Pr
   return rows.map(toJob);
 }
 
+/** The jobs of a kind that were dismissed, and after which their lanes have had no other. */
+export async function lastJobsDismissed(db: Db, kind: string): Promise<Job[]> {
+  const later = sql`select 1 from jobs as later where later.kind = jobs.kind and later.lane = jobs.lane and later.seq > jobs.seq`;
+  const rows = await db
+    .selectFrom("jobs")
+    .selectAll()
+    .where("state", "=", "dismissed")
+    .where("kind", "=", kind)
+    .where(sql<boolean>`not exists (${later})`)
+    .execute();
+  return rows.map(toJob);
+}
+
 export async function findJobByKey(db: Db, kind: string, key: string): Promise<Job | null> {
   const row = await db
     .selectFrom("jobs")
@@ -187,12 +200,12 @@ export async function countJobs(db: Db, filter: JobFilter): Promise<number> {
   return jobs;
 }
 
-/** Makes the jobs that are neither done nor running due, with all their attempts ahead of them. Returns how many. */
-export function runJobsNow(transaction: Transaction, filter: JobFilter, now: number): Promise<number> {
+/** Makes the jobs that are neither done nor running due, with all their attempts ahead of them. Returns the agent of each. */
+export function runJobsNow(transaction: Transaction, filter: JobFilter, now: number): Promise<string[]> {
   return changeIdleJobs(transaction, filter, { state: "pending", attempts: 0, due_at: now });
 }
 
-export function dismissJobs(transaction: Transaction, filter: JobFilter): Promise<number> {
+export function dismissJobs(transaction: Transaction, filter: JobFilter): Promise<string[]> {
   return changeIdleJobs(transaction, filter, { state: "dismissed" });
 }
 
@@ -200,17 +213,17 @@ async function changeIdleJobs(
   { db, signal }: Transaction,
   filter: JobFilter,
   changes: Updateable<Tables["jobs"]>,
-): Promise<number> {
+): Promise<string[]> {
   const changed = await db
     .updateTable("jobs")
     .set(changes)
     .where("seq", "in", matchingJobs(db, filter).select("seq"))
     .where("state", "!=", "done")
     .where("leased", "=", 0)
-    .returning("kind")
+    .returning(["kind", "agent"])
     .execute();
   for (const kind of new Set(changed.map((row) => row.kind))) signal({ topic: "jobs", kind });
-  return changed.length;
+  return changed.map(({ agent }) => agent);
 }
 
 export interface Backlog {

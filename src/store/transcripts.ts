@@ -15,7 +15,7 @@ export interface Transcript {
   messages: Message[];
   result: PanelResult | null;
   /** `at` says on which day it was counted. Without it, that count cannot be taken back. */
-  review: { quality: Quality; by: string; at?: number } | null;
+  review: { quality: Quality; by: string; reader?: string; at?: number } | null;
   /** Who has been given it to grade, and until when nobody else is. */
   reserved?: { by: string; until: number };
 }

@@ -8,13 +8,15 @@ import {
   startSummary,
   type TrafficSummary,
 } from "../core/report/findings/traffic-summary.ts";
-import { DAY } from "../core/time/duration.ts";
+import { DAY, HOUR } from "../core/time/duration.ts";
 import { inSlices } from "../core/time/slices.ts";
 import { listServed } from "../store/interactions.ts";
 import type { Store } from "../store/store.ts";
 import { findDaySummary, saveDaySummary } from "../store/traffic-summaries.ts";
 
 const PAGE_SIZE = 1000;
+/** Clients that were out of touch can serve a canary after its end. Those of the next hour count toward it. */
+const LATE_REPLIES_MS = HOUR;
 
 export interface TrafficSummaries {
   between(from: number, to: number): Promise<TrafficSummary>;
@@ -78,9 +80,11 @@ export function trafficSummaries(
   return {
     between,
     ofCanary({ id, canary, startedAt, since }: Rollout, now: number): Promise<TrafficSummary> {
-      const isOfCanary = ({ variant, place }: Interaction): boolean =>
-        variant === canary.id && (place?.rolloutId ?? id) === id;
-      return between(startedAt ?? since, Math.min(now, since + DAY) + 1, scaleNow, isOfCanary);
+      const retry = rollouts.findLast(
+        (other) => other.canary.id === canary.id && other.id !== id && other.createdAt >= since,
+      );
+      const to = Math.min(now + 1, since + LATE_REPLIES_MS, retry?.startedAt ?? Infinity);
+      return between(startedAt ?? since, to, scaleNow, ({ variant }) => variant === canary.id);
     },
     async history(now: number): Promise<[Period, Period, ...Period[]]> {
       const periods: [Period, Period, ...Period[]] = [await recent(now - DAY), await recent(now - 2 * DAY)];

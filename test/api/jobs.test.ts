@@ -23,6 +23,7 @@ it("an operator sends and dismisses only their own agents' deliveries, and a dis
   expect(await narrow.post("/v1/jobs/dismiss", {})).toEqual({ jobs: 1 });
   expect(await narrow.post("/v1/jobs/retry", {})).toEqual({ jobs: 0 });
   expect(await states()).toEqual(["dismissed", "failed"]);
+  expect((await narrow.get("/v1/audit?action=dismiss-job")).items).toMatchObject([{ agent: "sales" }]);
 
   await narrow.post(`/v1/jobs/${own.id}/retry`, {});
   await server.delivered();

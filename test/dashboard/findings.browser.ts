@@ -87,6 +87,11 @@ it("a finding says if Linear refused it, a person reopened it or the day's limit
   await server.until(rollout, { phase: "aborted" });
   server.clock.skip("1s");
   await server.interactions(failing(20));
+  server.clock.skip("1s");
+  // Those of a retry are not this rollout's.
+  const retried = await server.act(rollout, "retry");
+  await server.interactions(repliesOf("v2", 15));
+  await server.act(retried, "abort");
   await server.delivered();
   linear.intercept = (query, run) =>
     query.includes("issueCreate")

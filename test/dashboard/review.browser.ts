@@ -77,7 +77,7 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
   it("the last of some quick corrections stands", async () => {
     const server = await withQuestions(["a"]);
     const page = await open(`${server.url}/#/review`, size);
-    let release;
+    let release = null;
     const held = new Promise((resolve) => {
       release = resolve;
     });
@@ -88,7 +88,12 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     for (const name of ["good", "poor", "acceptable"]) await page.getByRole("button", { name }).click();
     release();
     await page.getByText("local graded it acceptable").waitFor();
-    expect(await gradeOf(server, "a")).toBe("acceptable");
+    // Another person of the same name has not seen that grade.
+    const other = await server.call("POST", `${server.base}/transcripts/a/review`, {
+      quality: "good",
+      reader: "other",
+    });
+    expect([other.status, await gradeOf(server, "a")]).toEqual([409, "acceptable"]);
   });
 
   it("an interaction shows the panel's reasoning", async () => {

@@ -130,7 +130,7 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     expect(await page.locator("main").innerText()).not.toMatch(/rolled back/i);
   });
 
-  it("when scores stop, the page says so in place of an estimate", async () => {
+  it("when scores stop, the page says so, and the estimate does not grow", async () => {
     const server = await crowdedServer();
     const rollout = await server.start("v2");
     server.clock.skip("5m");
@@ -138,7 +138,7 @@ describe.each(Object.entries(SIZES))("on a %s", (look, size) => {
     const page = await open(rollout.url, size);
     await verdict(page).getByText("More scores, about 5 minutes.").waitFor();
     server.clock.skip("2m");
-    await verdict(page).getByText("More scores. They have stopped coming").waitFor();
+    await verdict(page).getByText("about 5 minutes once they come again. They are not coming now").waitFor();
   });
 
   it("a promotion that was replaced says so, and a rollout that was retried leads to the new one", async () => {

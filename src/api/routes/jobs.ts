@@ -1,4 +1,5 @@
 import { z } from "zod";
+import { groupBy } from "../../core/measure/health/health.ts";
 import type { AuditAction } from "../../core/operate/audit/entry.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { addAuditEntry } from "../../store/audit.ts";
@@ -36,18 +37,18 @@ function whyUnchanged({ id, state, running }: Job): string {
 }
 
 export function jobRoutes(app: App, { store, clock, settings }: Services): void {
-  /** `change` returns how many jobs it changed. */
+  /** `change` returns the agent of each job that it changed. */
   const changeOne = (
     id: number,
     principal: Principal,
     action: AuditAction,
-    change: (transaction: Transaction, job: Job) => Promise<number>,
+    change: (transaction: Transaction, job: Job) => Promise<string[]>,
   ): Promise<JobView> =>
     store.transaction([], async (transaction) => {
       const { db } = transaction;
       const job = await getJob(db, id);
       requireAgent(principal, job.agent);
-      if ((await change(transaction, job)) === 0) throw new Refusal("conflict", whyUnchanged(job));
+      if ((await change(transaction, job)).length === 0) throw new Refusal("conflict", whyUnchanged(job));
       const view = viewJob(await getJob(db, id), settings().jobHandlers);
       await addAuditEntry(db, {
         at: clock.now(),
@@ -63,18 +64,20 @@ export function jobRoutes(app: App, { store, clock, settings }: Services): void 
   const changeAllStuck = (
     principal: Principal,
     action: AuditAction,
-    change: (transaction: Transaction, filter: JobFilter) => Promise<number>,
+    change: (transaction: Transaction, filter: JobFilter) => Promise<string[]>,
   ): Promise<{ jobs: number }> =>
     store.transaction([], async (transaction) => {
       const { db } = transaction;
       const at = clock.now();
-      const jobs = await change(transaction, {
+      const agents = await change(transaction, {
         stuck: stuckAt(at),
         among: await visibleAgents(db, principal),
       });
-      const detail = `Stuck deliveries, all at once: ${jobs}.`;
-      if (jobs > 0) await addAuditEntry(db, { at, actor: principal.name, action, agent: null, detail });
-      return { jobs };
+      for (const [agent, { length }] of groupBy(agents, String)) {
+        const detail = `Stuck deliveries, all at once: ${length}.`;
+        await addAuditEntry(db, { at, actor: principal.name, action, agent: agent || null, detail });
+      }
+      return { jobs: agents.length };
     });
 
   app.get(

@@ -17,6 +17,8 @@ import { judgesView, reviewView, transcriptView, viewJudges } from "../views/jud
 
 const NO_TRANSCRIPT = "There is no such transcript. It was not sampled, or it has expired.";
 
+const readerId = identifier.optional().describe("Tells apart people who share a token.");
+
 export function judgeRoutes(app: App, services: Services): void {
   const { store, clock, audit } = services;
   const params = agentParams.extend({ id: identifier });
@@ -68,9 +70,7 @@ export function judgeRoutes(app: App, services: Services): void {
       schema: {
         summary:
           "A transcript for a person to grade, without the panel's answer. Others are not given it meanwhile.",
-        querystring: pageQuery.pick({ cursor: true }).extend({
-          reader: identifier.optional().describe("Tells apart people who share a token."),
-        }),
+        querystring: pageQuery.pick({ cursor: true }).extend({ reader: readerId }),
         response: { 200: reviewView },
       },
     },
@@ -111,21 +111,23 @@ export function judgeRoutes(app: App, services: Services): void {
         params,
         body: section({
           quality: z.enum(QUALITIES),
+          reader: readerId,
           replaces: z
             .enum(QUALITIES)
             .optional()
-            .describe("The grade that someone else gave it, to change that."),
+            .describe("The grade that it has, to change that. A reader's own needs none."),
         }),
         response: { 200: transcriptView },
       },
     },
-    ({ params: which, body: { quality, replaces }, principal: { name } }) =>
+    ({ params: which, body: { quality, replaces, reader }, principal: { name } }) =>
       store.transaction([which.agent], async ({ db }) => {
         const transcript = await getTranscript(db, which);
         const { agent, id, result, review } = transcript;
         if (!result) throw new Refusal("conflict", "It has not been judged yet.");
         if (review?.by === name && review.quality === quality) return transcript;
-        if (review && review.by !== name && review.quality !== replaces)
+        const isOwn = review?.by === name && reader !== undefined && review.reader === reader;
+        if (review && !isOwn && review.quality !== replaces)
           throw new Refusal(
             "conflict",
             `${review.by} has graded this transcript meanwhile. Your grade was not recorded.`,
@@ -134,7 +136,7 @@ export function judgeRoutes(app: App, services: Services): void {
           await addAgreement(db, agent, negateCounts(compareVerdicts(result, review.quality)), review.at);
 
         const at = clock.now();
-        const reviewed = { ...transcript, review: { quality, by: name, at } };
+        const reviewed = { ...transcript, review: { quality, by: name, reader, at } };
         await saveTranscript(db, reviewed, false);
         await addAgreement(db, agent, compareVerdicts(result, quality), at);
         const detail = review

@@ -81,7 +81,9 @@ export const rolloutView = z.object({
       what: z.enum(["turn", "target", "scores", "time", "hold", "approval", "resume", "unfreeze"]),
       seconds: z.int().nullable().describe("A rough forecast."),
       deadline: time.nullable(),
-      noScoresSince: time.optional().describe("Set once an arm's scores have stopped coming."),
+      noScoresSince: time
+        .optional()
+        .describe("Set while an arm's scores are not coming. The forecast then counts from when they do."),
     })
     .nullable(),
   window: numbersView.extend({ openedAt: time }).nullable().describe("The open window, or the last."),

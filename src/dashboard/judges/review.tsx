@@ -4,14 +4,7 @@ import { toQuery, usePageAddress, useTitle } from "../location.ts";
 import { Empty, Loaded, Problem } from "../parts/layout.tsx";
 import { InteractionLink } from "../parts/links.tsx";
 import { isWithdrawn, useLive, useOnce } from "../server.ts";
-import { firstClickOnly, Grade, Messages, pathOf, Verdicts } from "./transcript.tsx";
-
-/** Each tab is given transcripts of its own, also where people share a token. */
-function readerOfTab(): string {
-  const reader = sessionStorage.getItem("reader") ?? String(Math.random());
-  sessionStorage.setItem("reader", reader);
-  return reader;
-}
+import { firstClickOnly, Grade, Messages, pathOf, readerOfTab, Verdicts } from "./transcript.tsx";
 
 export function Review(): ReactElement {
   useTitle("Review");

@@ -13,6 +13,13 @@ export function pathOf({ agent, id }: { agent: string; id: string }): string {
   return `/agents/${encodeURIComponent(agent)}/transcripts/${encodeURIComponent(id)}`;
 }
 
+/** Each tab is given transcripts of its own, also where people share a token. */
+export function readerOfTab(): string {
+  const reader = sessionStorage.getItem("reader") ?? String(Math.random());
+  sessionStorage.setItem("reader", reader);
+  return reader;
+}
+
 /** The second click of a double click would land on whatever the first one brought up. */
 export function firstClickOnly(act: () => void): (event: MouseEvent) => void {
   return ({ detail }) => {
@@ -72,6 +79,7 @@ export function Grade({ transcript, review, onGraded, onNext }: GradeProps): Rea
   const grade = async (quality: string): Promise<void> => {
     const graded = await send<TranscriptView>("POST", `${pathOf(transcript)}/review`, {
       quality,
+      reader: readerOfTab(),
       replaces: review?.quality,
     });
     if (graded) onGraded?.(graded);

@@ -6,7 +6,6 @@ import { Deliveries, SendAll } from "../parts/deliveries.tsx";
 import { Card, Loaded, Time } from "../parts/layout.tsx";
 import { PhaseBadge } from "../parts/phase.tsx";
 import { useLive } from "../server.ts";
-import { useIsOperator } from "../session.ts";
 
 const MOST_SHOWN = 1000;
 
@@ -93,7 +92,6 @@ function SomeDeliveries({
   state: string;
   title: string;
 }): ReactNode {
-  const isOperator = useIsOperator();
   if (total === 0) return null;
   return (
     <>
@@ -103,7 +101,7 @@ function SomeDeliveries({
         </h3>
         <div className="buttons">
           {total > items.length && <a href={`#/deliveries?state=${state}`}>Show all {count(total)}</a>}
-          {isOperator && <SendAll />}
+          <SendAll jobs={items} />
         </div>
       </div>
       <Deliveries label={title} jobs={items} empty="" />

@@ -99,7 +99,9 @@ function Dialog({ asked, setAsked, offered, standing, onDone }: DialogProps): Re
   const { busy, error, send, reset } = useSender();
   const current = offered.find((action) => action.path === path);
   const isOvertaken = !current && !busy;
-  const hasChanged = current && JSON.stringify(current.expect) !== JSON.stringify(expect);
+  const hasChanged =
+    current &&
+    JSON.stringify(current.expect ?? current.consequences) !== JSON.stringify(expect ?? consequences);
 
   const submit = async (event: SubmitEvent<HTMLFormElement>): Promise<void> => {
     event.preventDefault();

@@ -26,8 +26,10 @@ function Summary({ summary, rolloutId, agent }: JobView): ReactElement {
 }
 
 /** Sends all that has failed or is waiting, of the agents that the person operates. */
-export function SendAll(): ReactElement {
+export function SendAll({ jobs }: { jobs: JobView[] }): ReactNode {
   const { busy, error, send } = useSender();
+  const operates = useOperates();
+  if (!jobs.some(({ agent }) => operates(agent || null))) return null;
   return (
     <>
       <button type="button" disabled={busy} onClick={() => send("POST", "/jobs/retry")}>
@@ -59,7 +61,7 @@ export function Deliveries({
     return (
       <div className="buttons">
         {button(job, job.state === "pending" ? "Send now" : "Send again", "retry")}
-        {job.state !== "dismissed" && button(job, "Dismiss", "dismiss")}
+        {job.state !== "dismissed" && job.error && button(job, "Dismiss", "dismiss")}
       </div>
     );
   };

@@ -87,10 +87,11 @@ export function VerdictCard({
             <dt>Waiting for</dt>
             <dd>
               {WAITING_FOR[waitingFor.what]}
-              {waitingFor.seconds ? `, about ${duration(waitingFor.seconds)}` : ""}.{" "}
+              {waitingFor.seconds ? `, about ${duration(waitingFor.seconds)}` : ""}
+              {waitingFor.seconds && waitingFor.noScoresSince ? " once they come again" : ""}.{" "}
               {waitingFor.noScoresSince && (
                 <strong>
-                  They have stopped coming: the last was <Time at={waitingFor.noScoresSince} />.
+                  They are not coming now: the last was <Time at={waitingFor.noScoresSince} />.
                 </strong>
               )}{" "}
               {waitingFor.deadline && (

@@ -3,16 +3,19 @@ import type { TicketStatus } from "../../core/report/ticket/ticket.ts";
 import type { Clock } from "../../core/time/clock.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { JobFailure } from "../../engine/jobs/outcome.ts";
-import { unfinishedJobs } from "../../store/jobs.ts";
+import { lastJobsDismissed, unfinishedJobs } from "../../store/jobs.ts";
 import type { Store } from "../../store/store.ts";
 import { connectLinear, type LinearRequest } from "./api.ts";
 import type { LinearConfig } from "./config.ts";
 import { findTeam } from "./issues.ts";
 import { ticketJob } from "./ticket-job.ts";
-import { ticketUpdateJob } from "./update-job.ts";
+import { type TicketUpdate, ticketUpdateJob } from "./update-job.ts";
 import { readTicketStatuses, type Workflow } from "./workflow.ts";
 
 const TIMEOUT_MS = 30 * SECOND;
+
+/** Whoever dismisses a ticket, or a move of it, has taken it out of triage's hands, as if they had cancelled it. */
+const DISMISSED: TicketStatus = { state: "left-alone", why: "dismissed a delivery of" };
 
 /** By finding, the status of each ticket that can be followed now. */
 export type ReadStatuses = (findings: Tracked[]) => Promise<Map<string, TicketStatus>>;
@@ -39,6 +42,16 @@ export async function ticketStatusReader(
   };
   await callLinear((request) => findTeam(request, linear.team));
 
+  const dismissedFilings = await store.read((db) => lastJobsDismissed(db, ticketJob.kind));
+  const dismissedUpdates = await store.read((db) => lastJobsDismissed(db, ticketUpdateJob.kind));
+  const lacksDismissedMove = (findingId: string, { state }: TicketStatus): boolean => {
+    const update = dismissedUpdates.find(({ lane }) => lane === findingId)?.payload as
+      | TicketUpdate
+      | undefined;
+    const move = update?.kind === "comment" ? update.move : null;
+    return Boolean(move) && (move === "close") !== (state === "closed");
+  };
+
   return async (findings) => {
     const settled: Tracked[] = [];
     // Until an update has arrived, Linear's answer would read as a person's undoing of it.
@@ -58,6 +71,13 @@ export async function ticketStatusReader(
         settled.map(({ tracking }) => tracking.ticketId),
       ),
     );
-    return new Map(statuses?.map((status, index) => [String(settled[index]?.id), status]));
+    const byFinding = new Map<string, TicketStatus>();
+    for (const [index, status] of (statuses ?? []).entries()) {
+      const id = String(settled[index]?.id);
+      byFinding.set(id, lacksDismissedMove(id, status) ? DISMISSED : status);
+    }
+    for (const { id, tracking } of findings)
+      if (dismissedFilings.some(({ key }) => key === tracking.ticketId)) byFinding.set(id, DISMISSED);
+    return byFinding;
   };
 }

@@ -54,8 +54,9 @@ export function identityProvider(config: OidcConfig): IdentityProvider {
       try {
         return await request(provider);
       } catch (error) {
-        if (!isClientRefused(error)) throw error;
-        refusal = error;
+        const mayBeWrongWay = error instanceof client.ResponseBodyError && error.error === "invalid_request";
+        if (!isClientRefused(error) && !mayBeWrongWay) throw error;
+        if (!isClientRefused(refusal)) refusal = error;
       }
     }
     throw refusal;

@@ -1,8 +1,8 @@
-import { MINUTE, toMs } from "../../time/duration.ts";
+import { SECOND, toMs } from "../../time/duration.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ARMS } from "../split/split.ts";
 import { currentDeadline, type GateReading, isOnlyWaiting } from "./decide.ts";
-import { deliveredAt, earliestAdvanceAt } from "./step-window.ts";
+import { deliveredAt, earliestAdvanceAt, stallAt } from "./step-window.ts";
 
 // Rough figures for telling people how long to wait. No verdict depends on them.
 
@@ -10,8 +10,9 @@ import { deliveredAt, earliestAdvanceAt } from "./step-window.ts";
 export const Z_ADVANCE = 2;
 const Z_ABORT = 3.5;
 
-/** Scores have stopped when an arm has been without one for this many of its usual gaps, and for a minute at least. */
+/** Scores have stopped when an arm has been without one for this many of its usual gaps, and for longer than a source's poll. */
 const GAPS_OF_SILENCE = 10;
+const LEAST_SILENCE_MS = 90 * SECOND;
 
 /** When the step last had a score, of an arm whose scores it needs and that have stopped coming. */
 export function scoresStoppedAt(
@@ -23,7 +24,10 @@ export function scoresStoppedAt(
   const stoppedAt = ARMS.flatMap((arm) => {
     const { judged, lastScoreAt } = window.totals.arms[arm];
     const usualGap = (lastScoreAt - window.openedAt) / judged;
-    const patience = Math.min(toMs(policy.step.stallAfter), Math.max(MINUTE, GAPS_OF_SILENCE * usualGap));
+    const patience = Math.min(
+      toMs(policy.step.stallAfter),
+      Math.max(LEAST_SILENCE_MS, GAPS_OF_SILENCE * usualGap),
+    );
     return judged > 0 && now - lastScoreAt >= patience ? lastScoreAt : [];
   });
   return stoppedAt.length > 0 ? Math.min(...stoppedAt) : null;
@@ -38,7 +42,8 @@ export function timeToClose(reading: GateReading, policy: Policy, now: number): 
   const { gate } = policy;
   const { test } = comparison;
   const smaller = Math.min(comparison.baseline.interactions, comparison.canary.interactions);
-  if (!test || scoresStoppedAt(reading, policy, now) !== null) return null;
+  const isStalled = !isOnlyWaiting(verdict.need) && ARMS.some((arm) => now >= stallAt(window, policy, arm));
+  if (!test || isStalled) return null;
 
   const seNeeded = Math.max((gate.maxDrop - test.drop) / Z_ADVANCE, test.drop / Z_ABORT);
   const growth = Math.max(

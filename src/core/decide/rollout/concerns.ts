@@ -28,6 +28,11 @@ export function concernsOf(rollout: Rollout, reading: GateReading | null): Conce
       message: `A guardrail ${what}: ${describeGuardrail(guardrail)}.`,
     });
   }
+  // What it is paused for stands until a person accepts it, even if later replies have diluted it.
+  for (const { key } of rollout.tripped) {
+    if (!concerns.some((concern) => concern.key === `tripped ${key}`))
+      concerns.push({ key: `tripped ${key}`, message: rollout.reason.message });
+  }
   if (verdict.kind === "hold")
     concerns.push(...verdict.holds.map(({ code, message }) => ({ key: code, message })));
   if (awaitsApproval(rollout) && (rollout.pods?.asked || rollout.drift === "asked"))

@@ -1,3 +1,4 @@
+import { exactNumberIn } from "../../parsing/exact-numbers.ts";
 import { joined, type TextDraft } from "./draft.ts";
 import { type Piece, type ToolCall, type ToolResult, textOf } from "./piece.ts";
 import type { Turn } from "./read-message.ts";
@@ -25,7 +26,7 @@ function createCallList(): {
   return {
     add({ id, tool }: ToolCall): NumberedCall {
       const call = { number: ++calls, tool: toolName(tool), isAnswered: false };
-      if (id) byId.set(id, call);
+      if (id) byId.set(exactNumberIn(id) ?? id, call);
       // A call of an earlier round that got no result will get none now.
       if (hasHadResult) unanswered = [];
       hasHadResult = false;
@@ -38,7 +39,7 @@ function createCallList(): {
       const name = toolName(tool);
       const isItsCall = (call: NumberedCall): boolean => !call.isAnswered && (!name || call.tool === name);
       const byName = byId.size === 0 || !id ? unanswered.find(isItsCall) : undefined;
-      const call = byId.get(id) ?? byName;
+      const call = byId.get(exactNumberIn(id) ?? id) ?? byName;
       if (call) call.isAnswered = true;
       return call;
     },

@@ -1,4 +1,4 @@
-import { exactNumberIn, wrapLongNumbers } from "../../parsing/exact-numbers.ts";
+import { exactNumberIn, wrapNumbers } from "../../parsing/exact-numbers.ts";
 import { nestsDeeper } from "../../parsing/fields.ts";
 import { countValues } from "../../parsing/values.ts";
 import { isAttachment, readAttachment } from "./attachments.ts";
@@ -22,7 +22,7 @@ export function parseIfJson(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   if (value.length > MAX_PARSED_VALUES && countValues(Buffer.from(value)) > MAX_PARSED_VALUES) return value;
   try {
-    const parsed: unknown = JSON.parse(wrapLongNumbers(value));
+    const parsed: unknown = JSON.parse(wrapNumbers(value));
     return nestsDeeper(parsed, MAX_DEPTH) ? value : parsed;
   } catch {
     return value;

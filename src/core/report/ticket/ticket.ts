@@ -32,7 +32,7 @@ export interface WordedTicket<Data = object> extends Ticket<Data> {
 /** A ticket's state in the tracker. */
 export type TicketStatus =
   | { state: "open" | "in-review" | "closed"; isArchived: boolean }
-  | { state: "left-alone"; why: "cancelled" | "deleted" | "moved" | "archived" };
+  | { state: "left-alone"; why: "cancelled" | "deleted" | "moved" | "dismissed a delivery of" | "archived" };
 
 export type TicketMove = "close" | "reopen";
 

@@ -116,8 +116,8 @@ it("a window that is a quarter full after ten minutes is forecast to take thirty
   const window = testWindow().fill("baseline", [3, 4], 100).fill("canary", [3, 4], 50);
   for (const arm of Object.values(window.totals.arms)) arm.lastScoreAt = 10 * MINUTE;
   const forecastAt = (minutes) => timeToClose(window.read(minutes * MINUTE), window.policy, minutes * MINUTE);
-  // It does not grow while no score comes, and is withdrawn once they have stopped.
-  expect([10, 10.9, 11].map(forecastAt)).toEqual([30 * MINUTE, 30 * MINUTE, null]);
+  // It does not grow while no score comes, and is withdrawn once the step has stalled.
+  expect([10, 20, 70].map(forecastAt)).toEqual([30 * MINUTE, 30 * MINUTE, null]);
 });
 
 it("the default ladder is forecast at about ten hours for 50,000 replies a day", () => {

@@ -178,3 +178,11 @@ it("a transcript that is too long is cut in the middle, keeping the request and 
   ]);
   expect(messages.map(({ text }) => text).join("").length).toBeLessThan(TRANSCRIPT_LENGTH + 200);
 });
+
+it("a tool's text keeps the spelling of its numbers, and a long number can be a call's id", () => {
+  const id = "9007199254740993123";
+  const call = `{"role":"assistant","content":[{"type":"tool_use","id":${id},"name":"find","input":{}}]}`;
+  const result = `{"role":"tool","tool_call_id":${id},"content":"[19.90, 1e400]"}`;
+  const messages = transcript.parse(parseInteractions(`{"transcript":[${call},${result}]}`).transcript);
+  expect(messages[1].text).toBe('{"resultOf":1,"tool":"find","output":[19.90,1e400]}');
+});
