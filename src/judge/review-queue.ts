@@ -24,22 +24,27 @@ export async function takeForReview(
   { reader, agents, cursor }: ReviewRequest,
   now: number,
 ): Promise<{ next: Transcript | null; cursor: string | null }> {
-  const reserve = ({ agent, id }: { agent: string; id: string }, until: number): Promise<Transcript | null> =>
+  /** Sets when the reader's hold on an ungraded transcript ends, if `mayChange` allows. Says whether it did. */
+  const holdUntil = (
+    { agent, id }: { agent: string; id: string },
+    until: number,
+    mayChange: (transcript: Transcript) => boolean,
+  ): Promise<boolean> =>
     store.transaction([agent], async ({ db }) => {
       const transcript = await findTranscript(db, agent, id, now);
-      if (!transcript || transcript.review) return null;
-      const { reserved } = transcript;
-      const isOwn = reserved?.by === reader;
-      const isFree = !reserved || reserved.until <= now;
-      if (!isOwn && !(isFree && until > now)) return null;
+      if (!transcript || transcript.review || !mayChange(transcript)) return false;
       await saveTranscript(db, { ...transcript, reserved: { by: reader, until } }, true);
-      return transcript;
+      return true;
     });
+  const isOwn = ({ reserved }: Transcript): boolean => reserved?.by === reader;
+  const isAvailable = (transcript: Transcript): boolean =>
+    isOwn(transcript) || (transcript.reserved?.until ?? 0) <= now;
 
-  if (cursor) await reserve(readReviewCursor(cursor), now);
+  if (cursor) await holdUntil(readReviewCursor(cursor), now, isOwn);
   for (let after = cursor; ; ) {
     const found = await store.read((db) => nextForReview(db, { agents, cursor: after }, now));
-    if (!found.next || !found.cursor || (await reserve(found.next, now + RESERVED_MS))) return found;
+    if (!found.next || !found.cursor) return found;
+    if (await holdUntil(found.next, now + RESERVED_MS, isAvailable)) return found;
     after = found.cursor;
   }
 }

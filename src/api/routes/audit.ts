@@ -2,7 +2,7 @@ import { z } from "zod";
 import { AUDIT_ACTIONS, type AuditEntry, matchesSearch } from "../../core/operate/audit/entry.ts";
 import { agentName, identifier } from "../../core/parsing/fields.ts";
 import { toIso } from "../../core/time/duration.ts";
-import { auditedAgents, searchAudit } from "../../store/audit.ts";
+import { auditedAgents, listAudit, searchAudit } from "../../store/audit.ts";
 import { requireAgent } from "../access.ts";
 import type { App, Services } from "../context.ts";
 import { pageQuery } from "../requests.ts";
@@ -55,10 +55,14 @@ export function auditRoutes(app: App, { store }: Services): void {
         if (query.agent) requireAgent(principal, query.agent);
         const { reaches } = principal;
         const among = reaches ? (await auditedAgents(db)).filter((agent) => reaches(agent)) : undefined;
+        const filter = { ...query, among };
         const { rolloutId, search } = query;
         const isWanted = (entry: AuditEntry): boolean =>
           (!rolloutId || entry.rolloutId === rolloutId) && matchesSearch(entry, search);
-        const { items, next } = await searchAudit(db, { ...query, among }, query, isWanted);
+        const { items, next } =
+          rolloutId || search
+            ? await searchAudit(db, filter, query, isWanted)
+            : await listAudit(db, filter, query);
         return { items: items.map((entry) => ({ ...entry, at: toIso(entry.at) })), next };
       }),
   );

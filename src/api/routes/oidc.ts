@@ -2,7 +2,7 @@ import type { FastifyReply } from "fastify";
 import { z } from "zod";
 import { Refusal } from "../../core/refusal.ts";
 import type { OidcConfig } from "../../integrations/oidc/config.ts";
-import { personOf, whyNoRole } from "../../integrations/oidc/person.ts";
+import { type Claims, personOf, whyNoRole } from "../../integrations/oidc/person.ts";
 import { describeProviderError, identityProvider } from "../../integrations/oidc/provider.ts";
 import type { App, Services } from "../context.ts";
 import { COOKIE_OPTIONS, openSession, REFUSAL_COOKIE } from "../sessions.ts";
@@ -92,7 +92,7 @@ export function oidcRoutes(app: App, services: Services): void {
       }
       reply.clearCookie(cookie, COOKIE_OPTIONS);
 
-      let claims: Record<string, unknown>;
+      let claims: Claims;
       try {
         claims = await identityProvider(oidc).finish(callbackUrl, { state, nonce, verifier });
       } catch (error) {

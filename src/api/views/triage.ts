@@ -135,11 +135,11 @@ export async function viewFindings(db: Db, findings: Finding[]): Promise<Finding
   const views: FindingView[] = [];
   for (const finding of findings) {
     const { id, tracking, ticket } = finding;
-    views.push({
-      ...withUnsentMove(viewFinding(finding), unsent.get(id)),
+    const view = viewFinding(finding, {
       whyNotFiled: tracking && !ticket ? await whyNotFiled(db, tracking.ticketId) : null,
       isOverLimit: overLimit.has(id),
     });
+    views.push(withUnsentMove(view, unsent.get(id)));
   }
   return views;
 }
@@ -152,15 +152,17 @@ function withUnsentMove(view: FindingView, unsent: UnsentMove | undefined): Find
   return { ...view, state, waitingFor, unsentMove: unsent.move };
 }
 
-function viewFinding({ observation, tracking, ...finding }: Finding): FindingView {
+function viewFinding(
+  { observation, tracking, ...finding }: Finding,
+  whyNoTicket: Pick<FindingView, "whyNotFiled" | "isOverLimit">,
+): FindingView {
   return {
     ...finding,
     ...observation,
     state: tracking?.state ?? "tracked",
     resolution: tracking && resolutionOf(tracking),
     unsentMove: null,
-    whyNotFiled: null,
-    isOverLimit: false,
+    ...whyNoTicket,
     waitingFor: tracking?.waitingFor ?? null,
     beganAt: observation.beganAt === null ? null : toIso(observation.beganAt),
     lastSeenAt: toIso(observation.lastSeenAt),

@@ -55,7 +55,7 @@ export function personOf(claims: Claims, { issuer, groupsClaim }: OidcConfig): P
 }
 
 /** `toLowerCase` would also turn a Kelvin sign into a k, and so one address into another. */
-export function lowerAscii(text: string | undefined): string | undefined {
+function lowerAscii(text: string | undefined): string | undefined {
   return text?.replace(/[A-Z]/g, (letter) => letter.toLowerCase());
 }
 

@@ -26,8 +26,6 @@ export interface Incident {
   agent: string;
   rolloutId: string;
   cause: PagerCause;
-  /** Users are getting a variant that is known to be bad. */
-  isHarmingUsers: boolean;
   summary: string;
   nextStep: string;
 }
@@ -48,22 +46,27 @@ export function incidentFor({ rollout, cause, message }: AttentionItem): Inciden
     agent,
     rolloutId: id,
     cause: pagerCause,
-    isHarmingUsers: cause === "not-withdrawn" || cause === "regressed",
     summary: `${agent}: ${message}`,
     nextStep: nextSteps[pagerCause],
   };
 }
 
-/** Which incidents to open and to resolve. `lastedMs` says for how long a current one has been seen. */
+/** Whether users are getting a variant that is known to be bad. */
+export function isHarmingUsers(cause: PagerCause): boolean {
+  return cause === "not-withdrawn" || cause === "regressed";
+}
+
+/** Which incidents to open, to keep open and to resolve. `lastedMs` says for how long a current one has been seen. */
 export function incidentChanges(
   open: Incident[],
   current: Incident[],
   lastedMs: (incident: Incident) => number,
-): { opened: Incident[]; resolved: Incident[] } {
+): { opened: Incident[]; kept: Incident[]; resolved: Incident[] } {
   const openKeys = new Set(open.map(({ key }) => key));
   const currentKeys = new Set(current.map(({ key }) => key));
   return {
     opened: current.filter((one) => !openKeys.has(one.key) && lastedMs(one) >= (PATIENCE_MS[one.cause] ?? 0)),
+    kept: open.filter(({ key }) => currentKeys.has(key)),
     resolved: open.filter(({ key }) => !currentKeys.has(key)),
   };
 }

@@ -1,4 +1,4 @@
-import type { Incident } from "../../../core/report/alert/pager.ts";
+import { type Incident, isHarmingUsers } from "../../../core/report/alert/pager.ts";
 import { clip } from "../../../core/report/alert/text.ts";
 import { byStatus } from "../../../engine/jobs/http.ts";
 import type { JobOutcome } from "../../../engine/jobs/outcome.ts";
@@ -20,14 +20,14 @@ function sendEvent(
 
 export function trigger(
   config: PagerConfig,
-  { key, agent, cause, isHarmingUsers, summary, nextStep }: Incident,
+  { key, agent, cause, summary, nextStep }: Incident,
   rolloutUrl: string,
   signal: AbortSignal,
 ): Promise<JobOutcome> {
   const payload = {
     summary: clip(summary, SUMMARY_LENGTH),
     source: agent,
-    severity: isHarmingUsers ? "critical" : "warning",
+    severity: isHarmingUsers(cause) ? "critical" : "warning",
     class: cause,
     custom_details: { what: summary, next: nextStep },
   };

@@ -63,26 +63,22 @@ export function startPaging(pagers: PagerConfig[], { store, clock, log }: Server
       const reaches = matchGlobs(agents);
       const wanted = current.filter(({ agent, cause }) => reaches(agent) && events.includes(cause));
       const open = (await openIncidents(config).get(transaction.db)) ?? [];
-      const { opened, resolved } = incidentChanges(
+      const { opened, kept, resolved } = incidentChanges(
         open,
         wanted,
         ({ key }) => now - (firstSeenAt.get(key) ?? now),
       );
       if (opened.length + resolved.length === 0) return;
 
-      await openIncidents(config).set(transaction.db, [
-        ...open.filter((one) => !resolved.includes(one)),
-        ...opened,
-      ]);
-      for (const incident of [...opened, ...resolved]) {
-        const { key, agent, rolloutId, summary } = incident;
-        const payload = opened.includes(incident) ? summary : `Resolved: ${summary}`;
-        await incidentJob(config).enqueue(
+      await openIncidents(config).set(transaction.db, [...kept, ...opened]);
+      const enqueue = ({ key, agent, rolloutId }: Incident, payload: string): Promise<void> =>
+        incidentJob(config).enqueue(
           transaction,
           { key: randomUUID(), lane: key, agent, rolloutId, payload },
           now,
         );
-      }
+      for (const incident of opened) await enqueue(incident, incident.summary);
+      for (const incident of resolved) await enqueue(incident, `Resolved: ${incident.summary}`);
     });
 
   const look = async (): Promise<number> => {
