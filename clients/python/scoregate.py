@@ -1,22 +1,26 @@
 """Scoregate's client for Python 3.8 and newer. One file, with no dependencies.
 
     gate = Client("http://127.0.0.1:7420", "support", fallback={"id": "v1"})
-    assignment = gate.assign(user_id)
-    gate.report(reply_id, assignment.variant, subject=user_id)
+    reply = gate.run(user_id, messages, lambda call: answer(call.messages, call.config))
 
-No method raises or waits on the network, except that ready, flush and close wait up to their timeout.
+No method waits on the network, except that ready, flush and close wait up to their timeout. None raises, except
+that run and run_async raise what their handler does.
 """
 
 from __future__ import annotations
 
+import asyncio
 import atexit
 import base64
+import codecs
 import collections
 import collections.abc
 import contextlib
+import contextvars
 import dataclasses
 import datetime
 import enum
+import inspect
 import json
 import logging
 import math
@@ -32,7 +36,21 @@ import urllib.error
 import urllib.parse
 import urllib.request
 import uuid
-from typing import Any, Callable, Iterable, Literal, Mapping, NamedTuple, TypedDict
+from typing import (
+    Any,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+    Iterator,
+    Literal,
+    Mapping,
+    NamedTuple,
+    Sequence,
+    TypedDict,
+    TypeVar,
+    cast,
+)
 
 WAIT_SECONDS = 25
 POLL_TIMEOUT = WAIT_SECONDS + 5
@@ -61,17 +79,37 @@ LONG_BASE64 = re.compile(r'(?<!\\)"(?:data:[\w/+.-]+;base64,)?(?=[^"]{0,200}[A-Z
 # How many levels and values of a record are read. An SDK's object can refer to every object of a program.
 MAX_DEPTH = 50
 MAX_VALUES = 200_000
+REPLY_TIMEOUT = 600
+CHECK_TIMEOUTS_SECONDS = 0.25
+# A request that finds this many pairs under way in its process makes none.
+MAX_PAIRS_AT_ONCE = 4
+# An unseen answer fails past this many characters, with one more for each chunk of a stream.
+FLOOD_SIZE = 1_000_000
+# A stream that never waits would keep the event loop, or the interpreter, from every user's reply.
+CHUNKS_IN_TURN = 200
+REMEMBERED_SUBJECTS = 100_000
+# A larger number has lost its last digits in JavaScript, and both clients must agree.
+MAX_SAFE_INTEGER = 2**53 - 1
+# The events of a stream that add to the answer. Those of other types hold reasoning, or repeat the text.
+TEXT_EVENTS = (None, "content_block_delta", "response.output_text.delta", "AIMessageChunk")
 
 _Arm = Literal["baseline", "canary"]
+_Group = Literal["drawn", "first", "never"]
+_Reply = TypeVar("_Reply")
 
 
-class Assignment(NamedTuple):
-    """The variant that serves a subject."""
-
+class _Assigned(NamedTuple):
     variant: str
     arm: _Arm
     config: Any
     sample_rate: float
+
+
+class Assignment(_Assigned):
+    """The variant that serves a subject. It unpacks into variant, arm, config and sample_rate."""
+
+    # Set while the rollout's policy has an audience.
+    audience: _Group | None = None
 
 
 class _Split(TypedDict):
@@ -84,6 +122,8 @@ class _Split(TypedDict):
     salt: str
     sampling: dict[_Arm, float]
     judging: dict[str, Any] | None
+    audience: dict[str, dict[str, list[str]]] | None
+    shadow: dict[str, Any] | None
 
 
 @dataclasses.dataclass
@@ -144,6 +184,435 @@ def is_sampled(interaction_id: object, sample_rate: float) -> bool:
     return position("sample", interaction_id) < sample_rate
 
 
+def _group_of(audience: Mapping[str, Mapping[str, list[str]]], attributes: Mapping[str, object]) -> _Group:
+    """One rule that matches is enough. never wins, and also takes a subject that it cannot rule out."""
+    for name, patterns in audience.get("never", {}).items():
+        texts = _texts_of(attributes.get(name))
+        if texts is None or _matches_any(patterns, texts):
+            return "never"
+    for name, patterns in audience.get("first", {}).items():
+        if _matches_any(patterns, _texts_of(attributes.get(name)) or []):
+            return "first"
+    return "drawn"
+
+
+def _texts_of(attribute: object) -> list[str] | None:
+    """None if the attribute is missing, empty or of another type."""
+    texts = []
+    for given in attribute if isinstance(attribute, (list, tuple, set, frozenset)) else [attribute]:
+        value = given.value if isinstance(given, enum.Enum) else given
+        if isinstance(value, float) and abs(value) <= MAX_SAFE_INTEGER:
+            texts.append(str(int(value) if value.is_integer() else value))
+        elif isinstance(value, (str, int, uuid.UUID)) and value != "":
+            texts.append(str(value).lower())
+        else:
+            return None
+    return texts
+
+
+def _matches_any(patterns: list[str], texts: list[str]) -> bool:
+    return any(_matches(pattern.lower(), text) for pattern in patterns for text in texts)
+
+
+def _matches(pattern: str, text: str) -> bool:
+    """A * stands for any text. It uses no regular expression, whose backtracking a long attribute could make slow."""
+    if "*" not in pattern:
+        return pattern == text
+    start, *middle, end = pattern.split("*")
+    if not text.startswith(start):
+        return False
+    place = len(start)
+    for part in middle:
+        found = text.find(part, place)
+        if found < 0:
+            return False
+        place = found + len(part)
+    return text.endswith(end) and len(text) - len(end) >= place
+
+
+class ReplyTimeout(Exception):
+    """Reported for a reply that has not ended in time. This and the next two are never raised."""
+
+
+class EmptyReply(Exception):
+    pass
+
+
+class ReplyTooLong(Exception):
+    pass
+
+
+class Call:
+    """What a handler is given, for one answer. That ends once: with its reply, its error or its timeout."""
+
+    def __init__(self, variant: str, config: Any, messages: Any, id: object, is_sampled: bool, is_shadow: bool) -> None:
+        self.variant = variant
+        self.config = config
+        self.id = id
+        # Whether your own judge should score this reply.
+        self.is_sampled = is_sampled
+        # No user will see this answer.
+        self.is_shadow = is_shadow
+        # Set when the time is up.
+        self.signal = threading.Event()
+        self._messages = messages
+        self._took_messages = False
+        self._notes: dict[str, Any] = {}
+        self._errors: list[object] = []
+        self._started_at = time.monotonic()
+        self._deadline = math.inf
+        self._latency_ms = 0
+        # It is abandoned when its reader left before the end, which is no failure and no whole reply.
+        self._ending: Literal["replied", "failed", "abandoned"] | None = None
+        # The reply as chat messages, if they could be read.
+        self._answer: list[object] | None = None
+        # Nothing refers to its stream any more. A finalizer may take no lock, so another thread ends it.
+        self._is_dropped = False
+        self._on_end: Callable[[Call], object] = lambda _: None
+        self._lock = threading.Lock()
+
+    @property
+    def messages(self) -> Any:
+        """The request's messages. An unseen answer gets them as they were when run was called."""
+        self._took_messages = True
+        return self._messages
+
+    def note(
+        self,
+        *,
+        model: str | None = None,
+        tokens: float | None = None,
+        cost: float | None = None,
+        metrics: Mapping[str, object] | None = None,
+        errors: object = (),
+        status: int | None = None,
+        failed: bool | None = None,
+        reply: object = None,
+        transcript: Iterable[object] | None = None,
+    ) -> None:
+        """Adds to the reply's record. reply, or a whole transcript, stands in for what the handler returns."""
+        facts = {"model": model, "tokens": tokens, "cost": cost, "status": status, "failed": failed, "reply": reply}
+        self._notes.update({name: value for name, value in facts.items() if value is not None})
+        if transcript is not None:
+            self._notes["transcript"] = list(transcript)
+        if metrics:
+            self._notes["metrics"] = {**self._notes.get("metrics", {}), **metrics}
+        self._errors = (self._errors + _as_list(errors))[:MAX_ERRORS]
+
+    def _take(self, reply: object) -> Any:
+        """Ends with what the handler returned or, for a stream, gives one that ends it."""
+        if isinstance(reply, collections.abc.AsyncIterator):
+            return _AsyncStream(reply, _StreamText(self))
+        if isinstance(reply, collections.abc.Iterator):
+            return _Stream(reply, _StreamText(self))
+        if isinstance(reply, str):
+            self._check_size(len(reply))
+        self._finish(lambda: _read_reply(reply))
+        return reply
+
+    def _finish(self, read: Callable[[], list[object] | None]) -> None:
+        try:
+            answer = _read_reply(self._notes["reply"]) if "reply" in self._notes else read()
+        except Exception:
+            answer = None
+        is_only_noted = "transcript" in self._notes and "reply" not in self._notes
+        if answer == [] and not is_only_noted:
+            self._fail(EmptyReply("the reply was empty"))
+        else:
+            self._end("replied", answer=answer)
+
+    def _check_size(self, size: int) -> None:
+        if self.is_shadow and size > FLOOD_SIZE:
+            self._stop(ReplyTooLong("the reply went on past a million characters"))
+
+    def _stop(self, error: Exception) -> None:
+        self._fail(error)
+        self.signal.set()
+
+    def _fail(self, error: BaseException) -> None:
+        self._end("failed", error=error)
+
+    def _end(
+        self,
+        ending: Literal["replied", "failed", "abandoned"],
+        answer: list[object] | None = None,
+        error: BaseException | None = None,
+    ) -> None:
+        with self._lock:
+            if self._ending:
+                return
+            self._ending = ending
+        self._answer = answer
+        self._errors = [error, *self._errors] if error is not None else self._errors
+        self._latency_ms = round(1000 * (time.monotonic() - self._started_at))
+        self._on_end(self)
+
+
+class _StreamText:
+    """Gathers a stream's text, and ends its call."""
+
+    def __init__(self, call: Call) -> None:
+        self.call = call
+        self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
+        self._pieces: list[str] = []
+        self._size = 0
+        self._has_text = False
+        self._calls_tool = False
+
+    def add(self, chunk: object) -> None:
+        piece = None
+        # An SDK's property can raise, as Gemini's text does for a chunk that has none.
+        with contextlib.suppress(Exception):
+            piece = self._decoder.decode(chunk) if isinstance(chunk, bytes) else _text_of_chunk(chunk)
+            self._calls_tool = self._calls_tool or _is_tool_call(chunk)
+        self._has_text = self._has_text or piece is not None
+        if piece and self._size < TRANSCRIPT_BYTES:
+            self._pieces.append(piece)
+        self._size += 1 + len(piece or "")
+        self.call._check_size(self._size)
+
+    def finish(self) -> None:
+        answer = _assistant_said("".join(self._pieces))
+        may_have_answered = self._size > 0 and (self._calls_tool or not self._has_text)
+        self.call._finish(lambda: None if not answer and may_have_answered else answer)
+
+
+class _Stream(Iterator[Any]):
+    """The same chunks. It is no generator, which would not hear of a reader that stops before the first."""
+
+    def __init__(self, source: Iterator[Any], text: _StreamText) -> None:
+        self._source = source
+        self._text = text
+
+    def __next__(self) -> Any:
+        try:
+            chunk = next(self._source)
+        except StopIteration:
+            self._text.finish()
+            raise
+        except BaseException as error:
+            self._text.call._fail(error)
+            raise
+        self._text.add(chunk)
+        return chunk
+
+    def close(self) -> None:
+        self._text.call._end("abandoned")
+        getattr(self._source, "close", lambda: None)()
+
+    def __del__(self) -> None:
+        self._text.call._is_dropped = True
+
+
+class _AsyncStream(AsyncIterator[Any]):
+    def __init__(self, source: AsyncIterator[Any], text: _StreamText) -> None:
+        self._source = source
+        self._text = text
+
+    async def __anext__(self) -> Any:
+        try:
+            chunk = await self._source.__anext__()
+        except StopAsyncIteration:
+            self._text.finish()
+            raise
+        except asyncio.CancelledError:
+            # This is how a web framework stops a stream whose user has left.
+            self._text.call._end("abandoned")
+            raise
+        except BaseException as error:
+            self._text.call._fail(error)
+            raise
+        self._text.add(chunk)
+        return chunk
+
+    async def aclose(self) -> None:
+        self._text.call._end("abandoned")
+        close = getattr(self._source, "aclose", None) or getattr(self._source, "close", None)
+        if close:
+            await _awaited(close())
+
+    def __del__(self) -> None:
+        self._text.call._is_dropped = True
+
+
+class _Request:
+    """One call of run: the user's answer and, in a shadow step, the pair that follows it."""
+
+    def __init__(
+        self,
+        client: Client,
+        subject: object,
+        messages: Sequence[object],
+        assignment: Assignment,
+        id: object,
+        shadow: object,
+        timeout: float,
+    ) -> None:
+        if isinstance(messages, str):
+            raise TypeError("run takes messages as a list of chat messages")
+        self._client = client
+        self._subject = subject
+        self._messages = messages
+        self._asked = list(messages)
+        self._assignment = assignment
+        self._timeout = timeout
+        self._at = datetime.datetime.now(datetime.timezone.utc)
+        self._is_dry_run = shadow is not True
+        may_shadow = (shadow is True or callable(shadow)) and assignment.audience in (None, "drawn")
+        self._canary = client._reserve_pair() if may_shadow else None
+        own_id = uuid.uuid4().hex if id is None else id
+        is_half = self._canary is not None and not self._is_dry_run
+        is_judged = is_half or is_sampled(own_id, assignment.sample_rate)
+        self.own = Call(assignment.variant, assignment.config, messages, own_id, is_judged, False)
+
+    def start(self, answer_pair_later: Callable[[], object]) -> Call:
+        def on_end(call: Call) -> None:
+            if self._canary is None or self._is_dry_run:
+                self._send(call)
+            if self._canary is None:
+                return
+            self._client._count_pairs(running=1)
+            try:
+                answer_pair_later()
+            except RuntimeError:
+                # The event loop has closed, or no thread can be started.
+                self._send_unpaired()
+                self.release()
+
+        return self._client._watch(self.own, self._timeout, on_end)
+
+    def unseen_calls(self) -> Iterator[tuple[Call, threading.Event]]:
+        """The calls that make the pair, each with an event for its end. The caller sees one out before the next."""
+        baseline = self.own
+        if self._is_dry_run:
+            baseline, ended = self._start_unseen(self._assignment.variant, self._assignment.config)
+            yield baseline, ended
+        # A handler that reads the caller's own list would now answer another request.
+        is_other_request = not baseline._took_messages and len(self._messages) != len(self._asked)
+        if is_other_request:
+            advice = "Take them from the handler's argument, as call.messages"
+            self._client._fault(RuntimeError(f"no shadow ran, since the messages changed after the reply. {advice}"))
+        if is_other_request or baseline._ending == "abandoned" or not self._canary or self._client._closed.is_set():
+            self._send_unpaired()
+            return
+        pair = uuid.uuid4().hex
+        self._send(baseline, pair)
+        canary, ended = self._start_unseen(self._canary["id"], self._canary.get("config"))
+        yield canary, ended
+        if canary._ending != "abandoned":
+            self._send(canary, pair)
+
+    def release(self) -> None:
+        self._client._count_pairs(running=-1, reserved=-1)
+
+    def _start_unseen(self, variant: str, config: Any) -> tuple[Call, threading.Event]:
+        ended = threading.Event()
+        call = Call(variant, config, list(self._asked), uuid.uuid4().hex, True, True)
+        return self._client._watch(call, self._timeout, lambda _: ended.set()), ended
+
+    def _send_unpaired(self) -> None:
+        if not self._is_dry_run:
+            self._send(self.own)
+
+    def _send(self, call: Call, pair: str | None = None) -> None:
+        notes = call._notes
+        is_whole = call._ending != "abandoned"
+        transcript = notes.get("transcript")
+        if transcript is None and call._answer and self._asked:
+            transcript = self._asked + call._answer
+        if call._ending == "replied" and call._answer is None and transcript is None:
+            advice = "Return a text or a stream, or call note(reply=...)"
+            self._client._fault(ValueError(f"run found no text in a reply, so it cannot be judged. {advice}"))
+        configured = _field(call.config, "model")
+        self._client.report(
+            call.id,
+            call.variant,
+            subject=self._subject,
+            at=self._at,
+            model=notes.get("model", configured if isinstance(configured, str) else None),
+            failed=call._ending == "failed" or notes.get("failed"),
+            errors=call._errors,
+            transcript=transcript if is_whole else None,
+            latency_ms=call._latency_ms if is_whole else None,
+            status=notes.get("status"),
+            tokens=notes.get("tokens"),
+            cost=notes.get("cost"),
+            metrics=notes.get("metrics"),
+            audience=self._assignment.audience,
+            pair=pair,
+            request=pair,
+            shadow=call.is_shadow or None,
+        )
+
+
+def _in_thread(work: Callable[..., object], *arguments: object) -> None:
+    """With the context variables of this thread."""
+    run = contextvars.copy_context().run
+    threading.Thread(target=run, args=(work, *arguments), name="scoregate", daemon=True).start()
+
+
+def _answer_pair(request: _Request, handler: Callable[[Call], object]) -> None:
+    """Each answer has a thread of its own, since one that hangs cannot be stopped."""
+    try:
+        for call, ended in request.unseen_calls():
+            _in_thread(_answer_unseen, call, handler)
+            ended.wait()
+    finally:
+        request.release()
+
+
+def _answer_unseen(call: Call, handler: Callable[[Call], object]) -> None:
+    try:
+        reply = call._take(handler(call))
+        if not isinstance(reply, _Stream):
+            return
+        with contextlib.closing(reply):
+            for count, _ in enumerate(reply, 1):
+                if call._ending:
+                    break
+                if count % CHUNKS_IN_TURN == 0:
+                    time.sleep(0.001)
+    except BaseException as error:
+        call._fail(error)
+
+
+async def _answer_pair_async(request: _Request, handler: Callable[[Call], object]) -> None:
+    try:
+        for call, ended in request.unseen_calls():
+            answering = asyncio.ensure_future(_answer_unseen_async(call, handler))
+            try:
+                while not ended.is_set():
+                    await asyncio.wait([answering], timeout=CHECK_TIMEOUTS_SECONDS)
+            except asyncio.CancelledError:
+                # The event loop is closing, which is no fault of the variant's.
+                call._end("abandoned")
+            answering.cancel()
+    finally:
+        request.release()
+
+
+async def _answer_unseen_async(call: Call, handler: Callable[[Call], object]) -> None:
+    try:
+        reply = call._take(await _awaited(handler(call)))
+        count = 0
+        while isinstance(reply, (_Stream, _AsyncStream)) and not call._ending:
+            if isinstance(reply, _AsyncStream):
+                await reply.__anext__()
+            else:
+                next(reply, None)
+            count += 1
+            if count % CHUNKS_IN_TURN == 0:
+                await asyncio.sleep(0.001)
+    except Exception as error:
+        call._fail(error)
+    finally:
+        call._end("abandoned")
+
+
+async def _awaited(result: object) -> object:
+    return await result if inspect.isawaitable(result) else result
+
+
 class Client:
     def __init__(
         self,
@@ -180,30 +649,103 @@ class Client:
         self._losses = 0
         self._losses_at_last_flush = 0
         self._changed = threading.Condition()
-        for work in (self._poll_split, self._keep_sending_counts):
+        self._calls: set[Call] = set()
+        self._tasks: set[asyncio.Future[None]] = set()
+        self._pairs_reserved = 0
+        self._pairs_running = 0
+        # The group that each recent subject was last assigned in, so that a report need not repeat it.
+        self._groups: collections.OrderedDict[str, _Group] = collections.OrderedDict()
+        for work in (self._poll_split, self._keep_sending_counts, self._keep_ending_calls):
             threading.Thread(target=work, name="scoregate", daemon=True).start()
         for outbox in (self._interactions, self._scores):
             threading.Thread(target=self._send, args=(outbox,), name="scoregate", daemon=True).start()
 
-    def assign(self, subject: object) -> Assignment:
+    def run(
+        self,
+        subject: object,
+        messages: Sequence[object],
+        handler: Callable[[Call], _Reply],
+        *,
+        attributes: Mapping[str, object] | None = None,
+        shadow: bool | Callable[[Call], object] = False,
+        timeout: float = REPLY_TIMEOUT,
+        id: object = None,
+        variant: str | None = None,
+    ) -> _Reply:
+        """Assigns a variant, calls the handler, and reports how that went. It returns and raises what the handler does.
+
+        A stream comes back as a plain iterator of its chunks. shadow lets a shadow step answer the request again:
+        True says that the handler has no side effects, and a function is one that has none. variant is for a process
+        that is one variant, as a pod is.
+        """
+        if inspect.iscoroutinefunction(handler) or inspect.isasyncgenfunction(handler):
+            raise TypeError("this handler is async, so call run_async")
+        assignment = self._assign_request(subject, attributes, variant)
+        request = _Request(self, subject, messages, assignment, id, not variant and shadow, timeout)
+        unseen = shadow if callable(shadow) else handler
+        context = contextvars.copy_context()
+        call = request.start(lambda: context.run(_in_thread, _answer_pair, request, unseen))
+        try:
+            return cast(_Reply, call._take(handler(call)))
+        except BaseException as error:
+            call._fail(error)
+            raise
+
+    async def run_async(
+        self,
+        subject: object,
+        messages: Sequence[object],
+        handler: Callable[[Call], Awaitable[_Reply] | _Reply],
+        *,
+        attributes: Mapping[str, object] | None = None,
+        shadow: bool | Callable[[Call], object] = False,
+        timeout: float = REPLY_TIMEOUT,
+        id: object = None,
+        variant: str | None = None,
+    ) -> _Reply:
+        """The same as run, for asyncio. Unseen answers are tasks of the running loop."""
+        assignment = self._assign_request(subject, attributes, variant)
+        request = _Request(self, subject, messages, assignment, id, not variant and shadow, timeout)
+        unseen = shadow if callable(shadow) else handler
+        loop = asyncio.get_running_loop()
+        context = contextvars.copy_context()
+
+        def start_task() -> None:
+            task = loop.create_task(_answer_pair_async(request, unseen))
+            # The loop holds a task only weakly.
+            self._tasks.add(task)
+            task.add_done_callback(self._tasks.discard)
+
+        call = request.start(lambda: loop.call_soon_threadsafe(start_task, context=context))
+        try:
+            return cast(_Reply, call._take(await _awaited(handler(call))))
+        except BaseException as error:
+            call._fail(error)
+            raise
+
+    def assign(self, subject: object, attributes: Mapping[str, object] | None = None) -> Assignment:
         """The variant for a user or thread. It makes no request. Call it once for each reply that you report."""
         split = self._split
         if split is None:
             return self._fallback
+        is_fresh = self._since_confirmed() <= STALE_SECONDS
+        audience = split.get("audience") if is_fresh else None
+        group = _group_of(audience, attributes or {}) if audience else None
+        self._remember(subject, group)
         arm: _Arm = "baseline"
         chosen = split["baseline"]
-        is_fresh = self._since_confirmed() <= STALE_SECONDS
         if split["canary"] and is_fresh:
-            if position(split["salt"], subject) * 100 < split["weight"]:
+            is_drawn = group in (None, "drawn")
+            gets_canary = position(split["salt"], subject) * 100 < split["weight"] if is_drawn else group == "first"
+            if gets_canary:
                 arm = "canary"
                 chosen = split["canary"]
-            self._count(split, arm)
+            if is_drawn:
+                self._count(split, arm)
         variant = chosen["id"]
-        config = chosen.get("config")
-        # A baseline that was named without its config must not lose the one that it runs on.
-        if config is None and variant == self._fallback.variant:
-            config = self._fallback.config
-        return Assignment(variant, arm, config, split["sampling"][arm])
+        assignment = Assignment(variant, arm, self._config_of(variant, chosen.get("config")), split["sampling"][arm])
+        assignment.audience = group
+        return assignment
 
     def report(
         self,
@@ -220,6 +762,10 @@ class Client:
         tokens: float | None = None,
         cost: float | None = None,
         metrics: collections.abc.Mapping[str, object] | None = None,
+        audience: str | None = None,
+        pair: object = None,
+        request: object = None,
+        shadow: bool | None = None,
     ) -> None:
         """Reports a reply in the background. errors holds exceptions, or dicts with a message."""
         caught = _as_list(errors)
@@ -238,7 +784,11 @@ class Client:
                 "cost": _metric_value(cost),
                 "metrics": {name: _metric_value(value) for name, value in metrics.items()} if metrics else None,
                 "status": status,
-                "transcript": self._fit(transcript) if not failed and self._wants(id, variant, model) else None,
+                "audience": audience or self._groups.get(str(subject)),
+                "pair": pair,
+                "request": request,
+                "shadow": shadow,
+                "transcript": self._fit(transcript) if not failed and self._wants(id, variant, model, pair) else None,
             }
 
         self._add(self._interactions, make_record)
@@ -256,6 +806,7 @@ class Client:
         metric: str | None = None,
         reasoning: str | None = None,
         url: str | None = None,
+        audience: str | None = None,
     ) -> None:
         """Reports a judge's score in the background. With metric, it is that metric's value instead."""
 
@@ -272,6 +823,7 @@ class Client:
                 "issues": issues,
                 "reasoning": reasoning,
                 "url": url,
+                "audience": audience or (self._groups.get(str(subject)) if variant else None),
             }
 
         self._add(self._scores, make_record)
@@ -286,7 +838,10 @@ class Client:
     def flush(self, timeout: float = 5) -> bool:
         """Sends what is buffered, and says whether all that was reported since the last flush is stored."""
         deadline = time.monotonic() + timeout
+        self._end_overdue_calls()
         with self._changed:
+            # Pairs that are under way get half of the time, which leaves the rest to send them.
+            self._changed.wait_for(lambda: self._pairs_running == 0, timeout / 2)
             ends = [(outbox, outbox.added()) for outbox in (self._interactions, self._scores)]
             losses_before = self._losses_at_last_flush
             for outbox, _ in ends:
@@ -306,7 +861,75 @@ class Client:
         with self._changed:
             self._closed.set()
             self._changed.notify_all()
+        for call in self._calls.copy():
+            if call.is_shadow:
+                call._end("abandoned")
+                call.signal.set()
         return flushed
+
+    def _config_of(self, variant: str, config: Any) -> Any:
+        """A baseline that was named without its config must not lose the one that it runs on."""
+        return self._fallback.config if config is None and variant == self._fallback.variant else config
+
+    def _assign_request(self, subject: object, attributes: Mapping[str, object] | None, own: str | None) -> Assignment:
+        if not own:
+            return self.assign(subject, attributes)
+        split = self._split
+        arm: _Arm = "canary" if split and _field(split["canary"], "id") == own else "baseline"
+        return Assignment(own, arm, self._config_of(own, None), split["sampling"][arm] if split else 0)
+
+    def _remember(self, subject: object, group: _Group | None) -> None:
+        if group is None and not self._groups:
+            return
+        with self._changed:
+            if group is None:
+                # Without an audience, what the last one said no longer holds.
+                self._groups.clear()
+                return
+            self._groups[str(subject)] = group
+            self._groups.move_to_end(str(subject))
+            if len(self._groups) > REMEMBERED_SUBJECTS:
+                self._groups.popitem(last=False)
+
+    def _reserve_pair(self) -> dict[str, Any] | None:
+        """The canary that is to answer this request too, if a shadow step wants that and there is room."""
+        step = self._split.get("shadow") if self._split else None
+        if not step or self._since_confirmed() > STALE_SECONDS or random.random() >= step["rate"]:
+            return None
+        with self._changed:
+            if self._closed.is_set() or self._pairs_reserved >= MAX_PAIRS_AT_ONCE:
+                return None
+            self._pairs_reserved += 1
+        return cast("dict[str, Any]", step["canary"])
+
+    def _count_pairs(self, running: int, reserved: int = 0) -> None:
+        with self._changed:
+            self._pairs_running += running
+            self._pairs_reserved += reserved
+            self._changed.notify_all()
+
+    def _watch(self, call: Call, timeout: float, on_end: Callable[[Call], object]) -> Call:
+        """Sees that a call ends in time."""
+
+        def end(_: Call) -> None:
+            self._calls.discard(call)
+            on_end(call)
+
+        call._deadline = time.monotonic() + timeout
+        call._on_end = end
+        self._calls.add(call)
+        return call
+
+    def _keep_ending_calls(self) -> None:
+        while not self._closed.wait(CHECK_TIMEOUTS_SECONDS):
+            self._end_overdue_calls()
+
+    def _end_overdue_calls(self) -> None:
+        for call in self._calls.copy():
+            if call._is_dropped:
+                call._end("abandoned")
+            elif time.monotonic() >= call._deadline:
+                call._stop(ReplyTimeout("the reply did not end in time"))
 
     def _count(self, split: _Split, arm: _Arm) -> None:
         """Counts an assignment, so that the server can tell when one arm's replies go missing."""
@@ -318,7 +941,7 @@ class Client:
                 self._tally = tally
             tally.assigned[arm] += 1
 
-    def _wants(self, id: object, variant: str, model: str | None) -> bool:
+    def _wants(self, id: object, variant: str, model: str | None, pair: object) -> bool:
         """Whether the server's panel will judge a reply, so that its transcript is worth sending."""
         split = self._split
         judging = split.get("judging") if split else None
@@ -333,7 +956,7 @@ class Client:
             rate = judging["other"]
         else:
             rate = judging["dominant"]
-        return judging["all"] or is_sampled(id, rate)
+        return pair is not None or judging["all"] or is_sampled(id, rate)
 
     def _fit(self, transcript: object) -> Any:
         """The transcript as plain JSON that is small enough to send, or None."""
@@ -371,7 +994,7 @@ class Client:
             started_at = time.monotonic()
             query = ""
             if self._split and not failures:
-                query = f"?revision={self._split['revision']}&wait={WAIT_SECONDS}"
+                query = f"&revision={self._split['revision']}&wait={WAIT_SECONDS}"
             failures = 0 if self._fetch_split(query, POLL_TIMEOUT) else failures + 1
             if failures:
                 self._closed.wait(_backoff(failures))
@@ -383,7 +1006,7 @@ class Client:
     def _fetch_split(self, query: str, timeout: float) -> bool:
         try:
             cached = self._split
-            split = self._call("/split" + query, None, timeout)
+            split = self._call("/split?knows=audience" + query, None, timeout)
             if not {"revision", "baseline", "canary", "weight", "salt", "sampling"} <= split.keys():
                 raise ValueError("the answer is not a split")
             with self._changed:
@@ -554,6 +1177,62 @@ class Client:
         if time.monotonic() - self._warned_at >= 60:
             self._warned_at = time.monotonic()
             logging.getLogger("scoregate").warning("scoregate: %s", error)
+
+
+def _field(value: object, name: str) -> Any:
+    """A key of a dict, or an attribute of an SDK's object."""
+    return value.get(name) if isinstance(value, collections.abc.Mapping) else getattr(value, name, None)
+
+
+def _first_choice(value: object) -> object:
+    choices = _field(value, "choices")
+    return choices[0] if isinstance(choices, list) and choices else None
+
+
+def _is_blank(value: object) -> bool:
+    return value is None or (isinstance(value, str) and not value.strip()) or (isinstance(value, list) and not value)
+
+
+def _assistant_said(content: str) -> list[object]:
+    return [] if _is_blank(content) else [{"role": "assistant", "content": content}]
+
+
+def _read_reply(given: object) -> list[object] | None:
+    """A reply as chat messages. There are none if it is empty, and it is None if no answer can be found in it."""
+    reply = _field(_first_choice(given), "message") or given
+    if _is_blank(reply):
+        return []
+    if isinstance(reply, (str, int, float)):
+        return _assistant_said(str(reply))
+    if isinstance(reply, list) and all(isinstance(_field(one, "role"), str) for one in reply):
+        return list(reply)
+    if isinstance(_field(reply, "role"), str):
+        says_nothing = all(_is_blank(_field(reply, name)) for name in ("content", "parts", "tool_calls", "refusal"))
+        return [] if says_nothing else [reply]
+    texts = (_field(reply, name) for name in ("output_text", "content", "text"))
+    text = next((one for one in texts if isinstance(one, str)), None)
+    if text is None:
+        is_data = isinstance(reply, (dict, list)) or dataclasses.is_dataclass(reply) or hasattr(reply, "model_dump")
+        return _assistant_said(json.dumps(_to_plain(reply), ensure_ascii=False)) if is_data else None
+    # An SDK's result has no text when the model only called a tool.
+    has_other_output = not all(_is_blank(_field(reply, name)) for name in ("tool_calls", "function_calls", "output"))
+    return None if _is_blank(text) and has_other_output else _assistant_said(text)
+
+
+def _text_of_chunk(chunk: object) -> str | None:
+    if isinstance(chunk, str):
+        return chunk
+    if _field(chunk, "type") not in TEXT_EVENTS:
+        return None
+    delta = _field(chunk, "delta")
+    in_choice = _field(_field(_first_choice(chunk), "delta"), "content")
+    places = (in_choice, _field(delta, "text"), delta, _field(chunk, "content"), _field(chunk, "text"))
+    return next((place for place in places if isinstance(place, str)), None)
+
+
+def _is_tool_call(chunk: object) -> bool:
+    in_choice = _field(_field(_first_choice(chunk), "delta"), "tool_calls")
+    return bool(in_choice or _field(chunk, "tool_call_chunks") or _field(chunk, "function_calls"))
 
 
 def _status_of(error: Exception) -> int | None:

@@ -24,8 +24,8 @@ function paintPhase(phase: string): string {
 }
 
 /** The ladder, with the current step in brackets. */
-function ladder({ policy, step, phase, hadTraffic }: RolloutView): string {
-  const hasStep = isLive({ phase }) || (hadTraffic && phase !== "promoted");
+function ladder({ policy, step, phase, hadTraffic, pairs }: RolloutView): string {
+  const hasStep = isLive({ phase }) || ((hadTraffic || pairs !== null) && phase !== "promoted");
   const isCurrent = (index: number): boolean => hasStep && index + 1 === step;
   return policy.steps.map((percent, index) => (isCurrent(index) ? `[${percent}]` : percent)).join(" → ");
 }
@@ -38,12 +38,14 @@ function describeWait({ waitingFor }: RolloutView): string {
 }
 
 export function describeRollout(rollout: RolloutDetail): string[] {
-  const { agent, canary, baseline, phase, weight, reason, ticket, source } = rollout;
+  const { agent, canary, baseline, phase, weight, reason, ticket, source, pairs } = rollout;
   const holdback = rollout.policy.steps[rollout.step - 1] === 100 && weight > 0 && weight < 100;
   const share = `${weight}% on the canary${holdback ? ", the rest held back until this step passes" : ""}`;
   const facts: [string, string | undefined][] = [
     ["Steps", hasEnded(rollout) ? ladder(rollout) : `${ladder(rollout)}, ${share}`],
     ["Waiting for", describeWait(rollout)],
+    ["Pairs", pairs ? `${pairs.whole} whole, ${pairs.judged} of them judged` : ""],
+    ["Left out", pairs?.leftOut.join("; ")],
     ...describeGuardrailStates(rollout.guardrails).map((line, index): [string, string] => [
       index === 0 ? "Guardrails" : "",
       line,
@@ -104,7 +106,7 @@ export function describeDecision({ at, kind, reason, note }: DecisionView): stri
 export function describeProgress(rollout: RolloutView): string {
   const { window, policy } = rollout;
   // The wait comes before the numbers, since a narrow terminal cuts the end off.
-  const waiting = `${rollout.weight}%, waiting for ${describeWait(rollout)}`;
+  const waiting = `${rollout.pairs ? "shadow" : `${rollout.weight}%`}, waiting for ${describeWait(rollout)}`;
   if (!window) return waiting;
   const { baseline, canary, drop } = window;
   const bar = progressBar(

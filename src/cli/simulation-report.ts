@@ -1,4 +1,5 @@
 import { formatShare } from "../core/decide/gate/format.ts";
+import { SHADOW } from "../core/decide/policy/policy.ts";
 import { SECOND, spellDuration } from "../core/time/duration.ts";
 import type { GuardrailCase, LadderSummary, Plan, SimulatedCase } from "../offline/simulation/simulate.ts";
 import type { PropertyCase, WorldCase } from "../offline/simulation/simulate-worlds.ts";
@@ -28,6 +29,18 @@ const ENDS_AND_MEDIANS: Column<LadderSummary>[] = [
   ["Time", ({ median }) => spellDuration(median.seconds * SECOND)],
 ];
 
+/** For a policy that has a shadow step. */
+function shadowColumns({ policy }: Plan): Column<LadderSummary>[] {
+  if (!policy.steps.includes(SHADOW)) return [];
+  return [
+    ["Stopped in shadow", ({ shadow }) => share(shadow?.stopped ?? 0)],
+    [
+      "99% of those by",
+      ({ shadow }) => (shadow?.slowStopSeconds ? spellDuration(shadow.slowStopSeconds * SECOND) : ""),
+    ],
+  ];
+}
+
 function table<Row>(rows: Row[], shown: Column<Row>[]): string[] {
   return columns([shown.map(([title]) => title), ...rows.map((row) => shown.map(([, cell]) => cell(row)))]);
 }
@@ -49,7 +62,12 @@ function describeRows({ runs }: Plan): string {
 
 export function reportDrops(plan: Plan, cases: SimulatedCase[]): string[] {
   return [
-    ...tablesByIcc(plan, cases, [["True drop", ({ drop }) => drop || "none"], ABORTED, ...ENDS_AND_MEDIANS]),
+    ...tablesByIcc(plan, cases, [
+      ["True drop", ({ drop }) => drop || "none"],
+      ABORTED,
+      ...shadowColumns(plan),
+      ...ENDS_AND_MEDIANS,
+    ]),
     "",
     `An abort with no true drop is a false one; a drop of ${plan.policy.gate.maxDrop} or more that reaches 100 is a miss.`,
     describeRows(plan),
@@ -64,6 +82,7 @@ export function reportGuardrails(plan: Plan, cases: GuardrailCase[]): string[] {
       PAUSED,
       ["By a guardrail", ({ stoppedByGuardrail }) => share(stoppedByGuardrail)],
       HELD,
+      ...shadowColumns(plan),
       ...ENDS_AND_MEDIANS,
     ]),
     "",

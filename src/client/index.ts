@@ -1,5 +1,13 @@
-import { type Assignment, assign, type Variant, wantsTranscript } from "../core/decide/split/split.ts";
+import type { Attributes } from "../core/decide/split/audience.ts";
+import {
+  type Assignment,
+  assign,
+  isDrawn,
+  type Variant,
+  wantsTranscript,
+} from "../core/decide/split/split.ts";
 import { countAssignments } from "./assignment-counter.ts";
+import { createAudienceMemory } from "./audience-memory.ts";
 import { within } from "./call.ts";
 import { createOutbox } from "./outbox.ts";
 import {
@@ -9,10 +17,15 @@ import {
   toRecord,
   toScoreRecord,
 } from "./reports.ts";
+import { createRun, type Run, type RunRequest } from "./run.ts";
+import { createShadows } from "./shadows.ts";
 import { pollSplit } from "./split-poller.ts";
 
+export type { Attributes } from "../core/decide/split/audience.ts";
 export { type Assignment, isSampled, type Variant } from "../core/decide/split/split.ts";
+export type { Handler, HandlerContext, Note } from "./handler-call.ts";
 export type { ErrorReport, InteractionReport, ScoreReport } from "./reports.ts";
+export type { RunOptions, RunRequest } from "./run.ts";
 
 const DEFAULT_TIMEOUT_MS = 5000;
 const REPEAT_WARNING_MS = 60_000;
@@ -29,8 +42,10 @@ export interface ClientOptions<Config> {
 }
 
 export interface Client<Config> {
+  /** Assigns a variant, calls the handler with its config, and reports how that went. It returns and throws what the handler does. */
+  run: Run<Config>;
   /** The variant for a user or thread. It makes no request. Call it once for each reply that you report. */
-  assign(subject: string): Assignment<Config>;
+  assign(subject: string, attributes?: Attributes): Assignment<Config>;
   /** Reports a reply in the background. Report every one, judged or not. */
   report(interaction: InteractionReport): void;
   /** Reports a judge's score in the background. */
@@ -76,6 +91,8 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
   const interactions = createOutbox(endpoint, "/interactions", { onError: fault, onLoss: lose });
   const scores = createOutbox(endpoint, "/scores", { onError: fault, onLoss: lose });
   const assignments = countAssignments(endpoint, interactions.drain, fault);
+  const audiences = createAudienceMemory();
+  const shadows = createShadows(fault);
 
   const transcriptOf = (interaction: InteractionReport): unknown => {
     const { transcript, failed } = interaction;
@@ -88,7 +105,47 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
     }
   };
 
+  const assignSubject = (subject: string, attributes?: Attributes): Assignment<Config> => {
+    const split = poller.current();
+    const assignment: Assignment<Config> = split
+      ? assign(split, subject, attributes)
+      : { variant: fallback.id, arm: "baseline", config: null, sampleRate: 0 };
+    if (split && isDrawn(assignment.audience)) assignments.count(split, assignment.arm);
+    audiences.note(subject, assignment.audience);
+    return withOwnConfig(assignment);
+  };
+
+  /** A baseline that was named without its config must not lose the one that it runs on. */
+  const withOwnConfig = (assignment: Assignment<Config>): Assignment<Config> => {
+    if (assignment.variant === fallback.id) assignment.config ??= fallback.config ?? null;
+    return assignment;
+  };
+
+  const assignRequest = ({ subject, attributes, variant }: RunRequest<unknown>): Assignment<Config> => {
+    if (!variant) return assignSubject(subject, attributes);
+    const split = poller.current();
+    const arm = split?.canary?.id === variant ? "canary" : "baseline";
+    return withOwnConfig({ variant, arm, config: null, sampleRate: split?.sampling[arm] ?? 0 });
+  };
+
+  const withAudience = <Report extends InteractionReport | ScoreReport>(report: Report): Report => {
+    const audience = report.audience ?? (report.variant ? audiences.recall(report.subject) : undefined);
+    return audience ? { ...report, audience } : report;
+  };
+
+  const addInteraction = (interaction: InteractionReport): void =>
+    interactions.add(toRecord(interaction, transcriptOf(interaction)));
+
+  /** Pairs that are under way get half of the time, which leaves the rest to send them. */
   const flush = async (timeoutMs = DEFAULT_TIMEOUT_MS): Promise<boolean> => {
+    const finishing = shadows.finished();
+    if (!finishing) return sendBuffered(timeoutMs);
+    const startedAt = performance.now();
+    await within(timeoutMs / 2, finishing);
+    return sendBuffered(timeoutMs - (performance.now() - startedAt));
+  };
+
+  const sendBuffered = async (timeoutMs: number): Promise<boolean> => {
     const lossesBefore = lossesAtLastFlush;
     const drained = Promise.all([interactions.drain(), scores.drain()]).then((sent) => sent.every(Boolean));
     // The counts are waited for too, but they are no records, so they have no say in the answer.
@@ -99,23 +156,22 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
   };
 
   return {
-    assign(subject: string): Assignment<Config> {
-      const split = poller.current();
-      const assignment: Assignment<Config> = split
-        ? assign(split, subject)
-        : { variant: fallback.id, arm: "baseline", config: null, sampleRate: 0 };
-      if (split) assignments.count(split, assignment.arm);
-      // A baseline that was named without its config must not lose the one that it runs on.
-      if (assignment.variant === fallback.id) assignment.config ??= fallback.config ?? null;
-      return assignment;
-    },
-    report: (interaction) => safely(() => interactions.add(toRecord(interaction, transcriptOf(interaction)))),
-    score: (score) => safely(() => scores.add(toScoreRecord(score))),
+    run: createRun({
+      currentSplit: poller.current,
+      assign: assignRequest,
+      report: (make) => safely(() => addInteraction(make())),
+      shadows,
+      onError: fault,
+    }),
+    assign: assignSubject,
+    report: (interaction) => safely(() => addInteraction(withAudience(interaction))),
+    score: (score) => safely(() => scores.add(toScoreRecord(withAudience(score)))),
     ready: (timeoutMs = DEFAULT_TIMEOUT_MS) => within(timeoutMs, poller.fresh()),
     flush,
     async close(timeoutMs?: number): Promise<boolean> {
       poller.stop();
       const flushed = await flush(timeoutMs);
+      shadows.close();
       interactions.stop();
       scores.stop();
       assignments.stop();

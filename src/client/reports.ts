@@ -1,3 +1,4 @@
+import type { AudienceGroup } from "../core/decide/split/audience.ts";
 import { toJson } from "./json.ts";
 
 export interface ErrorReport {
@@ -29,6 +30,12 @@ export interface InteractionReport {
   status?: number;
   /** The chat messages, with tool calls and their results. They are sent only if the server's panel will judge them. */
   transcript?: object[];
+  /** As its assignment gave it. The default is what this client last assigned the subject. */
+  audience?: AudienceGroup;
+  /** For pairs that you make without `run`: the same in both halves, and whether no user saw this one. */
+  pair?: string;
+  request?: string;
+  shadow?: boolean;
 }
 
 export interface ScoreReport {
@@ -40,6 +47,7 @@ export interface ScoreReport {
   /** With it the score stands alone. Without, it joins its interaction. */
   variant?: string;
   subject?: string;
+  audience?: AudienceGroup;
   at?: Date | string;
   category?: string;
   issues?: string[];

@@ -1,4 +1,4 @@
-import type { Split } from "../core/decide/split/split.ts";
+import { type Split, withoutCanary } from "../core/decide/split/split.ts";
 import { type AgentEndpoint, backoff, call, Refused } from "./call.ts";
 import { startStopwatch } from "./stopwatch.ts";
 
@@ -38,8 +38,11 @@ async function fetchSplit<Config>(
   known: Split<Config> | null,
   signal: AbortSignal,
 ): Promise<Split<Config>> {
-  const query = known ? `?revision=${known.revision}&wait=${WAIT_SECONDS}` : "";
-  const split = await call<Split<Config>>(endpoint, `/split${query}`, { timeoutMs: POLL_TIMEOUT_MS, signal });
+  const query = known ? `&revision=${known.revision}&wait=${WAIT_SECONDS}` : "";
+  const split = await call<Split<Config>>(endpoint, `/split?knows=audience${query}`, {
+    timeoutMs: POLL_TIMEOUT_MS,
+    signal,
+  });
   if (typeof split?.baseline?.id !== "string" || !split.sampling)
     throw new Error("the answer is not a split");
   return split;
@@ -105,7 +108,7 @@ export function pollSplit<Config>(
 
   return {
     current(): Split<Config> | null {
-      if (split && sinceConfirmed() > STALE_MS) return { ...split, canary: null, weight: 0 };
+      if (split && sinceConfirmed() > STALE_MS) return withoutCanary(split);
       return split;
     },
     fresh(): Promise<boolean> {

@@ -42,3 +42,13 @@ export function figure(value: number | null): string {
     Math.abs(value) >= 100 ? { maximumFractionDigits: 0 } : { maximumSignificantDigits: 3 },
   );
 }
+
+/** Such as `20%`. */
+export function stepLabel(name: number | string | undefined): string {
+  return typeof name === "number" ? `${name}%` : "Shadow";
+}
+
+/** Where a live rollout stands, such as `at 20%`. */
+export function whereItIs({ pairs, weight }: { pairs: object | null; weight: number }): string {
+  return pairs && weight === 0 ? "in shadow" : `at ${weight}%`;
+}

@@ -45,8 +45,8 @@ function Facts({ agent, interaction }: { agent: string; interaction: Interaction
   return (
     <section className="card">
       <p>
-        {failed && <Badge tone="bad">Failed</Badge>} Served by <AgentLink name={agent} />{" "}
-        {short(variant ?? "")} <Time at={at} />.{" "}
+        {failed && <Badge tone="bad">Failed</Badge>} {interaction.shadow ? "Answered unseen by" : "Served by"}{" "}
+        <AgentLink name={agent} /> {short(variant ?? "")} <Time at={at} />.{" "}
         {rolloutId && <a href={`#/rollouts/${rolloutId}`}>Its rollout</a>}{" "}
         {hasTranscript && <a href={`#/transcript${toQuery({ agent, id })}`}>Its transcript</a>}
       </p>

@@ -10,6 +10,7 @@ import { currentReason } from "../core/decide/rollout/current-reason.ts";
 import { isInForce } from "../core/decide/rollout/freeze.ts";
 import { readRollout, type ServerState } from "../core/decide/rollout/read-rollout.ts";
 import type { Rollout } from "../core/decide/rollout/rollout.ts";
+import { describeStep } from "../core/decide/rollout/rollout.ts";
 import { hasRegressed } from "../core/decide/rollout/watch.ts";
 import { trafficWarning } from "../core/decide/rollout/withdrawal.ts";
 import { groupBy } from "../core/measure/health/health.ts";
@@ -62,7 +63,7 @@ async function waitingRollouts(db: Db, live: Rollout[], server: ServerState): Pr
     const reason = currentReason(rollout, reading, null, server.now);
     const cause = whyLiveRolloutWaits(rollout, reason);
     if (!cause) return [];
-    const opening = reading ? `${rollout.canary.id} is ${cause} at ${rollout.weight}%. ` : "";
+    const opening = reading ? `${rollout.canary.id} is ${cause} ${describeStep(rollout)}. ` : "";
     return { rollout, cause, message: opening + reason.message };
   });
 }

@@ -99,9 +99,9 @@ export function judgeHandler(
 
   /** Skips a transcript when the budget is short or the queue is long, and says whether it did. */
   const shedLoad = async ({ agent, payload, createdAt }: Job<JudgePayload>): Promise<boolean> => {
-    const { interactionId, sampleOf } = payload;
+    const { interactionId, sampleOf, pair } = payload;
     const spent = await budgetSpent(payload);
-    if (!isThinned(interactionId, spent, clock.now() - createdAt)) return false;
+    if (!isThinned(pair ?? interactionId, spent, clock.now() - createdAt)) return false;
     if (sampleOf && spent >= 1) await reportPanelFault(store, agent, BUDGET_SPENT);
     await store.transaction([], async ({ db }) => {
       await removeTranscript(db, agent, interactionId);

@@ -51,6 +51,7 @@ export async function idsInClusters(
   clusters: string[],
 ): Promise<PageOfIds> {
   const rows = await inOrderServed(db, agent, range)
+    .where("shadow", "is", null)
     .select(["id", "served_at as servedAt", "clusters"])
     .execute();
   const wanted = new Set(clusters);

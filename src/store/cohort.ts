@@ -1,6 +1,6 @@
 import { type Expression, type SqlBool, sql } from "kysely";
 import type { Interaction } from "../core/measure/evidence/interaction.ts";
-import { IS_FAILURE, isInCluster, toInteraction } from "./interactions.ts";
+import { IS_FAILURE, isInCluster, isInCohort, toInteraction } from "./interactions.ts";
 import type { Page, PageRequest } from "./page.ts";
 import { readCursor, toPage } from "./page.ts";
 import type { Db, Tables } from "./schema.ts";
@@ -77,7 +77,8 @@ function readByScore(
     .select(["id", "rank", "served_at", "content"])
     .where("rollout_id", "=", rolloutId)
     // A literal, because a partial index is not used for a parameter.
-    .where("arm", "=", sql.lit("canary" as const));
+    .where("arm", "=", sql.lit("canary" as const))
+    .where(isInCohort(rolloutId));
   for (const condition of conditions) query = query.where(condition);
   return query.orderBy("rank").orderBy("served_at").orderBy("id").limit(limit).execute();
 }

@@ -10,6 +10,7 @@ import { among, isPostgres } from "./database/statements.ts";
 import { noteErasedIds } from "./erased.ts";
 import type { ServedCursor } from "./interactions.ts";
 import { inOrderServed, loadInteractions, nextReportingAgent, toInteraction } from "./interactions.ts";
+import { loadHalves } from "./pairs.ts";
 import type { Db, WritableDb } from "./schema.ts";
 import { type StoredValue, storedValue } from "./stored-values.ts";
 
@@ -77,8 +78,9 @@ export async function heldIdsOf(db: Db, agent: string, subject: string): Promise
 export async function eraseIds(
   db: WritableDb,
   { agent, alias, now }: { agent: string; alias: string; now: number },
-  ids: string[],
+  named: string[],
 ): Promise<Erased> {
+  const ids = await withOtherHalves(db, agent, named);
   await noteErasedIds(db, agent, ids, now);
   const counts = { interactions: 0, errors: 0, transcripts: 0 };
   const keys = ids.map((id) => ({ agent, id }));
@@ -108,6 +110,19 @@ export async function eraseIds(
   await db.updateTable("owners").set({ owner: ERASED }).where(isErased).execute();
   if (counts.interactions + counts.transcripts > 0) await notePurgeDue(db);
   return counts;
+}
+
+/** The other half of a pair holds the same request, even if it names no subject. One that names another is theirs. */
+async function withOtherHalves(db: Db, agent: string, ids: string[]): Promise<string[]> {
+  const all = new Set(ids);
+  const keys = ids.map((id) => ({ agent, id }));
+  for (const { interaction } of await loadInteractions(db, keys)) {
+    const { pair, place, subject } = interaction;
+    if (!pair || !place) continue;
+    for (const half of await loadHalves(db, place.rolloutId, [pair.key]))
+      if (!half.isErased && (half.subject === null || half.subject === subject)) all.add(half.id);
+  }
+  return [...all];
 }
 
 /** A cluster's masked message goes with the interaction that it came from. */

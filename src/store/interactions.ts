@@ -18,6 +18,11 @@ export function isInCluster(cluster: string): Expression<SqlBool> {
 /** A reply that failed, or that had an error and has no score to say how much that mattered. */
 export const IS_FAILURE: Expression<SqlBool> = sql`(clusters is not null and (${isInCluster(FAILED)} or rank = ${UNJUDGED}))`;
 
+/** A cohort is whom the canary served. Only until it has served anyone do its unseen answers stand in. */
+export function isInCohort(rolloutId: string): Expression<SqlBool> {
+  return sql`(shadow is null or not exists (select 1 from windows where windows.rollout_id = ${rolloutId} and step > 1))`;
+}
+
 export function toInteraction({ content }: { content: string }): Interaction {
   return JSON.parse(content) as Interaction;
 }
@@ -41,6 +46,8 @@ export function saveInteractions(db: WritableDb, changed: (OfAgent & { scale: Sc
     arm: interaction.place?.arm ?? null,
     rank: rankOf(interaction, scale),
     clusters: clusterList(interaction),
+    pair: interaction.pair?.role === "half" ? interaction.pair.key : null,
+    shadow: interaction.isShadow ? (1 as const) : null,
     content: JSON.stringify(interaction),
   }));
   return upsert(db, "interactions", rows, { key: ["agent", "id"] });
@@ -84,7 +91,7 @@ export function inOrderServed(
     .limit(limit);
 }
 
-/** An agent's interactions in the order in which they were served. */
+/** An agent's interactions in the order in which they were served, with those that no user saw. */
 export async function listServed(db: Db, agent: string, range: ServedRange): Promise<Interaction[]> {
   return (await inOrderServed(db, agent, range).select("content").execute()).map(toInteraction);
 }
@@ -98,9 +105,10 @@ export async function cohortIdsServed(
 ): Promise<{ ids: string[]; next: ServedCursor | null }> {
   const rows = await inOrderServed(db, rollout.agent, range)
     .select(["id", "served_at as servedAt", "rollout_id", "arm", "clusters"])
+    .select(sql<number>`case when ${isInCohort(rollout.id)} then 1 else 0 end`.as("counts"))
     .execute();
   const cohort = rows
-    .filter(({ rollout_id, arm }) => rollout_id === rollout.id && arm === "canary")
+    .filter(({ rollout_id, arm, counts }) => rollout_id === rollout.id && arm === "canary" && counts === 1)
     .filter(({ clusters }) => !cluster || clusters?.includes(` ${cluster} `));
   return { ids: cohort.map(({ id }) => id), next: rows[range.limit - 1] ?? null };
 }
@@ -163,6 +171,7 @@ function newestOf(
     .select(["id", "arm", "rank", "clusters", "served_at"])
     .where("agent", "=", agent)
     .where("served_at", ">=", since)
+    .where("shadow", "is", null)
     .orderBy("served_at", "desc")
     .orderBy("id", "desc")
     .limit(limit);

@@ -9,6 +9,7 @@ import { autofixAttempts } from "./migration-008.ts";
 import { harmAsPaid } from "./migration-009.ts";
 import { knownOwners } from "./migration-010.ts";
 import { setupsAndDrivers } from "./migration-011.ts";
+import { shadowPairs } from "./migration-012.ts";
 
 export type Engine = "sqlite" | "postgres";
 
@@ -212,6 +213,7 @@ function migrations(engine: Engine): Record<string, Migration> {
     "009-harm-as-paid": harmAsPaid,
     "010-known-owners": knownOwners(engine),
     "011-setups-and-drivers": setupsAndDrivers,
+    "012-shadow-pairs": shadowPairs(engine),
   };
 }
 

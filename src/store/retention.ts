@@ -115,7 +115,7 @@ async function* sweepExamples(db: WritableDb, before: number, presentation: Pres
     await examplesSweptUpTo.set(db, before);
 }
 
-/** A window needs its subjects only while it is open. */
+/** A window needs its subjects only while it is open. Later steps may adjust by the shadow step's. */
 async function* sweepSubjects(db: WritableDb): Sweep {
   for (let after = ""; ; ) {
     const next = await db
@@ -130,7 +130,8 @@ async function* sweepSubjects(db: WritableDb): Sweep {
     const openStep = hasEnded(rollout)
       ? rollout.policy.steps.length + 1
       : (rollout.windows.at(-1)?.step ?? 0);
-    const closed = sql<boolean>`rollout_id = ${rollout.id} and step < ${openStep}`;
+    const firstUnneeded = !hasEnded(rollout) && rollout.policy.gate.adjustForSubjects ? 2 : 1;
+    const closed = sql<boolean>`rollout_id = ${rollout.id} and step >= ${firstUnneeded} and step < ${openStep}`;
     while (await deleteSome(db, "subjects", ["rollout_id", "step", "subject"], closed)) yield;
     after = rollout.id;
     yield;

@@ -39,6 +39,10 @@ export interface Tables {
     rank: number;
     /** The ids of its error clusters, between spaces. Null without errors. */
     clusters: string | null;
+    /** The key of the pair that it is a half of. */
+    pair: string | null;
+    /** Set if no user saw it. */
+    shadow: 1 | null;
     content: Json;
   };
   clusters: {

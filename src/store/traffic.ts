@@ -19,13 +19,13 @@ interface Changed extends OfAgent {
   before: Interaction | undefined;
 }
 
-/** Counts new interactions, and moves one to its model when its reply comes after its score. */
+/** Counts the new interactions that users saw, and moves one to its model when its reply comes after its score. */
 export async function countTraffic(db: WritableDb, changed: Changed[]): Promise<void> {
   const rows = new Map<string, Row>();
   for (const { agent, interaction, before } of changed) {
-    if (before?.model === interaction.model) continue;
+    if (before?.model === interaction.model && before.isShadow === interaction.isShadow) continue;
     const row = { agent, hour: Math.floor(interaction.heardAt / HOUR), first_at: interaction.heardAt };
-    addRow(rows, { ...row, model: interaction.model ?? NO_MODEL, replies: 1 });
+    if (!interaction.isShadow) addRow(rows, { ...row, model: interaction.model ?? NO_MODEL, replies: 1 });
     if (before) addRow(rows, { ...row, model: NO_MODEL, replies: -1 });
   }
   await upsert(db, "traffic", await withinModelLimit(db, [...rows.values()]), {

@@ -1,7 +1,8 @@
-import { emptySubject, type Totals } from "../core/decide/gate/totals.ts";
+import { levelOf } from "../core/decide/gate/subject-levels.ts";
+import { emptySubject, type SubjectTotals, type Totals } from "../core/decide/gate/totals.ts";
 import type { Rollout } from "../core/decide/rollout/rollout.ts";
 import type { WindowState } from "../core/decide/rollout/window-state.ts";
-import type { OpenWindow } from "../core/measure/evidence/update-window.ts";
+import type { OpenWindow } from "../core/measure/evidence/open-window.ts";
 import { rowsByKey, upsert } from "./database/statements.ts";
 import { type JsonCodec, plainJson } from "./json-cache.ts";
 import type { Db, WritableDb } from "./schema.ts";
@@ -44,6 +45,21 @@ export async function loadSubjects(db: Db, wanted: [OpenWindow, Set<string>][]):
   );
   for (const { rollout_id, subject, totals } of await rowsByKey(db, "subjects", keys, "totals"))
     windows.get(rollout_id)?.subjects.set(subject, { ...emptySubject(), ...JSON.parse(totals) });
+  for (const [open, names] of wanted) await loadLevels(db, open, names);
+}
+
+/** A subject that is new to a window brings its level from the shadow step, if the policy adjusts for that. */
+async function loadLevels(db: Db, { windowState, subjects }: OpenWindow, names: Set<string>): Promise<void> {
+  const { shadowMean } = windowState.earlier;
+  if (shadowMean === undefined) return;
+  const keys = [...names]
+    .filter((subject) => !subjects.has(subject))
+    .map((subject) => ({ rollout_id: windowState.rolloutId, step: 1, subject }));
+  for (const { subject, totals } of await rowsByKey(db, "subjects", keys, "totals"))
+    subjects.set(subject, {
+      ...emptySubject(),
+      level: levelOf(JSON.parse(totals) as SubjectTotals, shadowMean),
+    });
 }
 
 export function saveSubjects(db: WritableDb, windows: OpenWindow[]): Promise<void> {
@@ -58,8 +74,8 @@ export function saveSubjects(db: WritableDb, windows: OpenWindow[]): Promise<voi
   return upsert(db, "subjects", rows, { key: ["rollout_id", "step", "subject"] });
 }
 
-/** The totals of each of a rollout's steps. */
+/** The totals of each of a rollout's steps that had users. */
 export async function loadAllTotals(db: Db, rolloutId: string): Promise<Totals[]> {
   const rows = await db.selectFrom("windows").select("content").where("rollout_id", "=", rolloutId).execute();
-  return rows.map(({ content }) => (JSON.parse(content) as WindowState).totals);
+  return rows.map(({ content }) => (JSON.parse(content) as WindowState).totals).filter(({ pairs }) => !pairs);
 }

@@ -20,10 +20,16 @@ const LATE_REPLIES_MS = HOUR;
 
 export interface TrafficSummaries {
   between(from: number, to: number): Promise<TrafficSummary>;
+  /** An ended rollout's last window. Only here do the replies of a shadow step count, which show its fault. */
+  ofLastWindow(rollout: Rollout): Promise<TrafficSummary>;
   /** All that an ended rollout's canary served, with what clients gave out before they had heard of its end. */
   ofCanary(rollout: Rollout, now: number): Promise<TrafficSummary>;
   /** The last 24 hours, the 24 before, and then whole days in UTC, going back. */
   history(now: number): Promise<[Period, Period, ...Period[]]>;
+}
+
+function wasSeen({ isShadow }: Interaction): boolean {
+  return !isShadow;
 }
 
 /** Every summary is on the scale that is in force now. `rollouts` are the agent's, newest first. */
@@ -49,7 +55,7 @@ export function trafficSummaries(
     from: number,
     to: number,
     scale = scaleNow,
-    isWanted: (interaction: Interaction) => boolean = () => true,
+    isWanted: (interaction: Interaction) => boolean = wasSeen,
   ): Promise<TrafficSummary> => {
     const summary = startSummary(scale);
     for (let after = { servedAt: from, id: "" }; ; ) {
@@ -79,12 +85,18 @@ export function trafficSummaries(
 
   return {
     between,
+    ofLastWindow({ windows, since }: Rollout): Promise<TrafficSummary> {
+      const last = windows.at(-1);
+      const isWanted =
+        last?.kind === "shadow" ? ({ pair }: Interaction): boolean => pair?.role === "half" : wasSeen;
+      return between(last?.openedAt ?? since, since + 1, scaleNow, isWanted);
+    },
     ofCanary({ id, canary, startedAt, since }: Rollout, now: number): Promise<TrafficSummary> {
       const retry = rollouts.findLast(
         (other) => other.canary.id === canary.id && other.id !== id && other.createdAt >= since,
       );
       const to = Math.min(now + 1, since + LATE_REPLIES_MS, retry?.startedAt ?? Infinity);
-      return between(startedAt ?? since, to, scaleNow, ({ variant }) => variant === canary.id);
+      return between(startedAt ?? since, to, scaleNow, (one) => wasSeen(one) && one.variant === canary.id);
     },
     async history(now: number): Promise<[Period, Period, ...Period[]]> {
       const periods: [Period, Period, ...Period[]] = [await recent(now - DAY), await recent(now - 2 * DAY)];

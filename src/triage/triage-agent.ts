@@ -122,7 +122,7 @@ export async function triageAgent(agent: string, run: TriageRun): Promise<AgentO
     if (!ticket) continue;
     const from = rollout.windows.at(-1)?.openedAt ?? rollout.since;
     const summaries = {
-      lastWindow: await replies.between(from, rollout.since + 1),
+      lastWindow: await replies.ofLastWindow(rollout),
       cohort: await replies.ofCanary(rollout, now),
     };
     const inputs = await inputsFor(summaries.cohort, from, rollout.since);

@@ -32,7 +32,7 @@ print(json.dumps([fresh, sorted({gate.assign(subject).variant for subject in sub
 assert gate.ready()
 old, call = gate._split, gate._call
 def overtaken(path, *rest):
-    if path != "/split": return call(path, *rest)
+    if path != "/split?knows=audience": return call(path, *rest)
     gate._split = {**old, "revision": old["revision"] + 1, "canary": None}
     return old
 gate._call = overtaken

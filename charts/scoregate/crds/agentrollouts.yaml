@@ -214,10 +214,10 @@ spec:
                   type: object
                   properties:
                     steps:
+                      description: The canary's share of traffic at each step, in percent.
                       minItems: 1
                       maxItems: 20
                       type: array
-                      description: The canary's share of traffic at each step, in percent.
                       items:
                         type: number
                         minimum: 0.01
@@ -262,6 +262,16 @@ spec:
                           type: number
                           minimum: 0.01
                           maximum: 1
+                        shadow:
+                          type: number
+                          minimum: 0.01
+                          maximum: 1
+                          description: The share of requests that a shadow step answers twice.
+                    audience:
+                      description: An AgentRollout cannot have one.
+                      type: object
+                      properties: {}
+                      x-kubernetes-preserve-unknown-fields: true
                     gate:
                       type: object
                       properties:
@@ -291,6 +301,9 @@ spec:
                           minimum: 2
                           maximum: 10000000
                           description: Distinct subjects needed in each arm.
+                        adjustForSubjects:
+                          type: boolean
+                          description: Later steps allow for how each subject scored in the shadow step.
                     errors:
                       type: object
                       properties:
@@ -367,6 +380,10 @@ spec:
                       message: "steps: 100 can only be the last step"
                     - rule: "!has(self.steps) || self.steps != [100.0] || self.?holdback.orValue(5.0) > 0.0"
                       message: "steps: with no holdback, a lone step of 100 would test nothing"
+                    - rule: "!has(self.audience)"
+                      message: "audience: an AgentRollout's route knows no subject's attributes"
+                    - rule: "!self.?gate.?adjustForSubjects.orValue(false)"
+                      message: "gate.adjustForSubjects: needs a shadow step, which an AgentRollout cannot have"
                     - rule: self.?scale.?max.orValue(4.0) - self.?scale.?min.orValue(1.0) > 0.0
                       message: "scale: max must be above min"
                     - rule: "!self.?gate.?maxDrop.hasValue() || self.gate.maxDrop < self.?scale.?max.orValue(4.0) - self.?scale.?min.orValue(1.0)"
@@ -386,9 +403,12 @@ spec:
                     - default
                     - fixed-window
                     - low-traffic
+                    - small-team
                     - strict
                     - try
               x-kubernetes-validations:
+                - rule: "!has(self.policyName) || self.policyName != 'small-team'"
+                  message: "policyName: small-team has a shadow step, which an AgentRollout cannot have"
                 - rule: "!has(self.policy) || !has(self.policyName)"
                   message: set policy or policyName, not both
             status:

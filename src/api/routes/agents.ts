@@ -1,5 +1,6 @@
 import { z } from "zod";
-import { assign, type Split } from "../../core/decide/split/split.ts";
+import type { Attributes } from "../../core/decide/split/audience.ts";
+import { assign, type Split, withoutCanary } from "../../core/decide/split/split.ts";
 import { identifier } from "../../core/parsing/fields.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { agentNames, unknownAgent } from "../../store/agents.ts";
@@ -8,6 +9,13 @@ import { type App, type Services, visibleAgents } from "../context.ts";
 import { agentParams, pageQuery, revertBody } from "../requests.ts";
 import { type AgentView, agentView, assignmentView, pageOf, splitView } from "../views/schemas.ts";
 import { agentStatus } from "../views/status.ts";
+
+const ATTRIBUTE_PREFIX = "attributes.";
+
+function attributesIn(query: Record<string, unknown>): Attributes {
+  const given = Object.entries(query).filter(([key]) => key.startsWith(ATTRIBUTE_PREFIX));
+  return Object.fromEntries(given.map(([key, value]) => [key.slice(ATTRIBUTE_PREFIX.length), value]));
+}
 
 export function agentRoutes(app: App, services: Services): void {
   const { store, controller, splits } = services;
@@ -77,13 +85,13 @@ export function agentRoutes(app: App, services: Services): void {
     {
       config: { permission: "assign" },
       schema: {
-        summary: "Get the variant that serves a subject.",
+        summary: "Get the variant that serves a subject. Give its attributes as attributes.NAME=VALUE.",
         params: agentParams,
-        querystring: z.object({ subject: identifier }),
+        querystring: z.looseObject({ subject: identifier }),
         response: { 200: assignmentView },
       },
     },
-    async ({ params, query }) => assign(await splitOf(params.agent), query.subject),
+    async ({ params, query }) => assign(await splitOf(params.agent), query.subject, attributesIn(query)),
   );
 
   app.get(
@@ -96,10 +104,15 @@ export function agentRoutes(app: App, services: Services): void {
         querystring: z.object({
           revision: z.coerce.number().int().min(0).optional().describe("The revision that the caller has."),
           wait: z.coerce.number().min(0).max(60).optional().describe("Seconds to wait for another revision."),
+          knows: z.string().max(200).default("").describe("With audience, the caller applies those rules."),
         }),
         response: { 200: splitView },
       },
     },
-    ({ params, query }) => splitOf(params.agent, query.revision, query.wait),
+    async ({ params, query }) => {
+      const split = await splitOf(params.agent, query.revision, query.wait);
+      // A caller that does not know the rules would give the canary to subjects that must never get it.
+      return split.audience && !query.knows.split(",").includes("audience") ? withoutCanary(split) : split;
+    },
   );
 }

@@ -15,8 +15,9 @@ import { notFound } from "../not-found.ts";
 import { agentParams, pageQuery, rolloutParams } from "../requests.ts";
 import { exportCohort } from "../views/cohort-export.ts";
 import { evidenceView, stepEvidence } from "../views/evidence.ts";
+import { viewWorstPairs } from "../views/pairs.ts";
 import { viewChanges, viewInteraction, viewInteractionDetail } from "../views/records.ts";
-import { changesView, interactionDetail, interactionView, pageOf } from "../views/schemas.ts";
+import { changesView, interactionDetail, interactionView, pageOf, worstPairsView } from "../views/schemas.ts";
 
 const cluster = z
   .string()
@@ -57,6 +58,22 @@ export function evidenceRoutes(app: App, { store, clock, audit }: Services): voi
     async (request) => {
       const rollout = await reachableRollout(store, request);
       return store.read((db) => stepEvidence(db, rollout, request.params.step, clock.now()));
+    },
+  );
+
+  app.get(
+    "/v1/rollouts/:id/pairs",
+    {
+      config,
+      schema: {
+        summary: "List the shadow step's worst pairs: where the canary alone failed, and then by the drop.",
+        params: rolloutParams,
+        response: { 200: worstPairsView },
+      },
+    },
+    async (request) => {
+      const rollout = await reachableRollout(store, request);
+      return store.read((db) => viewWorstPairs(db, rollout));
     },
   );
 

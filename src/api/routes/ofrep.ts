@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { RouteShorthandOptions } from "fastify";
 import { z } from "zod";
-import { assign, type Split } from "../../core/decide/split/split.ts";
+import { assign, isDrawn, type Split } from "../../core/decide/split/split.ts";
 import { agentNames } from "../../store/agents.ts";
 import { requireAgent } from "../access.ts";
 import { type App, type Services, visibleAgents } from "../context.ts";
@@ -10,17 +10,27 @@ import { describeError } from "../problems.ts";
 /** An agent is two flags, since a flag has one type: its name for the variant's id, and this after it for the config. */
 const CONFIG_SUFFIX = ":config";
 
-const evaluation = z.object({ context: z.object({ targetingKey: z.string().min(1) }) });
+const evaluation = z.object({ context: z.looseObject({ targetingKey: z.string().min(1) }) });
+type Context = z.output<typeof evaluation>["context"];
+
 const NO_SUBJECT = {
   errorCode: "TARGETING_KEY_MISSING",
   errorDetails: "context.targetingKey must name the user or thread.",
 };
 
-function evaluate(key: string, split: Split, subject: string): object {
-  const { variant, arm, config, sampleRate } = assign(split, subject);
+/** The context's keys are the subject's attributes. */
+function evaluate(key: string, split: Split, context: Context): object {
+  const { variant, arm, config, sampleRate, audience } = assign(split, context.targetingKey, context);
   // With no value, the caller keeps its own default.
   const value = key.endsWith(CONFIG_SUFFIX) ? (config ?? undefined) : variant;
-  return { key, value, variant, reason: split.canary ? "SPLIT" : "STATIC", metadata: { arm, sampleRate } };
+  const whyThisArm = isDrawn(audience) ? "SPLIT" : "TARGETING_MATCH";
+  return {
+    key,
+    value,
+    variant,
+    reason: split.canary ? whyThisArm : "STATIC",
+    metadata: { arm, sampleRate, audience },
+  };
 }
 
 export function ofrepRoutes(app: App, { store, splits }: Services): void {
@@ -53,8 +63,8 @@ export function ofrepRoutes(app: App, { store, splits }: Services): void {
           return reply
             .status(404)
             .send({ key, errorCode: "FLAG_NOT_FOUND", errorDetails: "No agent has this name." });
-        const subject = evaluation.safeParse(request.body).data?.context.targetingKey;
-        return subject ? evaluate(key, split, subject) : reply.status(400).send({ key, ...NO_SUBJECT });
+        const context = evaluation.safeParse(request.body).data?.context;
+        return context ? evaluate(key, split, context) : reply.status(400).send({ key, ...NO_SUBJECT });
       },
     );
 
@@ -62,15 +72,15 @@ export function ofrepRoutes(app: App, { store, splits }: Services): void {
       "/ofrep/v1/evaluate/flags",
       route("OpenFeature: every agent's assignment."),
       async (request, reply) => {
-        const subject = evaluation.safeParse(request.body).data?.context.targetingKey;
-        if (!subject) return reply.status(400).send(NO_SUBJECT);
+        const context = evaluation.safeParse(request.body).data?.context;
+        if (!context) return reply.status(400).send(NO_SUBJECT);
         const names = await store.read(
           async (db) => (await visibleAgents(db, request.principal)) ?? agentNames(db),
         );
         const flags = (await splitsOf(names))
           .sort((left, right) => (left.agent < right.agent ? -1 : 1))
           .flatMap((split) =>
-            [split.agent, split.agent + CONFIG_SUFFIX].map((key) => evaluate(key, split, subject)),
+            [split.agent, split.agent + CONFIG_SUFFIX].map((key) => evaluate(key, split, context)),
           );
         const etag = `"${createHash("sha256").update(JSON.stringify(flags)).digest("base64url")}"`;
         reply.header("etag", etag);

@@ -37,6 +37,16 @@ export const evidenceView = numbersView.extend({
       subjects: counts,
     }),
   ),
+  first: z
+    .object({
+      replies: z.int(),
+      failed: z.int(),
+      judged: z.int(),
+      mean: z.number().nullable(),
+      errors: z.array(z.object({ id: z.string(), type: z.string(), replies: z.int() })),
+    })
+    .nullable()
+    .describe("What the canary served to the audience's first subjects, who are in neither arm."),
 });
 
 export type EvidenceView = z.infer<typeof evidenceView>;
@@ -51,7 +61,7 @@ export async function stepEvidence(
   const windowState = await loadWindowState(db, atStep);
   const reading = readRollout(atStep, windowState, healthyServer(now));
   if (!windowState || !reading) throw new Refusal("not-found", `Step ${step} has no window.`);
-  const { totals } = windowState;
+  const { totals, first } = windowState;
   const { test } = reading.comparison;
   const known = await knownClusters(db, rollout.agent, totals.clusters);
   const points = await loadPoints(db, windowState);
@@ -75,6 +85,7 @@ export async function stepEvidence(
       score: min + ((max - min) * point) / (HISTOGRAM_POINTS - 1),
       ...byArm((arm) => totals.arms[arm].histogram[point] ?? 0),
     })),
+    first: first ? { ...first, mean: first.judged > 0 ? first.sum / first.judged : null } : null,
     categories: viewBreakdown(totals.categories),
     judges: viewBreakdown(totals.judges),
     issues: viewBreakdown(totals.issues),

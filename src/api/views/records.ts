@@ -1,4 +1,6 @@
 import { categoryOf, issuesOf, meanScore } from "../../core/decide/gate/count-scores.ts";
+import { describeLeftOut } from "../../core/decide/gate/pairs.ts";
+import type { Totals } from "../../core/decide/gate/totals.ts";
 import type { WindowNumbers } from "../../core/decide/rollout/decision.ts";
 import type { Freeze } from "../../core/decide/rollout/freeze.ts";
 import type { Rollout } from "../../core/decide/rollout/rollout.ts";
@@ -19,6 +21,7 @@ import type {
   InteractionView,
   JobView,
   NumbersView,
+  PairsView,
   UncountedView,
 } from "./schemas.ts";
 
@@ -30,6 +33,14 @@ export function viewUncounted(uncounted: Uncounted): UncountedView {
 
 export function viewNumbers({ step, baseline, canary, test }: WindowNumbers): NumbersView {
   return { step, baseline, canary, drop: test?.drop ?? null, se: test?.se ?? null, p: test?.p ?? null };
+}
+
+export function viewPairs({ pairs, arms }: Totals): PairsView | null {
+  if (!pairs) return null;
+  const { lone, mismatched, repeated, seen } = pairs;
+  const { reported: whole, judged } = arms.canary;
+  const halves = lone.baseline + lone.canary;
+  return { whole, judged, halves, mismatched, repeated, seen, leftOut: describeLeftOut(pairs) };
 }
 
 /** Internally the promotion is one step past the last. The API shows it as the last. */
@@ -61,6 +72,7 @@ export function viewInteraction(interaction: Interaction): InteractionView {
     category: categoryOf(scores),
     issues: issuesOf(scores),
     failed,
+    shadow: interaction.isShadow ?? false,
     errors: errors.map(({ cluster, message, stack }) => ({
       cluster: cluster.id,
       type: cluster.type,

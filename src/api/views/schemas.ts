@@ -4,6 +4,7 @@ import { type Policy, policyFields } from "../../core/decide/policy/policy.ts";
 import { DECISION_KINDS } from "../../core/decide/rollout/decision.ts";
 import { PHASES } from "../../core/decide/rollout/rollout.ts";
 import { UNCOUNTED, type UncountedReason } from "../../core/decide/rollout/window-state.ts";
+import { AUDIENCE_GROUPS } from "../../core/decide/split/audience.ts";
 import { ARMS } from "../../core/decide/split/split.ts";
 import { ticketData } from "../../core/report/ticket/rollback-schema.ts";
 import { JOB_STATES } from "../../store/jobs.ts";
@@ -53,6 +54,16 @@ export const numbersView = z.object({
   p: z.number().nullable(),
 });
 
+export const pairsView = z.object({
+  whole: z.int(),
+  judged: z.int(),
+  halves: z.int().describe("Pairs of which only one half has come."),
+  mismatched: z.int().describe("Pairs of two different requests."),
+  repeated: z.int().describe("Halves that came again under a new id."),
+  seen: z.int().describe("Replies of the canary that came without shadow: true."),
+  leftOut: z.array(z.string()).describe("The last four in words."),
+});
+
 export const jobView = z.object({
   id: z.int(),
   kind: z.string(),
@@ -87,6 +98,7 @@ export const rolloutView = z.object({
     })
     .nullable(),
   window: numbersView.extend({ openedAt: time }).nullable().describe("The open window, or the last."),
+  pairs: pairsView.nullable().describe("Set if that window is the shadow step's."),
   tripped: z.array(z.string()).describe("The keys of the guardrails that it is paused for."),
   watchedUntil: time.nullable().describe("Set while a promoted variant is watched for a large fall."),
   watchNote: z.string().nullable().describe("Why the watch had nothing to compare, if it has said so."),
@@ -122,6 +134,7 @@ export const rolloutDetail = rolloutView.extend({
     .object({
       transcripts: z.int(),
       tokens: z.int(),
+      shadowPairs: z.int().optional().describe("The requests that the canary answers unseen."),
       budget: z.object({ dailyTokens: z.int(), busiestDayTokens: z.int(), isEnough: z.boolean() }).nullable(),
     })
     .nullable()
@@ -175,6 +188,7 @@ export const interactionView = z.object({
   category: z.string().nullable(),
   issues: z.array(z.string()),
   failed: z.boolean(),
+  shadow: z.boolean().describe("No user saw it."),
   errors: z.array(
     z.object({ cluster: z.string(), type: z.string(), message: z.string(), stack: z.string().optional() }),
   ),
@@ -196,6 +210,12 @@ export const interactionDetail = interactionView.extend({
   metrics: z.array(z.object({ name: z.string(), value: z.number().nullable() })),
 });
 
+const halfView = interactionView.extend({ hasTranscript: z.boolean() });
+
+export const worstPairsView = z.object({
+  items: z.array(z.object({ baseline: halfView, canary: halfView })),
+});
+
 export const changesView = z.object({
   changes: z.array(
     z.object({
@@ -208,6 +228,8 @@ export const changesView = z.object({
   ),
 });
 
+const audienceRules = z.record(z.string(), z.array(z.string())).optional();
+
 export const splitView = z.object({
   agent: z.string(),
   revision: z.int(),
@@ -216,6 +238,11 @@ export const splitView = z.object({
   weight: z.number(),
   salt: z.string(),
   sampling: z.object({ baseline: z.number(), canary: z.number() }),
+  audience: z.object({ first: audienceRules, never: audienceRules }).optional(),
+  shadow: z
+    .object({ canary: variant, rate: z.number() })
+    .optional()
+    .describe("In a shadow step, the canary and the share of requests that it should answer unseen."),
   judging: z
     .object({
       dominantModel: z.string().nullable(),
@@ -232,6 +259,7 @@ export const assignmentView = z.object({
   arm: z.enum(ARMS),
   config: z.unknown(),
   sampleRate: z.number(),
+  audience: z.enum(AUDIENCE_GROUPS).optional().describe("If it is set, send it with the reply's record."),
 });
 
 export const sessionView = z.object({
@@ -263,3 +291,5 @@ export type JobView = z.infer<typeof jobView>;
 export type NumbersView = z.infer<typeof numbersView>;
 export type UncountedView = z.infer<typeof uncountedView>;
 export type SessionView = z.infer<typeof sessionView>;
+export type PairsView = z.infer<typeof pairsView>;
+export type WorstPairsView = z.infer<typeof worstPairsView>;

@@ -29,7 +29,7 @@ import { totalOf, usageToday } from "../../store/usage.ts";
 import { loadWindowState } from "../../store/windows.ts";
 import type { Services } from "../context.ts";
 import { viewGuardrail } from "./guardrails.ts";
-import { viewFreeze, viewJob, viewNumbers, viewStep, viewUncounted } from "./records.ts";
+import { viewFreeze, viewJob, viewNumbers, viewPairs, viewStep, viewUncounted } from "./records.ts";
 import type { AgentView, RolloutDetail, RolloutView } from "./schemas.ts";
 
 const MAX_DELIVERIES = 200;
@@ -67,6 +67,7 @@ export async function rolloutStatus(
       ...viewNumbers({ step: reading.window.step, ...reading.comparison }),
       openedAt: toIso(reading.window.openedAt),
     },
+    pairs: reading && viewPairs(reading.window.totals),
     guardrails: reading?.guardrails.map(viewGuardrail) ?? [],
     tripped: rollout.tripped.map(({ key }) => key),
     watchedUntil: owner && isWatchedNow(rollout, owner, time.now) ? toIso(Number(rollout.watchUntil)) : null,

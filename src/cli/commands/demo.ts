@@ -49,9 +49,9 @@ export async function demo({ json }: { json?: boolean }): Promise<ExitCode> {
   if (staysUp) await open(server.url).catch(() => {});
 
   const rollouts: RolloutDetail[] = [];
-  for (const [index, { story, canary, source, guardrails }] of ACTS.entries()) {
+  for (const [index, { story, canary, source, policy }] of ACTS.entries()) {
     say("", paint("bold", `${index + 1}. ${story}`));
-    const request = { canary, baseline: BASELINE, policy: { ...shippedPolicy("try"), guardrails }, source };
+    const request = { canary, baseline: BASELINE, policy: { ...shippedPolicy("try"), ...policy }, source };
     const { answer } = await remote.post<RolloutDetail>(`${agentPath(DEMO_AGENT)}/rollouts`, request);
     const rollout = await followRollout(remote, answer, { quiet: json });
     rollouts.push(rollout);

@@ -7,7 +7,12 @@ const ROLLOUT_HEADINGS = ["CANARY", "PHASE", "WEIGHT", "REASON"];
 
 function rolloutCells(rollout: RolloutView | null): string[] {
   if (!rollout) return ROLLOUT_HEADINGS.map(() => "-");
-  return [rollout.canary.id, rollout.phase, `${rollout.weight}%`, rollout.reason.code];
+  return [
+    rollout.canary.id,
+    rollout.phase,
+    rollout.pairs && rollout.weight === 0 ? "shadow" : `${rollout.weight}%`,
+    rollout.reason.code,
+  ];
 }
 
 export async function list(agent: string | undefined, options: RemoteOptions): Promise<ExitCode> {

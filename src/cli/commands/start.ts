@@ -51,7 +51,8 @@ export async function start(agent: string, variant: string, options: StartOption
   const isPast = isOwn && hasEnded(rollout) && serving !== variant;
   const notes = isOwn && !isPast ? remarks(rollout, created) : [];
   if (created) notes.unshift(describePolicy(rollout, options.policy));
-  if (created && rollout.judging) notes.push(describeJudging(rollout.judging));
+  if (created && rollout.judging)
+    notes.push(...describeShadow(rollout.judging), describeJudging(rollout.judging));
   if (serving === variant && live && !created) {
     notes.push(
       `Nothing changed, and ${live.canary.id} is still being rolled out. To end that, add --go-back.`,
@@ -84,6 +85,13 @@ function describePolicy({ agent, policy }: RolloutDetail, given: string | undefi
   const approval = approveBefore.length > 0 ? `approval before ${approveBefore.join("%, ")}%` : "no approval";
   const limit = Number(gate.maxDrop.toPrecision(6));
   return `Policy: ${name} (scale ${scale.min} to ${scale.max}, aborts at a drop of ${limit}, ${approval}).`;
+}
+
+function describeShadow({ shadowPairs }: JudgingCost): string[] {
+  if (shadowPairs === undefined) return [];
+  return [
+    `The shadow step costs about ${shadowPairs.toLocaleString("en")} more answers from the canary, and as many from the baseline if they go through a dry run.`,
+  ];
 }
 
 function describeJudging({ transcripts, tokens, budget }: JudgingCost): string {

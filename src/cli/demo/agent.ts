@@ -1,9 +1,11 @@
-import { type Client, createClient, isSampled } from "../../client/index.ts";
+import { setTimeout } from "node:timers/promises";
+import { type Client, createClient, type HandlerContext } from "../../client/index.ts";
 import { type Random, seeded } from "../../offline/simulation/random.ts";
 import { BASELINE, type Behaviour, DEMO_AGENT } from "./acts.ts";
 
 const TICK_MS = 20;
 const REPLIES_PER_TICK = 16;
+const REPLY = "A made-up reply.";
 const USERS = 20_000;
 const JUDGES = ["judge-a", "judge-b"];
 const CATEGORIES = ["coding", "research", "conversation"] as const;
@@ -15,7 +17,14 @@ export function runAgent(url: string): { stop(): Promise<boolean> } {
   const random = seeded(1);
   let replies = 0;
   const timer = setInterval(() => {
-    for (let count = 0; count < REPLIES_PER_TICK; count++) reply(gate, `reply-${++replies}`, random);
+    for (let count = 0; count < REPLIES_PER_TICK; count++) {
+      const request = { id: `reply-${++replies}`, subject: `user-${Math.floor(random() * USERS)}` };
+      const category = CATEGORIES[Math.floor(random() * CATEGORIES.length)] ?? "coding";
+      // A failure has been reported, and a made-up user need not hear of it.
+      gate
+        .run(request, (context) => answer(gate, context, category, random), { shadow: true })
+        .catch(() => {});
+    }
   }, TICK_MS);
   return {
     stop(): Promise<boolean> {
@@ -25,19 +34,19 @@ export function runAgent(url: string): { stop(): Promise<boolean> } {
   };
 }
 
-function reply(gate: Client<Behaviour>, id: string, random: Random): void {
-  const subject = `user-${Math.floor(random() * USERS)}`;
-  const { variant, config, sampleRate } = gate.assign(subject);
-  const behaviour = config ?? BASELINE.config;
-  if (random() < behaviour.toolErrors) {
-    const message = `tool "search_orders" returned status 404 for order ${Math.floor(random() * 1e6)}`;
-    gate.report({ id, variant, subject, failed: true, errors: [{ type: "ToolError", message }] });
-    return;
-  }
-  gate.report({ id, variant, subject, latencyMs: behaviour.latencyMs * (0.5 + random()) });
-  if (!isSampled(id, sampleRate)) return;
+class ToolError extends Error {}
 
-  const category = CATEGORIES[Math.floor(random() * CATEGORIES.length)] ?? "coding";
+async function answer(
+  gate: Client<Behaviour>,
+  { id, config: behaviour, isSampled }: HandlerContext<Behaviour, object>,
+  category: (typeof CATEGORIES)[number],
+  random: Random,
+): Promise<string> {
+  await setTimeout(behaviour.latencyMs * (0.5 + random()));
+  if (random() < behaviour.toolErrors)
+    throw new ToolError(`tool "search_orders" returned status 404 for order ${Math.floor(random() * 1e6)}`);
+  if (!isSampled) return REPLY;
+
   const isPoor = random() < behaviour.poor[category];
   const issues = isPoor ? [category === "research" ? "hallucination" : "incomplete"] : [];
   for (const judge of JUDGES) {
@@ -49,4 +58,5 @@ function reply(gate: Client<Behaviour>, id: string, random: Random): void {
       issues,
     });
   }
+  return REPLY;
 }

@@ -4,7 +4,7 @@ import type { AgentView } from "../../api/views/schemas.ts";
 import type { FindingView } from "../../api/views/triage.ts";
 import type { Page } from "../../store/page.ts";
 import { FindingsTable } from "../findings/list.tsx";
-import { short } from "../format.ts";
+import { short, whereItIs } from "../format.ts";
 import { usePageAddress, useTitle } from "../location.ts";
 import { LiveRollout } from "../overview/agents.tsx";
 import { History } from "../overview/history.tsx";
@@ -74,7 +74,7 @@ function Standing({ agent }: { agent: AgentView }): ReactElement {
         <dd>
           {live ? (
             <>
-              <LiveRollout {...agent} /> at {live.weight}%
+              <LiveRollout {...agent} /> {whereItIs(live)}
             </>
           ) : (
             "None"

@@ -35,7 +35,7 @@ export function LiveRollout({ live }: AgentView): ReactNode {
 
 function Traffic({ live }: AgentView): ReactElement {
   const weight = live?.weight ?? 0;
-  return <Bar share={weight / 100}>{weight}%</Bar>;
+  return <Bar share={weight / 100}>{live?.pairs ? "Shadow" : `${weight}%`}</Bar>;
 }
 
 export function Agents(): ReactElement {

@@ -31,7 +31,14 @@ export function Interactions({ label, agent, interactions, empty }: Interactions
           cell: (one) => (one.failed ? <Badge tone="bad">Failed</Badge> : score(one.score)),
         },
         { title: "Subject", cell: ({ subject }) => subject ?? "–" },
-        { title: "Served", cell: ({ at }) => <Time at={at} /> },
+        {
+          title: "Served",
+          cell: ({ at, shadow }) => (
+            <>
+              <Time at={at} /> {shadow && <Badge tone="plain">Unseen</Badge>}
+            </>
+          ),
+        },
         { title: "Category", cell: ({ category }) => category ?? "–" },
         { title: "Issues and errors", kind: "prose", cell: faultsOf },
       ]}

@@ -18,7 +18,9 @@ export function describePhase({
   reason,
   waitingFor,
   hadTraffic,
+  pairs,
 }: RolloutView): [label: string, tone: Tone] {
+  if (phase === "aborted" && !hadTraffic && pairs) return ["Stopped", "bad"];
   if (phase === "aborted" && !hadTraffic)
     return reason.code === "not-ready" ? ["Never ready", "bad"] : ["Withdrawn", "plain"];
   if (phase === "paused" && waitingFor?.what === "unfreeze") return ["Frozen", "plain"];

@@ -25,6 +25,7 @@ function action({ id, canary }: RolloutDetail, label: string, consequences: stri
 
 function firstStep({ policy }: Pick<RolloutDetail, "policy">): string {
   const [percent] = policy.steps;
+  if (percent === "shadow") return "answers in shadow, where no user sees it";
   return policy.approveBefore.includes(Number(percent))
     ? `waits for approval to go to ${percent}%`
     : `gets ${percent}% of the traffic`;
@@ -50,7 +51,9 @@ function liveActions(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
   const expect = { queued: agent.queued?.id ?? null };
   const abort: Confirmation = {
     ...action(rollout, "Abort", [
-      `The traffic of ${canary.id} goes back to ${agent.baseline.id} at once. No ticket is filed.`,
+      rollout.pairs
+        ? `${canary.id} stops answering in shadow. No traffic moves, and no ticket is filed.`
+        : `The traffic of ${canary.id} goes back to ${agent.baseline.id} at once. No ticket is filed.`,
       ...queueMovesUp(agent),
     ]),
     tone: "danger",
@@ -85,14 +88,16 @@ function liveActions(rollout: RolloutDetail, agent: AgentView): Confirmation[] {
       abort,
     ];
   return [
-    action(rollout, "Pause", ["Its traffic stays as it is. The gate can still abort it."]),
+    action(rollout, "Pause", [
+      `${rollout.pairs ? "No more pairs are made" : "Its traffic stays as it is"}. The gate can still abort it.`,
+    ]),
     promote,
     abort,
   ];
 }
 
 function approval(rollout: RolloutDetail): string[] {
-  const { guardrails, tripped, awaitsPods, awaitsDrift, hadTraffic, policy } = rollout;
+  const { guardrails, tripped, awaitsPods, awaitsDrift, window, policy } = rollout;
   const harms = guardrails.filter(({ key }) => tripped.includes(key)).map(({ summary }) => summary);
   if (harms.length > 0)
     return [
@@ -110,7 +115,7 @@ function approval(rollout: RolloutDetail): string[] {
       "It is promoted, if this step still passes.",
     ];
   return [
-    hadTraffic
+    window
       ? "It goes on to the next step, if this one still passes."
       : `It gets ${policy.steps[0]}% of the traffic.`,
   ];

@@ -7,12 +7,14 @@ import { Badge, Card, Empty, Loaded } from "../parts/layout.tsx";
 import { Table } from "../parts/table.tsx";
 import { useLive } from "../server.ts";
 import { Distributions, DropChart } from "./charts.tsx";
+import { FirstGroup } from "./first-group.tsx";
 import { Guardrails } from "./guardrails.tsx";
+import { WorstPairs } from "./pairs.tsx";
 
 type BreakdownRow = EvidenceView["judges"][number];
 
 export function Evidence({
-  rollout: { id, policy, reason, tripped },
+  rollout: { id, agent, policy, reason, tripped },
   step,
 }: {
   rollout: RolloutDetail;
@@ -20,6 +22,7 @@ export function Evidence({
 }): ReactElement {
   const live = useLive<EvidenceView>(`/rollouts/${id}/steps/${step}`);
   const { maxDrop } = policy.gate;
+  const name = policy.steps[step - 1];
   // What decided comes first.
   const errorsDecided = reason.code === "error-surge";
   const guardrailDecided = reason.code === "guardrail" || tripped.length > 0;
@@ -35,7 +38,7 @@ export function Evidence({
             </Empty>
           ) : (
             <div className="pair">
-              <Card title={`The drop over time, at ${policy.steps[step - 1]}%`}>
+              <Card title={`The drop over time, ${name === "shadow" ? "in shadow" : `at ${name}%`}`}>
                 <DropChart timeline={evidence.timeline} maxDrop={maxDrop} />
               </Card>
               <Card title="Score distributions">
@@ -50,6 +53,8 @@ export function Evidence({
               <Breakdown title="By judge" parts={evidence.judges} policy={policy} empty="No scores yet." />
             </div>
           )}
+          {name === "shadow" && <WorstPairs id={id} agent={agent} />}
+          {policy.audience?.first && name !== "shadow" && <FirstGroup first={evidence.first} />}
           {!guardrailDecided && <Guardrails guardrails={evidence.guardrails} />}
           <Issues evidence={evidence} />
           {!errorsDecided && <Clusters evidence={evidence} />}

@@ -1,6 +1,6 @@
 import type { ReactElement } from "react";
 import type { DecisionView, RolloutDetail } from "../../api/views/schemas.ts";
-import { score } from "../format.ts";
+import { score, stepLabel } from "../format.ts";
 import { usePageAddress } from "../location.ts";
 import type { Tone } from "../parts/layout.tsx";
 import { describePhase } from "../parts/phase.tsx";
@@ -11,7 +11,7 @@ function resultOf(
   step: number,
 ): [label: string, tone: Tone, drop?: number | null] {
   const { phase, window } = rollout;
-  if (rollout.endedAt && !rollout.hadTraffic) return ["Not reached", "plain"];
+  if (rollout.endedAt && !rollout.hadTraffic && !window) return ["Not reached", "plain"];
   const passed = decisions.findLast(({ kind, numbers }) => kind === "advanced" && numbers?.step === step);
   // A step can pass, and still be the one that is aborted while the next is being applied.
   const failedLate = phase === "aborted" && rollout.reason.code !== "manual";
@@ -36,14 +36,14 @@ export function Ladder({
   shown?: number;
 }): ReactElement {
   const address = usePageAddress();
-  const steps = rollout.policy.steps.map((percent, index) => ({ percent, step: index + 1 }));
+  const steps = rollout.policy.steps.map((name, index) => ({ name, step: index + 1 }));
   return (
     <ol className="ladder" aria-label="Steps">
-      {steps.map(({ percent, step }) => {
+      {steps.map(({ name, step }) => {
         const [label, tone, drop] = resultOf(rollout, decisions, step);
         const content = (
           <>
-            <strong>{percent}%</strong>
+            <strong>{stepLabel(name)}</strong>
             <span>{label}</span>
             {typeof drop === "number" && (
               <span className="muted">

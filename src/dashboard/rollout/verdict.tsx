@@ -1,7 +1,7 @@
 import type { ReactElement } from "react";
 import type { AgentView, RolloutDetail } from "../../api/views/schemas.ts";
 import type { AbortCode } from "../../core/decide/gate/abort-codes.ts";
-import { count, duration, short } from "../format.ts";
+import { count, duration, short, whereItIs } from "../format.ts";
 import { FreezeNotice } from "../parts/freeze.tsx";
 import { Outside, Time } from "../parts/layout.tsx";
 import { AgentLink } from "../parts/links.tsx";
@@ -9,14 +9,14 @@ import { describePhase, PhaseBadge } from "../parts/phase.tsx";
 import { Actions } from "./actions.tsx";
 
 const WHY_ABORTED: Record<AbortCode, string> = {
-  "score-drop": "was rolled back because its answers scored worse",
-  "error-surge": "was rolled back because its errors surged",
-  guardrail: "was rolled back because it tripped a guardrail",
-  crashes: "was rolled back because its containers kept crashing",
-  watch: "was rolled back because it got much worse after its promotion",
-  inconclusive: "was rolled back for lack of evidence",
-  "not-ready": "was rolled back because it was not ready to serve",
-  manual: "was rolled back by hand",
+  "score-drop": "because its answers scored worse",
+  "error-surge": "because its errors surged",
+  guardrail: "because it tripped a guardrail",
+  crashes: "because its containers kept crashing",
+  watch: "because it got much worse after its promotion",
+  inconclusive: "for lack of evidence",
+  "not-ready": "because it was not ready to serve",
+  manual: "by hand",
 };
 
 const WAITING_FOR: Record<NonNullable<RolloutDetail["waitingFor"]>["what"], string> = {
@@ -31,12 +31,14 @@ const WAITING_FOR: Record<NonNullable<RolloutDetail["waitingFor"]>["what"], stri
 };
 
 function whatHappened(rollout: RolloutDetail, agent: AgentView | undefined): string {
-  const { phase, reason, weight } = rollout;
+  const { phase, reason, pairs } = rollout;
+  const why = WHY_ABORTED[reason.code as AbortCode];
+  if (phase === "aborted" && pairs && !rollout.hadTraffic) return `was stopped in shadow ${why}`;
   if (phase === "aborted" && !rollout.hadTraffic && !rollout.warning)
     return reason.code === "not-ready"
       ? "never became ready, and had no traffic"
       : "was withdrawn before it had traffic";
-  if (phase === "aborted") return WHY_ABORTED[reason.code as AbortCode];
+  if (phase === "aborted") return `was rolled back ${why}`;
   if (phase === "promoted" && agent && agent.baseline.id !== rollout.canary.id)
     return "was promoted, and has since been replaced";
   if (reason.code === "kept") return "was kept, although it got much worse after its promotion";
@@ -45,9 +47,9 @@ function whatHappened(rollout: RolloutDetail, agent: AgentView | undefined): str
     return reason.code === "gate-skipped" ? "was promoted by hand" : "passed every step and was promoted";
   if (phase === "superseded") return "was replaced before it finished";
   if (phase === "queued") return "is waiting for its turn";
-  if (phase === "starting") return `is getting ready for its ${rollout.hadTraffic ? "next" : "first"} step`;
+  if (phase === "starting") return `is getting ready for its ${rollout.window ? "next" : "first"} step`;
   const [label, tone] = describePhase(rollout);
-  return `is ${tone === "busy" ? "being tested" : label.toLowerCase()} at ${weight}%`;
+  return `is ${tone === "busy" ? "being tested" : label.toLowerCase()} ${whereItIs(rollout)}`;
 }
 
 /** Where the users are now, which after a rollout has ended depends on what came next. */
@@ -99,6 +101,15 @@ export function VerdictCard({
                   The deadline is <Time at={waitingFor.deadline} />.
                 </span>
               )}
+            </dd>
+          </>
+        )}
+        {rollout.pairs && (
+          <>
+            <dt>Pairs</dt>
+            <dd>
+              {count(rollout.pairs.whole)} whole, {count(rollout.pairs.judged)} of them judged.{" "}
+              {rollout.pairs.leftOut.length > 0 && `Left out: ${rollout.pairs.leftOut.join("; ")}.`}
             </dd>
           </>
         )}

@@ -6,8 +6,8 @@ import {
   type IntakeEntry,
   interactionIdOf,
 } from "../../core/measure/evidence/apply-records.ts";
+import type { OpenWindow } from "../../core/measure/evidence/open-window.ts";
 import { takeDuePoint } from "../../core/measure/evidence/timeline.ts";
-import type { OpenWindow } from "../../core/measure/evidence/update-window.ts";
 import { countAgentHours } from "../../store/agent-hours.ts";
 import { latestRollouts } from "../../store/agents.ts";
 import { saveClusters } from "../../store/clusters.ts";
@@ -19,6 +19,7 @@ import { savePoints } from "../../store/points.ts";
 import type { Db, WritableDb } from "../../store/schema.ts";
 import { countTraffic } from "../../store/traffic.ts";
 import { loadSubjects, loadWindowStates, saveSubjects, saveWindowStates } from "../../store/windows.ts";
+import { loadPairs } from "./pairs.ts";
 import { loadSenders, saveSenders } from "./senders.ts";
 
 /** Parsing an agent's rollout and window again for each commit would be a large part of what a lone score costs. */
@@ -44,7 +45,8 @@ export async function loadBatches(
   for (const agent of entries.keys()) {
     const rollout = byAgent.get(agent) ?? null;
     const windowState = rollout ? windowStates.get(rollout.id) : undefined;
-    const open = rollout && windowState ? { rollout, windowState, subjects: new Map() } : null;
+    const open =
+      rollout && windowState ? { rollout, windowState, subjects: new Map(), pairs: new Map() } : null;
     batches.set(agent, {
       agent,
       rollout,
@@ -66,6 +68,7 @@ export async function loadBatches(
   );
   for (const { agent, interaction } of await loadInteractions(db, keys))
     batches.get(agent)?.interactions.set(interaction.id, interaction);
+  for (const batch of batches.values()) await loadPairs(db, batch, entries.get(batch.agent) ?? []);
 
   const subjects: string[] = [];
   const subjectsToLoad: [OpenWindow, Set<string>][] = [];

@@ -1,6 +1,6 @@
 import type { ByArm } from "../../core/decide/split/split.ts";
 import type { IntakeBatch, IntakeEntry } from "../../core/measure/evidence/apply-records.ts";
-import type { OpenWindow } from "../../core/measure/evidence/update-window.ts";
+import type { OpenWindow } from "../../core/measure/evidence/open-window.ts";
 import type { Db, WritableDb } from "../../store/schema.ts";
 import {
   readStoredValues,

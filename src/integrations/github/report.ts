@@ -1,4 +1,12 @@
-import { awaitsApproval, hadTraffic, isLive, type Rollout } from "../../core/decide/rollout/rollout.ts";
+import { stepLabel } from "../../core/decide/policy/ladder.ts";
+import {
+  awaitsApproval,
+  describeStep,
+  hadTraffic,
+  isInShadow,
+  isLive,
+  type Rollout,
+} from "../../core/decide/rollout/rollout.ts";
 import { clip } from "../../core/report/alert/text.ts";
 import { link, plain } from "../../core/report/ticket/markdown.ts";
 import type { GithubConfig } from "./config.ts";
@@ -24,10 +32,10 @@ export function originOf({ agents }: GithubConfig, { agent, source }: Rollout): 
 }
 
 export function commitStatus(rollout: Rollout, url: string): Record<string, string> {
-  const { agent, phase, weight, reason } = rollout;
+  const { agent, phase, reason } = rollout;
   const ended = { promoted: "success", aborted: "failure", superseded: "error" }[phase as string];
   const stage = awaitsApproval(rollout) ? "Awaiting approval" : `Canary ${phase}`;
-  const progress = phase === "queued" ? "Queued" : `${stage} at ${weight}%`;
+  const progress = phase === "queued" ? "Queued" : `${stage} ${describeStep(rollout)}`;
   // The variant's id is often this very commit, and would use up the line. GitHub refuses characters of four bytes.
   const outcome = reason.message.replace(rollout.canary.id, "Canary").replace(/[\u{10000}-\u{10ffff}]/gu, "");
   return {
@@ -39,16 +47,16 @@ export function commitStatus(rollout: Rollout, url: string): Record<string, stri
 }
 
 export function commentBody(rollout: Rollout, url: string): string {
-  const { agent, phase, policy, step, reason, weight } = rollout;
-  const hasReachedStep = isLive(rollout) || hadTraffic(rollout);
-  const steps = policy.steps.map((percent, index) => {
+  const { agent, phase, policy, step, reason } = rollout;
+  const hasReachedStep = isLive(rollout) || hadTraffic(rollout) || isInShadow(rollout);
+  const steps = policy.steps.map(stepLabel).map((label, index) => {
     if (phase === "promoted" || index + 1 < step)
-      return reason.code === "gate-skipped" ? `${percent}%` : `${percent}% ✓`;
-    if (index + 1 > step || !hasReachedStep) return `${percent}%`;
-    return `**${percent}%${phase === "aborted" ? " ✗" : ""}**`;
+      return reason.code === "gate-skipped" ? label : `${label} ✓`;
+    if (index + 1 > step || !hasReachedStep) return label;
+    return `**${label}${phase === "aborted" ? " ✗" : ""}**`;
   });
   return [
-    `### Scoregate: ${plain(agent)} is ${phase === "testing" ? `testing at ${weight}%` : phase}`,
+    `### Scoregate: ${plain(agent)} is ${phase === "testing" ? `testing ${describeStep(rollout)}` : phase}`,
     `Status: ${plain(reason.message)}`,
     steps.join(" → "),
     link("See the rollout", url),

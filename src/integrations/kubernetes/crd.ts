@@ -1,5 +1,7 @@
 import { z } from "zod";
-import { defaultPolicy } from "../../core/decide/policy/policy.ts";
+import { defaultPolicy, percent, policyFields } from "../../core/decide/policy/policy.ts";
+import { SHIPPED_POLICIES, shippedPolicy } from "../../core/decide/policy/shipped.ts";
+import { whyCannotFollow } from "../../core/decide/rollout/driver.ts";
 import { AGENT_ROLLOUT, GROUP } from "./kinds.ts";
 import { resourceSpec, resourceStatus } from "./resource.ts";
 
@@ -38,13 +40,16 @@ function policyRules(): { rule: string; message: string }[] {
   // Lists and texts are reached by has(): behind an optional, the API server cannot tell that they are short.
   const longerThanZero = (key: string): string =>
     `!has(self.step) || !has(self.step.${key}) || self.step.${key}.matches('[1-9]')`;
-  const isStep = `has(self.steps) ? step in self.steps : step in [${steps.map(double).join(", ")}]`;
+  const isStep = `has(self.steps) ? step in self.steps : step in [${steps.map(Number).map(double).join(", ")}]`;
   const holdbackOrDefault = `self.?holdback.orValue(${double(holdback)})`;
   const minInteractions = `self.gate.?minInteractions.orValue(${gate.minInteractions})`;
   const rules = {
     "steps: 100 can only be the last step":
       "!has(self.steps) || self.steps.indexOf(100.0) in [-1, self.steps.size() - 1]",
     "steps: with no holdback, a lone step of 100 would test nothing": `!has(self.steps) || self.steps != [100.0] || ${holdbackOrDefault} > 0.0`,
+    "audience: an AgentRollout's route knows no subject's attributes": "!has(self.audience)",
+    "gate.adjustForSubjects: needs a shadow step, which an AgentRollout cannot have":
+      "!self.?gate.?adjustForSubjects.orValue(false)",
     "scale: max must be above min": `${range} > 0.0`,
     "gate.maxDrop: must be smaller than the scale's range": `!self.?gate.?maxDrop.hasValue() || self.gate.maxDrop < ${range}`,
     "gate.maxInteractions: must be at least minInteractions": `!self.?gate.?maxInteractions.hasValue() || self.gate.maxInteractions >= ${minInteractions}`,
@@ -54,6 +59,17 @@ function policyRules(): { rule: string; message: string }[] {
   };
   return Object.entries(rules).map(([message, rule]) => ({ rule, message }));
 }
+
+/** `audience` stays in the schema to be refused. An unknown key would be dropped in silence, and its rules with it. */
+const routedPolicy = policyFields.extend({
+  steps: z
+    .array(percent)
+    .min(1)
+    .max(20)
+    .optional()
+    .describe("The canary's share of traffic at each step, in percent."),
+  audience: z.looseObject({}).optional().describe("An AgentRollout cannot have one."),
+});
 
 const conditions = z.array(
   z.object({
@@ -67,8 +83,13 @@ const conditions = z.array(
 );
 
 export function agentRolloutCrd(): object {
-  const spec = schemaOf(resourceSpec);
+  const spec = schemaOf(resourceSpec.extend({ policy: routedPolicy.optional() }));
+  const unfit = SHIPPED_POLICIES.filter((name) => whyCannotFollow("agent-rollout", shippedPolicy(name)));
   spec["x-kubernetes-validations"] = [
+    ...unfit.map((name) => ({
+      rule: `!has(self.policyName) || self.policyName != '${name}'`,
+      message: `policyName: ${name} has a shadow step, which an AgentRollout cannot have`,
+    })),
     { rule: "!has(self.policy) || !has(self.policyName)", message: "set policy or policyName, not both" },
   ];
   Object.assign(spec.properties?.policy ?? {}, { "x-kubernetes-validations": policyRules() });

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { type Policy, policyFields, policySchema } from "../../core/decide/policy/policy.ts";
 import { SHIPPED_POLICIES, shippedPolicy } from "../../core/decide/policy/shipped.ts";
+import { whyCannotFollow } from "../../core/decide/rollout/driver.ts";
 import type { Source } from "../../core/decide/rollout/rollout.ts";
 import { duration, httpUrl, line } from "../../core/parsing/fields.ts";
 import { describeIssues } from "../../core/parsing/issues.ts";
@@ -167,9 +168,12 @@ export function checkName({ metadata: { name } }: AgentRollout): void {
 }
 
 export function policyOf({ spec }: AgentRollout): Policy {
-  if (spec.policyName) return shippedPolicy(spec.policyName);
-  const result = policySchema.safeParse(spec.policy ?? {});
+  const result = policySchema.safeParse(
+    spec.policyName ? shippedPolicy(spec.policyName) : (spec.policy ?? {}),
+  );
   if (!result.success) throw new ResourceProblem("InvalidPolicy", describeIssues(result.error));
+  const inability = whyCannotFollow("agent-rollout", result.data);
+  if (inability) throw new ResourceProblem("InvalidPolicy", inability);
   return result.data;
 }
 

@@ -36,6 +36,7 @@ export function translate(event: OtlpEvent, config: OpentelemetryConfig, index: 
     interactionId,
     variant: attribute("scoregate.variant") ?? attribute("feature_flag.result.variant"),
     subject: attribute("scoregate.subject") ?? attribute("gen_ai.conversation.id"),
+    audience: attribute("scoregate.audience"),
   };
   const unjoined = {
     fault: "scoregate.interaction.id, gen_ai.response.id or the trace id must name the interaction",

@@ -49,10 +49,10 @@ export function analyze(file: Export, variants: ByArm<string>, policy: Policy): 
   const earlier = noEarlierSteps();
   const guardrails = readGuardrails({ totals, earlier, accepted: [], sampling }, policy);
   const rule = readRule(comparison, policy);
-  const drop = comparison.test?.drop ?? 0;
+  const { test } = comparison;
   const isWorse = rule
     ? rule === "abort"
-    : isClearAmongFew(drop, totals, sampling, policy, clearAbortAlpha(earlier, policy));
+    : test !== null && isClearAmongFew(test, totals, sampling, policy, clearAbortAlpha(earlier, policy));
   const doubt = rule ? findDoubt(comparison, guardrails, policy) : describeMinimums(comparison, policy);
   return { verdict: verdictOf(isWorse, guardrails, doubt), doubt, comparison, guardrails, skipped };
 }

@@ -1,12 +1,15 @@
 import { readRule } from "../../core/decide/gate/compare.ts";
-import { type GateReading, readWindow } from "../../core/decide/gate/decide.ts";
+import { type GateReading, nextChangeAt, readWindow } from "../../core/decide/gate/decide.ts";
 import { noEarlierSteps, type PooledDrop, withStep } from "../../core/decide/gate/earlier-steps.ts";
 import type { ShownHarm } from "../../core/decide/gate/guardrails/reading.ts";
 import { judgesLag, type Lags } from "../../core/decide/gate/lag.ts";
+import { hasEnoughPairs } from "../../core/decide/gate/pairs.ts";
 import { deadlineOf, type StepWindow } from "../../core/decide/gate/step-window.ts";
-import { stepName, stepSetup, testedSteps } from "../../core/decide/policy/ladder.ts";
-import type { Policy } from "../../core/decide/policy/policy.ts";
-import { DAY } from "../../core/time/duration.ts";
+import { levelOf } from "../../core/decide/gate/subject-levels.ts";
+import { shadowRate, stepName, stepSetup, testedSteps } from "../../core/decide/policy/ladder.ts";
+import { type Policy, SHADOW } from "../../core/decide/policy/policy.ts";
+import { ARMS } from "../../core/decide/split/split.ts";
+import { DAY, HOUR } from "../../core/time/duration.ts";
 import { type Random, traitOf } from "./random.ts";
 import { type Serve, TRAITS } from "./replies.ts";
 import { openStep, type SimulatedStep } from "./simulated-step.ts";
@@ -39,6 +42,8 @@ export interface LadderResult {
   holds: Set<string>;
   approvals: number;
   reachedFull: boolean;
+  /** The requests that the canary answered unseen. */
+  pairs: number;
   drop: PooledDrop;
   replies: number;
   canaryInteractions: number;
@@ -55,7 +60,7 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
   const holds = new Set<string>();
   const accepted: ShownHarm[] = [];
   const lags: Lags = {};
-  const counts = { approvals: 0, replies: 0, canaryInteractions: 0, canaryJudged: 0, judged: 0 };
+  const counts = { approvals: 0, replies: 0, pairs: 0, canaryInteractions: 0, canaryJudged: 0, judged: 0 };
   let visits = 0;
 
   /** Reads the gate, and again after a person has approved. */
@@ -69,25 +74,45 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
     return read(window, now);
   };
 
+  /** Answers one request of a subject, and returns how many its visit has. */
+  const answer = (window: StepWindow, counter: SimulatedStep, subject: number, now: number): number => {
+    const name = stepName(policy, window.step);
+    if (name === SHADOW) return answerTwice(counter, subject, now);
+    const arm = 100 * traitOf(seed, subject, TRAITS.position) < window.weight ? "canary" : "baseline";
+    const isSampled = random() < window.sampling[arm];
+    const served = serve({ seed, subject, arm, stepName: name, isSampled }, random);
+    counter.take(subject, [served], now);
+    if (arm === "canary") {
+      exposed.add(subject);
+      counts.canaryInteractions++;
+    }
+    return served.reply.turns;
+  };
+
+  /** The user sees the baseline's answer alone, so only that can make them stay or leave. */
+  const answerTwice = (counter: SimulatedStep, subject: number, now: number): number => {
+    if (random() >= shadowRate(policy) || hasEnoughPairs(counter.totals, policy)) return population.turns;
+    const pair = Math.floor(random() * 2 ** 31);
+    const halves = ARMS.map((arm) =>
+      serve({ seed, subject, arm, stepName: 0, isSampled: true, pair }, random),
+    );
+    counter.take(subject, halves, now);
+    counts.pairs++;
+    return halves[0]?.reply.turns ?? 1;
+  };
+
   const runStep = (window: StepWindow, counter: SimulatedStep): GateReading => {
     const { arms } = window.totals;
-    const { weight, sampling } = window;
-    const name = stepName(policy, window.step);
     const deadline = deadlineOf(window, policy);
     let nextReading = 0;
+    let restsUntil = 0;
     let msPerReply = DAY / repliesPerDay;
     for (let now = 0; ; ) {
       const subject = population.next(random, visits++);
-      const arm = 100 * traitOf(seed, subject, TRAITS.position) < weight ? "canary" : "baseline";
-      if (arm === "canary") exposed.add(subject);
       for (let turn = 0, turns = 1; turn < turns; turn++) {
-        const isSampled = random() < sampling[arm];
-        const { reply, report } = serve({ seed, subject, arm, stepName: name, isSampled }, random);
         now += msPerReply;
-        counter.take(subject, reply, report, now);
-        turns = reply.turns;
+        turns = answer(window, counter, subject, now);
         counts.replies++;
-        if (arm === "canary") counts.canaryInteractions++;
       }
       counter.catchUp(now);
 
@@ -96,10 +121,14 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
       const hasFailures = arms.canary.failed > 0;
       const canDecide = smaller >= policy.gate.minInteractions || hasFailures || now >= deadline;
       const hasJustFilled = smaller === policy.gate.maxInteractions && holds.size === 0;
-      if (!canDecide || (judged < nextReading && !hasJustFilled)) continue;
+      // A shadow step that has enough gets no more scores, and waits for time alone.
+      const isResting = window.kind === "shadow" && hasEnoughPairs(window.totals, policy);
+      const isDue = isResting ? now >= restsUntil : judged >= nextReading || hasJustFilled;
+      if (!canDecide || !isDue) continue;
       const reading = read(window, now);
       const { kind } = reading.verdict;
       if (kind !== "collect" && kind !== "hold") return reading;
+      if (isResting) restsUntil = Math.min(now + HOUR, nextChangeAt(reading, policy, now));
       const isSlow = kind === "hold" || now >= deadline || smaller > policy.gate.maxInteractions;
       nextReading = judged + scoresPerReading * (isSlow ? SLOW_READING : 1);
       const lacksSubjects =
@@ -121,16 +150,22 @@ export function runLadder(policy: Policy, traffic: Traffic, random: Random): Lad
     drop: earlier.drop,
     canarySubjects: exposed.size,
   });
+  let inShadow: SimulatedStep["subjects"] = [];
+  const levelFor = (subject: number): number | undefined => {
+    const { shadowMean } = earlier;
+    return inShadow[subject] && shadowMean !== undefined ? levelOf(inShadow[subject], shadowMean) : undefined;
+  };
   for (const step of testedSteps(policy)) {
     const setup = stepSetup(policy, step);
-    const counter = openStep(policy, setup.weight, lags, population.size);
+    const counter = openStep({ policy, setup, lags, knownSubjects: population.size, levelFor });
+    if (setup.kind === "shadow") inShadow = counter.subjects;
     const { totals } = counter;
     const clock = { openedAt: 0, paused: false, pausedMs: 0, lagMs: 0, outages: [] };
     const panel = { panelFault: null, blindPanel: null, hadBlindPanel: false };
     const window = { ...setup, step, totals, earlier, accepted, ...panel, ...clock };
     const { verdict } = runStep(window, counter);
     counter.close();
-    counts.canaryJudged += totals.arms.canary.judged;
+    if (setup.kind !== "shadow") counts.canaryJudged += totals.arms.canary.judged;
     counts.judged += totals.arms.baseline.judged + totals.arms.canary.judged;
     if (verdict.kind === "pause" || verdict.kind === "abort") {
       const code = verdict.kind === "abort" ? verdict.code : "paused";

@@ -27,6 +27,8 @@ const JUDGES = ["first", "second", "third"];
 /** How often a judge agrees with the others on a reply, and a subject keeps to its favourite category. */
 const JUDGES_AGREE = 0.9;
 const KEEPS_CATEGORY = 0.5;
+/** Between two models' scores on the same 320 requests, in shisa-ai/shaberi: the median of 12 against one. */
+const PAIR_CORRELATION = 0.56;
 const URN_SIZE = 8192;
 const NO_DROPS: number[] = [];
 
@@ -56,6 +58,8 @@ export interface Request {
   arm: Arm;
   stepName: number;
   isSampled: boolean;
+  /** In a shadow step, a number that is the same for both answers to one request. */
+  pair?: number;
 }
 
 export type Serve = (request: Request, random: Random) => { reply: SimulatedReply; report: Report };
@@ -83,9 +87,17 @@ export function replyMaker({ population, change, flaw, details: own }: World, sc
   // A draw sits at its subject's own quantile with probability √icc, so two of them do with probability icc.
   const keepsQuantile = Math.sqrt(scoring.icc);
 
-  return ({ seed, subject, arm, stepName, isSampled }, random) => {
-    const quantileOf = (trait: number, keeps = keepsQuantile): number =>
-      random() < keeps ? traitOf(seed, subject, trait) : random();
+  const keepsInPair = Math.sqrt(Math.max(PAIR_CORRELATION, scoring.icc));
+
+  return ({ seed, subject, arm, stepName, isSampled, pair }, random) => {
+    const quantileOf = (trait: number, keeps = keepsQuantile): number => {
+      if (pair === undefined) return random() < keeps ? traitOf(seed, subject, trait) : random();
+      // The request has a quantile too, which is often its subject's. Both halves always have its category.
+      const keepsRequest = trait === TRAITS.category ? 1 : keepsInPair;
+      if (random() >= keepsRequest) return random();
+      const isSubjects = traitOf(pair, trait, 0) < keeps / keepsRequest;
+      return isSubjects ? traitOf(seed, subject, trait) : traitOf(pair, trait, 1);
+    };
     const category = details.hasLabels ? draw(categories, quantileOf(TRAITS.category, KEEPS_CATEGORY)) : 0;
     const reply: SimulatedReply = {
       arm,

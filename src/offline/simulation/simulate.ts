@@ -1,4 +1,4 @@
-import { median } from "simple-statistics";
+import { median, quantile } from "simple-statistics";
 import type { Policy } from "../../core/decide/policy/policy.ts";
 import { DAY, SECOND } from "../../core/time/duration.ts";
 import * as changes from "./changes.ts";
@@ -38,6 +38,14 @@ export interface LadderSummary {
   inconclusive: number;
   reachedStep100: number;
   promoted: number;
+  /** Set for a policy with a shadow step. */
+  shadow?: {
+    /** Aborted or paused there, so that no user met the canary. */
+    stopped: number;
+    /** How long it took to stop 99 in 100 of those. Null if none was. */
+    slowStopSeconds: number | null;
+    medianPairs: number;
+  };
   /** Medians over all ladders, up to their end. */
   median: {
     canaryInteractions: number;
@@ -122,9 +130,20 @@ export function repeat<Result>({ runs, seed, onLadder }: Plan, run: (random: Ran
 export function summarize(ladders: LadderResult[], repliesPerDay: number): LadderSummary {
   const share = (test: (ladder: LadderResult) => boolean): number =>
     ladders.filter(test).length / ladders.length;
-  const middle = (key: "canaryInteractions" | "canarySubjects" | "judged" | "replies"): number =>
+  const middle = (key: "canaryInteractions" | "canarySubjects" | "judged" | "replies" | "pairs"): number =>
     Math.round(median(ladders.map((ladder) => ladder[key])));
+  const secondsFor = (replies: number): number => Math.round(((replies / repliesPerDay) * DAY) / SECOND);
+  const stoppedUnseen = ladders.filter(
+    ({ outcome, canarySubjects }) => (outcome === "aborted" || outcome === "paused") && canarySubjects === 0,
+  );
+  const repliesUntilStop = stoppedUnseen.map(({ replies }) => replies);
+  const shadow = {
+    stopped: stoppedUnseen.length / ladders.length,
+    slowStopSeconds: stoppedUnseen.length > 0 ? secondsFor(quantile(repliesUntilStop, 0.99)) : null,
+    medianPairs: middle("pairs"),
+  };
   return {
+    ...(shadow.medianPairs > 0 && { shadow }),
     aborted: share(({ outcome }) => outcome === "aborted"),
     paused: share(({ outcome }) => outcome === "paused"),
     stoppedByGuardrail: share(({ isStoppedByGuardrail }) => isStoppedByGuardrail),
@@ -137,7 +156,7 @@ export function summarize(ladders: LadderResult[], repliesPerDay: number): Ladde
       canarySubjects: middle("canarySubjects"),
       judged: middle("judged"),
       replies: middle("replies"),
-      seconds: Math.round(((middle("replies") / repliesPerDay) * DAY) / SECOND),
+      seconds: secondsFor(middle("replies")),
     },
   };
 }

@@ -1,8 +1,16 @@
 import { countErrors } from "../../core/decide/gate/count-errors.ts";
 import { type CountedFigures, countFigures } from "../../core/decide/gate/count-figures.ts";
+import { countLoneHalf, countWholePair, scoresOfPair } from "../../core/decide/gate/count-pairs.ts";
 import { countArrival, countReply } from "../../core/decide/gate/count-replies.ts";
 import { countLag, type Lags } from "../../core/decide/gate/lag.ts";
-import { emptySubject, emptyTotals, type SubjectTotals, type Totals } from "../../core/decide/gate/totals.ts";
+import type { WindowSetup } from "../../core/decide/gate/step-window.ts";
+import {
+  emptyShadowTotals,
+  emptySubject,
+  emptyTotals,
+  type SubjectTotals,
+  type Totals,
+} from "../../core/decide/gate/totals.ts";
 import type { Policy } from "../../core/decide/policy/policy.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import type { Report, SimulatedReply } from "./world.ts";
@@ -15,6 +23,8 @@ const SALT = "simulated";
 interface Known extends CountedFigures {
   failed: boolean;
   isSampled: boolean;
+  /** What will be reported of it later. */
+  later: [news: Partial<Known>, delayMs: number][];
 }
 
 interface LateNews {
@@ -22,61 +32,72 @@ interface LateNews {
   arrive(): void;
 }
 
+/** One reply, and what reaches the server of it. */
+export interface Served {
+  reply: SimulatedReply;
+  report: Report;
+}
+
 /** Counts one step's reports as intake would, each when it arrives. */
 export interface SimulatedStep {
   totals: Totals;
-  /** `now` is the time since the step opened. */
-  take(subject: number, reply: SimulatedReply, report: Report, now: number): void;
+  subjects: (SubjectTotals | undefined)[];
+  /** `served` is one reply or, in a shadow step, a pair. `now` is the time since the step opened. */
+  take(subject: number, served: Served[], now: number): void;
   /** Counts the late news that is due. */
   catchUp(now: number): void;
   /** What is still to come is too late for this step, and shows how long the next should wait. */
   close(): void;
 }
 
-/** `knownSubjects` only makes room for that many. */
-export function openStep(policy: Policy, weight: number, lags: Lags, knownSubjects: number): SimulatedStep {
-  const totals = emptyTotals();
+export interface StepPlan {
+  policy: Policy;
+  setup: WindowSetup;
+  lags: Lags;
+  /** It only makes room for that many. */
+  knownSubjects: number;
+  /** A subject's level from the shadow step, if the policy adjusts for that. */
+  levelFor(subject: number): number | undefined;
+}
+
+export function openStep({ policy, setup, lags, knownSubjects, levelFor }: StepPlan): SimulatedStep {
+  const totals = setup.kind === "shadow" ? emptyShadowTotals() : emptyTotals();
   const rollout = { id: SALT, policy };
   const subjects = new Array<SubjectTotals | undefined>(knownSubjects);
   /** By delay, so that each queue is in the order of time. */
   const queues = new Map<number, { news: LateNews[]; arrived: number }>();
 
-  const count = (subject: SubjectTotals, known: Known, sign: 1 | -1): void => {
-    const { arm, failed, isSampled, scores, subjectName } = known;
+  const countOne = (subject: SubjectTotals, known: Known, isJudged: boolean, sign: 1 | -1): void => {
+    const { arm, failed, isSampled, subjectName } = known;
     countFigures(totals, subject, failed ? { ...known, metrics: [] } : known, rollout, sign);
-    countReply(totals, { arm, failed, isJudged: scores.length > 0, isSampled }, sign);
+    countReply(totals, { arm, failed, isJudged, isSampled }, sign);
     if (failed) countErrors(totals, subject, { arm, subjectName, failed, clusters: [] }, sign);
   };
 
-  const sendLater = (
-    subject: SubjectTotals,
-    known: Known,
-    news: Partial<Known>,
-    now: number,
-    delayMs: number,
-  ): void => {
-    const queue = queues.get(delayMs) ?? { news: [], arrived: 0 };
-    queues.set(delayMs, queue);
-    const arrive = (): void => {
-      count(subject, known, -1);
-      count(subject, Object.assign(known, news), 1);
-      countLag(lags, delayMs);
-    };
-    queue.news.push({ at: now + delayMs, arrive });
+  const count = (subject: SubjectTotals, answers: Known[], sign: 1 | -1): void => {
+    const [baseline, canary] = answers;
+    const paired = baseline && canary && scoresOfPair({ baseline, canary });
+    if (paired) countWholePair(totals, paired, sign);
+    for (const known of answers) {
+      const counted = paired ? { ...known, scores: paired[known.arm] } : known;
+      countOne(subject, counted, known.scores.length > 0, sign);
+    }
   };
 
-  const take: SimulatedStep["take"] = (number, { arm, own, failure }, report, now) => {
-    const armTotals = totals.arms[arm];
-    armTotals.assigned++;
-    if (!report.isReported) return;
-    subjects[number] ??= emptySubject();
-    const subject = subjects[number];
+  const read = (number: number, { reply, report }: Served, now: number): Known => {
+    const { arm, own, failure } = reply;
     const { failed, isSampled, metrics, scoreDelayMs } = report;
     const isJudged = report.isJudged && !failed;
-    if (isJudged && report.isRefused) armTotals.refused += report.scores().length;
+    if (isJudged && report.isRefused) totals.arms[arm].refused += report.scores().length;
     const scores = isJudged && !report.isRefused ? report.scores() : [];
+    if (scores.length > 0) totals.arms[arm].lastScoreAt = now;
+    if (scores.length > 0 && scoreDelayMs === 0) countLag(lags, 0);
 
-    const known: Known = {
+    const later: Known["later"] = [];
+    if (scoreDelayMs > 0 && scores.length > 0) later.push([{ scores }, scoreDelayMs]);
+    if (own && own.delayMs > 0) later.push([{ metrics: [...metrics, own] }, own.delayMs]);
+    if (failure === "late" && !failed) later.push([{ failed: true }, LATE_FAILURE_MS]);
+    return {
       arm,
       subjectName: String(number),
       reported: true,
@@ -85,19 +106,45 @@ export function openStep(policy: Policy, weight: number, lags: Lags, knownSubjec
       isSampled,
       metrics,
       scores: scoreDelayMs > 0 ? [] : scores,
+      later,
     };
-    count(subject, known, 1);
-    countArrival(totals, subject, { arm, windowAge: now, weight, now });
-    if (known.scores.length > 0) countLag(lags, 0);
-    if (scores.length > 0) armTotals.lastScoreAt = now;
+  };
 
-    if (scoreDelayMs > 0 && scores.length > 0) sendLater(subject, known, { scores }, now, scoreDelayMs);
-    if (own && own.delayMs > 0) sendLater(subject, known, { metrics: [...metrics, own] }, now, own.delayMs);
-    if (failure === "late" && !failed) sendLater(subject, known, { failed: true }, now, LATE_FAILURE_MS);
+  const sendLater = (subject: SubjectTotals, answers: Known[], known: Known, now: number): void => {
+    for (const [news, delayMs] of known.later) {
+      const queue = queues.get(delayMs) ?? { news: [], arrived: 0 };
+      queues.set(delayMs, queue);
+      const arrive = (): void => {
+        count(subject, answers, -1);
+        Object.assign(known, news);
+        count(subject, answers, 1);
+        countLag(lags, delayMs);
+      };
+      queue.news.push({ at: now + delayMs, arrive });
+    }
+  };
+
+  const take: SimulatedStep["take"] = (number, served, now) => {
+    const reported = served.filter(({ report }) => report.isReported);
+    if (!totals.pairs) for (const { reply } of served) totals.arms[reply.arm].assigned++;
+    if (reported.length < served.length) {
+      for (const { reply } of reported) countLoneHalf(totals, reply.arm, 1);
+      return;
+    }
+    subjects[number] ??= { ...emptySubject(), level: levelFor(number) };
+    const subject = subjects[number];
+    const answers = served.map((one) => read(number, one, now));
+    count(subject, answers, 1);
+    for (const known of answers) {
+      if (!totals.pairs)
+        countArrival(totals, subject, { arm: known.arm, windowAge: now, weight: setup.weight, now });
+      sendLater(subject, answers, known, now);
+    }
   };
 
   return {
     totals,
+    subjects,
     take,
     catchUp(now: number): void {
       for (const queue of queues.values()) {

@@ -55,7 +55,7 @@ export interface Flaw {
 /** What really happened. */
 export interface SimulatedReply {
   arm: Arm;
-  /** The percentage that its step is named for. */
+  /** The percentage that its step is named for, or 0 in a shadow step. */
   stepName: number;
   isOfLargeSubject: boolean;
   /** In [0, 1), and the same for all of its subject's replies. */

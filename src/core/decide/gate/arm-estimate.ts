@@ -36,20 +36,22 @@ export function estimateArms(
   correction: MixCorrection | null,
 ): ByArm<ArmEstimate> {
   return byArm((arm) => {
-    const { subjects, w, wy, ww, wwy, wwyy } = sumsOf(arm);
-    const mean = wy / w;
-    const betweenSubjects = (wwyy - 2 * mean * wwy + mean * mean * ww) / (w * w - ww);
-    const betweenScores = varianceOfScores(totals, arm) / totals.arms[arm].judged;
-    const variance = Math.max(betweenSubjects, betweenScores);
-    // Equal scores leave a trace of rounding in these differences of sums, and no real variance.
-    const isRounding = variance * subjects < 1e-12 * mean * mean;
-    return {
-      subjects,
-      mean: mean + (correction?.shift[arm] ?? 0),
-      variance: (isRounding ? 0 : variance) * (correction?.varianceFactor ?? 1),
-      effectiveSubjects: (w * w) / ww,
-    };
+    const estimate = estimateMean(sumsOf(arm), varianceOfScores(totals, arm) / totals.arms[arm].judged);
+    estimate.mean += correction?.shift[arm] ?? 0;
+    estimate.variance *= correction?.varianceFactor ?? 1;
+    return estimate;
   });
+}
+
+/** `leastVariance` is what the mean's variance would be if no two values of a subject were alike. */
+export function estimateMean(sums: WeightedSums, leastVariance: number): ArmEstimate {
+  const { subjects, w, wy, ww, wwy, wwyy } = sums;
+  const mean = wy / w;
+  const betweenSubjects = (wwyy - 2 * mean * wwy + mean * mean * ww) / (w * w - ww);
+  const variance = Math.max(betweenSubjects, leastVariance);
+  // Equal scores leave a trace of rounding in these differences of sums, and no real variance.
+  const isRounding = variance * subjects < 1e-12 * mean * mean;
+  return { subjects, mean, variance: isRounding ? 0 : variance, effectiveSubjects: (w * w) / ww };
 }
 
 /** False until each arm has two subjects, and while no judge has scored both. */

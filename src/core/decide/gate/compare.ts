@@ -2,16 +2,16 @@ import type { Policy } from "../policy/policy.ts";
 import { directionOf } from "../policy/scale.ts";
 import { ARMS, type Arm, type ByArm, byArm } from "../split/split.ts";
 import { type ArmEstimate, areComparable, estimateArms, sumGroups } from "./arm-estimate.ts";
+import { comparePairs } from "./compare-pairs.ts";
 import { FEWEST_SUBJECTS, isClearDifference, pooledVariance, type Spread, welchDf } from "./difference.ts";
-import { clearZ, normalTail, studentT } from "./distributions.ts";
+import { clearZ, normalTail } from "./distributions.ts";
+import { type DropTest, SLACK, testDrop } from "./drop-test.ts";
 import { correctForMix, type MixCorrection } from "./judge-mix.ts";
-import { type ArmTotals, SUBJECT_CAP, type Totals, type WeightedSums } from "./totals.ts";
+import { withoutLevels } from "./subject-levels.ts";
+import { type ArmTotals, SUBJECT_CAP, type SubjectGroup, type Totals } from "./totals.ts";
 
 const MIN_REPORTED = 200;
 const MIN_JUDGED_SHARE = 0.01;
-
-/** Room for rounding: `3.15 - 3 >= 0.15` is false in doubles. */
-const SLACK = 1e-9;
 
 export interface ArmSummary {
   /** Judged interactions. */
@@ -20,17 +20,9 @@ export interface ArmSummary {
   mean: number | null;
 }
 
-export interface Test {
-  /** How much worse the canary is, whichever way the scale runs. */
-  drop: number;
-  se: number;
-  df: number;
-  /** One-sided, against no drop. */
-  p: number;
+export interface Test extends DropTest {
   /** A `p` below this is clear, although the window is read after every score. */
   pClear: number;
-  /** One-sided, against a drop of `maxDrop`. */
-  pSafe: number;
 }
 
 export interface Comparison extends ByArm<ArmSummary> {
@@ -38,6 +30,10 @@ export interface Comparison extends ByArm<ArmSummary> {
   test: Test | null;
   /** Set when the arms had different mixes of judges, so that the means were taken judge by judge. */
   isByJudge?: true;
+  /** Set when both arms answered the same requests. */
+  isPaired?: true;
+  /** Set when the means allow for how their subjects scored in the shadow step. */
+  isAdjusted?: true;
 }
 
 /** `clearAlpha` is the level of the boundary past which an abort is clear. */
@@ -47,17 +43,27 @@ export function compare(
   policy: Policy,
   clearAlpha = policy.gate.alpha,
 ): Comparison {
+  const summarize = (arm: Arm, subjects: number, mean: number): ArmSummary => ({
+    interactions: totals.arms[arm].judged,
+    subjects,
+    mean: subjects > 0 ? mean : null,
+  });
+  if (totals.pairs) {
+    const { subjects, means, test } = comparePairs(totals, totals.pairs, policy);
+    return {
+      ...byArm((arm) => summarize(arm, subjects, means[arm])),
+      test: test && withBoundary(test, policy, clearAlpha),
+      isPaired: true,
+    };
+  }
   const correction = correctForMix(totals, sampling);
-  const estimates = estimateByRule(totals, sampling, correction);
-  const summarize = (arm: Arm): ArmSummary => {
-    const { subjects, mean } = estimates[arm];
-    return { interactions: totals.arms[arm].judged, subjects, mean: subjects > 0 ? mean : null };
-  };
+  const groups = withoutLevels(totals.groups, weightByRule(totals, sampling));
+  const estimates = estimateByRule(groups ? { ...totals, groups } : totals, sampling, correction);
   return {
-    baseline: summarize("baseline"),
-    canary: summarize("canary"),
-    test: areComparable(estimates) ? welch(estimates, policy, clearAlpha) : null,
+    ...byArm((arm) => summarize(arm, estimates[arm].subjects, estimates[arm].mean)),
+    test: areComparable(estimates) ? withBoundary(welch(estimates, policy), policy, clearAlpha) : null,
     ...(correction && { isByJudge: true }),
+    ...(groups && { isAdjusted: true }),
   };
 }
 
@@ -65,7 +71,7 @@ export function compare(
 export function withDrop(comparison: Comparison, drop: number, policy: Policy): Comparison {
   const { test } = comparison;
   if (!test || drop === test.drop) return comparison;
-  return { ...comparison, test: { ...test, ...testDrop({ ...test, drop }, policy) } };
+  return { ...comparison, test: { ...test, ...testDrop({ ...test, drop }, policy.gate.maxDrop) } };
 }
 
 /** The rule itself. Null until each arm has its minimum of interactions and subjects. */
@@ -84,7 +90,7 @@ export function readRule(comparison: Comparison, { gate }: Policy): "abort" | "a
  * needs. That minimum guards advancing, and must not keep a clear harm live.
  */
 export function isClearAmongFew(
-  drop: number,
+  { drop, p, pClear }: Test,
   totals: Totals,
   sampling: ByArm<number>,
   { gate }: Policy,
@@ -94,6 +100,7 @@ export function isClearAmongFew(
   if (!hasScores || drop < gate.maxDrop - SLACK) return false;
   const estimates = estimateByRule(totals, sampling, correctForMix(totals, sampling));
   if (ARMS.some((arm) => estimates[arm].subjects < FEWEST_SUBJECTS)) return false;
+  if (totals.pairs) return p < pClear;
   const spread = spreadOf(estimates);
   return isClearDifference(drop, { ...spread, varianceIfAlike: pooledVariance(spread) }, gate.maxDrop, alpha);
 }
@@ -108,13 +115,16 @@ export function estimateByRule(
   sampling: ByArm<number>,
   correction: MixCorrection | null,
 ): ByArm<ArmEstimate> {
+  const weightOf = weightByRule(totals, sampling);
+  return estimateArms(totals, (arm) => sumGroups(totals, arm, (group) => weightOf(group, arm)), correction);
+}
+
+function weightByRule(totals: Totals, sampling: ByArm<number>): (group: SubjectGroup, arm: Arm) => number {
   const shares = byArm((arm) => judgedShare(totals.arms[arm], sampling[arm]));
-  const sumsOf = (arm: Arm): WeightedSums =>
-    sumGroups(totals, arm, ({ scores }) => {
-      const traffic = scores.baseline / shares.baseline + scores.canary / shares.canary;
-      return scores[arm] * Math.min(1, SUBJECT_CAP / traffic);
-    });
-  return estimateArms(totals, sumsOf, correction);
+  return ({ scores }, arm) => {
+    const traffic = scores.baseline / shares.baseline + scores.canary / shares.canary;
+    return scores[arm] * Math.min(1, SUBJECT_CAP / traffic);
+  };
 }
 
 function spreadOf(estimates: ByArm<ArmEstimate>): Omit<Spread, "varianceIfAlike"> {
@@ -124,22 +134,14 @@ function spreadOf(estimates: ByArm<ArmEstimate>): Omit<Spread, "varianceIfAlike"
   };
 }
 
-function welch(estimates: ByArm<ArmEstimate>, policy: Policy, clearAlpha: number): Test {
+function welch(estimates: ByArm<ArmEstimate>, { gate, scale }: Policy): DropTest {
   const { baseline, canary } = estimates;
   const se = Math.sqrt(baseline.variance + canary.variance);
-  const df = welchDf(spreadOf(estimates));
-  const drop = directionOf(policy.scale) * (baseline.mean - canary.mean);
-  const pClear = se < SLACK ? policy.gate.alpha : normalTail(clearZ(policy.gate.maxDrop / se, clearAlpha));
-  return { ...testDrop({ drop, se, df }, policy), pClear };
+  const drop = directionOf(scale) * (baseline.mean - canary.mean);
+  return testDrop({ drop, se, df: welchDf(spreadOf(estimates)) }, gate.maxDrop);
 }
 
-function testDrop(
-  { drop, se, df }: Pick<Test, "drop" | "se" | "df">,
-  { gate }: Policy,
-): Omit<Test, "pClear"> {
-  if (se < SLACK) {
-    const pSafe = drop >= gate.maxDrop - SLACK ? 1 : 0;
-    return { drop, se: 0, df: 0, p: drop > SLACK ? 0 : 1, pSafe };
-  }
-  return { drop, se, df, p: studentT(-drop / se, df), pSafe: studentT((drop - gate.maxDrop) / se, df) };
+function withBoundary(test: DropTest, { gate }: Policy, clearAlpha: number): Test {
+  const pClear = test.se === 0 ? gate.alpha : normalTail(clearZ(gate.maxDrop / test.se, clearAlpha));
+  return { ...test, pClear };
 }

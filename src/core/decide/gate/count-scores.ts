@@ -1,5 +1,5 @@
 import type { Scale } from "../policy/policy.ts";
-import { ARMS, type Arm } from "../split/split.ts";
+import { ARMS, type Arm, byArm } from "../split/split.ts";
 import {
   type Breakdown,
   HISTOGRAM_POINTS,
@@ -90,7 +90,7 @@ export function countScores(totals: Totals, subject: SubjectTotals, judged: Judg
   for (const issue of issuesOf(scores)) countUnder(totals.issues, issue, score);
 }
 
-function countInGroup({ groups }: Totals, { scores, sum }: SubjectTotals, sign: 1 | -1): void {
+function countInGroup({ groups, pairs }: Totals, { scores, sum, level }: SubjectTotals, sign: 1 | -1): void {
   if (scores.baseline + scores.canary === 0) return;
   let group = groups.find(
     (one) => one.scores.baseline === scores.baseline && one.scores.canary === scores.canary,
@@ -100,11 +100,17 @@ function countInGroup({ groups }: Totals, { scores, sum }: SubjectTotals, sign: 
     groups.push(group);
   }
   group.subjects += sign;
+  const means = byArm((arm) => (scores[arm] === 0 ? 0 : sum[arm] / scores[arm]));
   for (const arm of ARMS) {
-    if (scores[arm] === 0) continue;
-    const mean = sum[arm] / scores[arm];
-    group.sumOfMeans[arm] += sign * mean;
-    group.sumOfSquaredMeans[arm] += sign * mean * mean;
+    group.sumOfMeans[arm] += sign * means[arm];
+    group.sumOfSquaredMeans[arm] += sign * means[arm] * means[arm];
+  }
+  if (pairs) group.sumOfProducts = (group.sumOfProducts ?? 0) + sign * means.baseline * means.canary;
+  if (level !== undefined) {
+    group.levels ??= { sum: 0, sumOfSquares: 0, sumOfProducts: zeroByArm() };
+    group.levels.sum += sign * level;
+    group.levels.sumOfSquares += sign * level * level;
+    for (const arm of ARMS) group.levels.sumOfProducts[arm] += sign * level * means[arm];
   }
   if (group.subjects === 0) groups.splice(groups.indexOf(group), 1);
 }

@@ -3,6 +3,7 @@ import type { ByArm } from "../split/split.ts";
 import { type Comparison, compare } from "./compare.ts";
 import { addFigures, type Figure } from "./figure.ts";
 import { type GuardrailEvidence, noGuardrailEvidence, withWindow } from "./guardrails/evidence.ts";
+import { meanOfPairs } from "./subject-levels.ts";
 import type { Totals } from "./totals.ts";
 import { allCoverages } from "./window-coverage.ts";
 
@@ -17,6 +18,8 @@ export interface EarlierSteps extends GuardrailEvidence {
   drop: PooledDrop;
   /** By the keys of `allCoverages`. */
   coverage: Record<string, Figure>;
+  /** The shadow step's average score, if the policy adjusts for each subject's distance from it. */
+  shadowMean?: number;
 }
 
 /** Shares of the policy's `alpha`, for the boundary past which an abort is clear. */
@@ -38,7 +41,9 @@ export function withStep(
   const coverage = { ...earlier.coverage };
   for (const [key, figure] of allCoverages(totals, sampling))
     if (figure) coverage[key] = addFigures(coverage[key], figure);
+  const shadowMean = totals.pairs && policy.gate.adjustForSubjects ? meanOfPairs(totals) : earlier.shadowMean;
   return {
+    ...(shadowMean !== undefined && { shadowMean }),
     ...withWindow(earlier, totals, sampling, policy).pooled,
     drop: withDropOf(earlier.drop, compare(totals, sampling, policy)),
     coverage,

@@ -9,6 +9,7 @@ import { describeComparison, describeMinimums } from "./describe-comparison.ts";
 import { formatShare } from "./format.ts";
 import { describeGuardrails } from "./guardrails/describe-guardrail.ts";
 import type { GuardrailReading } from "./guardrails/reading.ts";
+import { describeLackOfPairs, isFullOfPairs } from "./pairs.ts";
 import { describePods } from "./pods.ts";
 import type { Reason } from "./reason.ts";
 import { minimumDuration, stallAt } from "./step-window.ts";
@@ -85,6 +86,8 @@ function despiteHolds(holds: Hold[]): string {
 /** What is missing and, where an arm mostly fails, why it is. */
 function describeShortfall({ comparison, window }: GateReading, policy: Policy): string {
   const sentences = [describeMinimums(comparison, policy)];
+  const lack = describeLackOfPairs(window.totals);
+  if (lack) sentences.push(lack);
   for (const arm of ARMS) {
     const { failed, reported } = window.totals.arms[arm];
     if (failed > reported / 2)
@@ -144,7 +147,7 @@ function explainNeed(need: Need, reading: GateReading, policy: Policy): Reason {
 
 function explainStall(need: Need, reading: GateReading, policy: Policy, now: number): Reason | null {
   const silent = ARMS.filter((arm) => now >= stallAt(reading.window, policy, arm));
-  if (silent.length === 0 || isOnlyWaiting(need)) return null;
+  if (silent.length === 0 || isOnlyWaiting(need) || isFullOfPairs(reading.window.totals, policy)) return null;
   const who = silent.length === 2 ? "Neither arm has had a score" : `The ${silent[0]} has had no score`;
   const length = spellDuration(toMs(policy.step.stallAfter));
   return { code: "stalled", message: `${who} for ${length}. ${explainNeed(need, reading, policy).message}` };

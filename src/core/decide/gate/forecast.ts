@@ -2,6 +2,7 @@ import { SECOND, toMs } from "../../time/duration.ts";
 import type { Policy } from "../policy/policy.ts";
 import { ARMS } from "../split/split.ts";
 import { currentDeadline, type GateReading, isOnlyWaiting } from "./decide.ts";
+import { isFullOfPairs } from "./pairs.ts";
 import { deliveredAt, earliestAdvanceAt, stallAt } from "./step-window.ts";
 
 // Rough figures for telling people how long to wait. No verdict depends on them.
@@ -20,7 +21,8 @@ export function scoresStoppedAt(
   policy: Policy,
   now: number,
 ): number | null {
-  if (verdict.kind !== "collect" || isOnlyWaiting(verdict.need)) return null;
+  if (verdict.kind !== "collect" || isOnlyWaiting(verdict.need) || isFullOfPairs(window.totals, policy))
+    return null;
   const stoppedAt = ARMS.flatMap((arm) => {
     const { judged, lastScoreAt } = window.totals.arms[arm];
     const usualGap = (lastScoreAt - window.openedAt) / judged;

@@ -18,8 +18,11 @@ const TOLERATED_SILENCE = 1 / 3;
 
 /** How a window's traffic is divided and judged. It is fixed when the window opens, and is all that the gate knows of that. */
 export interface WindowSetup {
-  /** In a `holdback`, the canary has all the traffic but the share that is kept for comparison. */
-  kind: "split" | "holdback";
+  /**
+   * In a `holdback`, the canary has all the traffic but the share that is kept for comparison. In a `shadow` it has
+   * none, and both variants answer the same requests.
+   */
+  kind: "split" | "holdback" | "shadow";
   /** The canary's percentage of the traffic, and what it had in the window before, or 0. */
   weight: number;
   previousWeight: number;

@@ -31,6 +31,22 @@ export interface Totals {
   namesIssues: boolean;
   /** Whether any reply came with a transcript for the built-in panel, what it was asked, and what it gave no verdict on. */
   panel: { isUsed: boolean; asked: ByArm<number>; unanswered: ByArm<number> };
+  /** Set in a shadow step. Everything above is then counted over whole pairs alone. */
+  pairs?: PairTotals;
+}
+
+export interface PairTotals {
+  /** Over the judged pairs, the squares of the difference between the two scores. */
+  sumOfSquaredDifferences: number;
+  /** Halves whose other half has not come. */
+  lone: ByArm<number>;
+  /** Pairs whose halves answered different requests. */
+  mismatched: number;
+  /** Halves of a pair that already had one of that variant. */
+  repeated: number;
+  /** Replies that are of no pair, and the canary's replies that a user saw although it had no traffic. */
+  unpaired: number;
+  seen: number;
 }
 
 export interface ArmTotals {
@@ -64,6 +80,10 @@ export interface SubjectGroup {
   subjects: number;
   sumOfMeans: ByArm<number>;
   sumOfSquaredMeans: ByArm<number>;
+  /** In a shadow step, of each subject's two means. */
+  sumOfProducts?: number;
+  /** Over those of its subjects that have a `level`: the levels, their squares, and their products with the means. */
+  levels?: { sum: number; sumOfSquares: number; sumOfProducts: ByArm<number> };
 }
 
 /** The judged interactions that carry one judge, category or issue. */
@@ -149,6 +169,8 @@ export interface SubjectTotals {
   /** How many values it has in each series and arm, and their sum. */
   values: Record<string, [count: number, sum: number]>;
   splitRound: number;
+  /** How far above the others it scored in the shadow step, if the policy adjusts for that. */
+  level?: number;
 }
 
 /** Names and clusters past a window's limits are counted together under this one. */
@@ -161,6 +183,18 @@ export function zeroByArm(): ByArm<number> {
 
 export function emptyWeightedSums(): WeightedSums {
   return { subjects: 0, w: 0, wy: 0, ww: 0, wwy: 0, wwyy: 0 };
+}
+
+export function emptyShadowTotals(): Totals {
+  const pairs = {
+    sumOfSquaredDifferences: 0,
+    lone: zeroByArm(),
+    mismatched: 0,
+    repeated: 0,
+    unpaired: 0,
+    seen: 0,
+  };
+  return { ...emptyTotals(), pairs };
 }
 
 export function emptyTotals(): Totals {

@@ -24,9 +24,9 @@ export function allCoverages(totals: Totals, sampling: ByArm<number>): Map<strin
 }
 
 /** Of each arm's assignments, those whose replies were reported. More than all is no gap: one assignment may serve a whole thread. */
-export function reportedShares({ arms }: Totals): ByArm<Share> {
+export function reportedShares({ arms, pairs }: Totals): ByArm<Share> {
   return byArm((arm) => ({
-    count: Math.min(arms[arm].reported, arms[arm].assigned),
+    count: Math.min(arms[arm].reported + (pairs?.lone[arm] ?? 0), arms[arm].assigned),
     of: arms[arm].assigned,
   }));
 }
@@ -37,6 +37,8 @@ export function replyCoverage(totals: Totals): Figure | null {
 
 /** Of each arm's replies that did not fail, those that have a score. */
 export function judgedShares(totals: Totals): ByArm<Share> {
+  // A half's score counts only beside the other's, which would hide that one arm's are missing.
+  if (totals.pairs) return sampledShares(totals);
   // A second judge may sample in another way, so only the leading judge's share is tested.
   const leader = leadingJudge(totals);
   return byArm((arm) => {
@@ -47,6 +49,10 @@ export function judgedShares(totals: Totals): ByArm<Share> {
   });
 }
 
+function sampledShares({ arms }: Totals): ByArm<Share> {
+  return byArm((arm) => ({ count: arms[arm].sampledAndJudged, of: arms[arm].sampled }));
+}
+
 export interface ScoreCoverage {
   coverage: Figure | null;
   /** The judge seems to follow the asked rates by a chance of its own, which leaves a test little power. */
@@ -55,10 +61,9 @@ export interface ScoreCoverage {
 
 /** A judge may follow the rates that were asked for, or judge both arms at one rate. */
 export function scoreCoverage(totals: Totals, sampling: ByArm<number>): ScoreCoverage {
-  const { arms } = totals;
   const judged = judgedShares(totals);
   // Where the judge uses `isSampled`, it is known reply by reply which scores are due.
-  const inSample = byArm((arm) => ({ count: arms[arm].sampledAndJudged, of: arms[arm].sampled }));
+  const inSample = sampledShares(totals);
   const usesIsSampled = ARMS.some((arm) => rateOf(inSample[arm]) > 2 * rateOf(judged[arm]));
   const asAsked = usesIsSampled ? measureCoverage(inSample, SAME_RATE) : measureCoverage(judged, sampling);
   const coverage = closestFit(measureCoverage(judged, SAME_RATE), asAsked);

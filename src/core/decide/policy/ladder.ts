@@ -1,16 +1,27 @@
 import type { WindowSetup } from "../gate/step-window.ts";
-import type { Policy } from "./policy.ts";
+import { type Policy, SHADOW, type StepName } from "./policy.ts";
 
 // Steps count from 1. The one past the last is the promotion.
 
-/** The percentage that a step is named for. */
-export function stepName(policy: Policy, step: number): number {
+export function stepName(policy: Policy, step: number): StepName {
   return policy.steps[step - 1] ?? 100;
+}
+
+/** Such as `20%`. */
+export function stepLabel(name: StepName): string {
+  return name === SHADOW ? name : `${name}%`;
+}
+
+/** The share of requests that the shadow step answers twice. */
+export function shadowRate({ sampling }: Policy): number {
+  return sampling.shadow ?? 1;
 }
 
 /** The canary's percentage of traffic at a step. 100 means promotion, since nothing is left to compare with. */
 export function stepWeight(policy: Policy, step: number): number {
-  return policy.steps[step - 1] === 100 ? 100 - policy.holdback : stepName(policy, step);
+  const name = policy.steps[step - 1];
+  if (name === SHADOW) return 0;
+  return name === 100 ? 100 - policy.holdback : (name ?? 100);
 }
 
 /** The larger arm is judged at this many times the smaller one's volume. More of it would add little. */
@@ -28,6 +39,8 @@ export function stepSampling(policy: Policy, step: number): { baseline: number; 
 }
 
 export function stepSetup(policy: Policy, step: number): WindowSetup {
+  if (stepName(policy, step) === SHADOW)
+    return { kind: "shadow", weight: 0, previousWeight: 0, sampling: { baseline: 1, canary: 1 } };
   return {
     kind: stepName(policy, step) === 100 ? "holdback" : "split",
     weight: stepWeight(policy, step),

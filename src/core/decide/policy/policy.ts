@@ -2,6 +2,8 @@ import { z } from "zod";
 import { duration } from "../../parsing/fields.ts";
 import { section } from "../../parsing/issues.ts";
 import { HOUR, toMs } from "../../time/duration.ts";
+import type { Audience } from "../split/audience.ts";
+import { audienceFields } from "./audience-fields.ts";
 import { type Guardrails, guardrailFields, type ReportFault, withDefaultGuardrails } from "./guardrails.ts";
 
 export interface Scale {
@@ -11,20 +13,28 @@ export interface Scale {
   better?: "higher" | "lower";
 }
 
+/** The step in which the canary answers requests that no user sees. */
+export const SHADOW = "shadow";
+
+/** The canary's percentage, or the shadow step. */
+export type StepName = number | typeof SHADOW;
+
 /** A policy with every default filled in. It is also valid as input. */
 export interface Policy {
-  steps: number[];
+  steps: StepName[];
   holdback: number;
   routing: "sticky" | "per-request";
   scale: Scale;
   /** A rate that is not stated follows from the step: see `stepSampling`. */
-  sampling: { baseline?: number; canary?: number };
+  sampling: { baseline?: number; canary?: number; shadow?: number };
+  audience?: Audience;
   gate: {
     maxDrop: number;
     alpha: number;
     minInteractions: number;
     maxInteractions: number;
     minSubjects: number;
+    adjustForSubjects?: boolean;
   };
   errors: { minSubjects: number; minRatio: number };
   step: {
@@ -40,14 +50,19 @@ export interface Policy {
   onNewVariant: "queue" | "supersede";
 }
 
-const percent = z.number().min(0.01).max(100);
+export const percent = z.number().min(0.01).max(100);
+const stepName = z.union([percent, z.literal(SHADOW)], `must be a percentage from 0.01 to 100, or ${SHADOW}`);
 const rate = z.number().min(0.01).max(1);
 const count = z.int().min(2).max(10_000_000);
 const scaleEnd = z.number().min(-1e6).max(1e6);
 
 /** A policy as people write it: every key is optional. */
 export const policyFields = section({
-  steps: z.array(percent).min(1).max(20).describe("The canary's share of traffic at each step, in percent."),
+  steps: z
+    .array(stepName)
+    .min(1)
+    .max(20)
+    .describe("The canary's share of traffic at each step, in percent. The first can be shadow."),
   holdback: z
     .number()
     .min(0)
@@ -59,17 +74,25 @@ export const policyFields = section({
   scale: section({ min: scaleEnd, max: scaleEnd, better: z.enum(["higher", "lower"]) })
     .partial()
     .describe("The range of the judges' scores."),
-  sampling: section({ baseline: rate, canary: rate })
+  sampling: section({
+    baseline: rate,
+    canary: rate,
+    shadow: rate.describe("The share of requests that a shadow step answers twice."),
+  })
     .partial()
     .describe(
       "The share of each arm to judge. By default, all of the smaller and 1.5 times as many of the larger.",
     ),
+  audience: audienceFields.describe("Who gets the canary first, and who never does, by their attributes."),
   gate: section({
     maxDrop: z.number().positive().describe("The drop in the average that aborts."),
     alpha: z.number().positive().max(0.5).describe("The significance level."),
     minInteractions: count.describe("Judged interactions needed in each arm."),
     maxInteractions: count.describe("The rule is read when the smaller arm has this many."),
     minSubjects: count.describe("Distinct subjects needed in each arm."),
+    adjustForSubjects: z
+      .boolean()
+      .describe("Later steps allow for how each subject scored in the shadow step."),
   }).partial(),
   errors: section({
     minSubjects: z
@@ -112,6 +135,7 @@ function withDefaults(fields: PolicyFields, reportFault: ReportFault): Policy {
     routing: fields.routing ?? "sticky",
     scale,
     sampling: fields.sampling ?? {},
+    ...(fields.audience && { audience: fields.audience }),
     gate: {
       maxDrop,
       alpha: 0.05,
@@ -142,6 +166,16 @@ function contradictions({ steps, holdback, scale, gate, step, approveBefore }: P
   const rules: [broken: boolean, path: string, message: string][] = [
     [steps.slice(0, -1).includes(100), "steps", "100 can only be the last step"],
     [steps[0] === 100 && holdback === 0, "steps", "with no holdback, a lone step of 100 would test nothing"],
+    [
+      steps.lastIndexOf(SHADOW) > 0,
+      `steps.${steps.lastIndexOf(SHADOW)}`,
+      "shadow can only be the first step",
+    ],
+    [
+      gate.adjustForSubjects === true && steps[0] !== SHADOW,
+      "gate.adjustForSubjects",
+      "needs shadow as the first step, which gives each subject's earlier scores",
+    ],
     [range <= 0, "scale", "max must be above min"],
     [range > 0 && gate.maxDrop >= range, "gate.maxDrop", "must be smaller than the scale's range"],
     [gate.maxInteractions < gate.minInteractions, "gate.maxInteractions", "must be at least minInteractions"],
@@ -161,7 +195,7 @@ export const policySchema = policyFields.transform((fields, context): Policy => 
     context.addIssue({ code: "custom", path: ["guardrails", ...path], message }),
   );
   for (const [path, message] of contradictions(policy)) {
-    context.addIssue({ code: "custom", path: path.split("."), message });
+    context.addIssue({ code: "custom", path: path.split(".").map((key) => Number(key) || key), message });
   }
   return policy;
 });

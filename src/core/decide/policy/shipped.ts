@@ -5,7 +5,7 @@ import { parseYaml } from "../../parsing/yaml.ts";
 import { Refusal } from "../../refusal.ts";
 import { type Policy, policySchema } from "./policy.ts";
 
-export const SHIPPED_POLICIES = ["default", "fixed-window", "low-traffic", "strict", "try"];
+export const SHIPPED_POLICIES = ["default", "fixed-window", "low-traffic", "small-team", "strict", "try"];
 
 /** One of the policies in the package's `policies` folder. */
 export function shippedPolicy(name: string): Policy {

@@ -1,5 +1,5 @@
 import { Refusal } from "../../refusal.ts";
-import type { Policy } from "../policy/policy.ts";
+import { type Policy, SHADOW } from "../policy/policy.ts";
 
 /** What starts an agent's rollouts, and moves its traffic. */
 export type Driver = ClientsDriver | AgentRolloutDriver;
@@ -20,7 +20,7 @@ export interface AgentRolloutDriver {
 export const CLIENTS: ClientsDriver = { kind: "clients" };
 
 /** What a caller can ask that not every driver can do. */
-export type DriverAction = "start" | "remove";
+export type DriverAction = "start" | "remove" | "shadow" | "audience";
 
 interface Abilities {
   /** Completes "The agent is …". */
@@ -30,16 +30,30 @@ interface Abilities {
 }
 
 const ABILITIES: Record<Driver["kind"], Abilities> = {
-  clients: { name: "served by its clients", instead: { start: null, remove: null } },
+  clients: {
+    name: "served by its clients",
+    instead: { start: null, remove: null, shadow: null, audience: null },
+  },
   "agent-rollout": {
     name: "an AgentRollout",
-    instead: { start: "Change its template to start a rollout.", remove: "Delete that resource first." },
+    instead: {
+      start: "Change its template to start a rollout.",
+      remove: "Delete that resource first.",
+      shadow: "Its route gives each request to one variant, so it cannot have a shadow step.",
+      audience: "Its route knows no subject's attributes, so it cannot have an audience.",
+    },
   },
 };
 
 export function checkDriverCan(agent: { name: string; driver: Driver }, action: DriverAction): void {
   const { name, instead } = ABILITIES[agent.driver.kind];
   if (instead[action] !== null) throw new Refusal("conflict", `${agent.name} is ${name}. ${instead[action]}`);
+}
+
+/** Why a driver cannot carry out a policy, or null if it can. */
+export function whyCannotFollow(kind: Driver["kind"], { steps, audience }: Policy): string | null {
+  const { instead } = ABILITIES[kind];
+  return (steps.includes(SHADOW) ? instead.shadow : null) ?? (audience ? instead.audience : null);
 }
 
 /** The policy under which a driver retries a variant, if not that of its last rollout. Throws if it cannot. */

@@ -3,7 +3,7 @@ import type { Change, DecisionContext } from "./change.ts";
 import { inPhase, recordDecision, serveSplitNow } from "./change.ts";
 import { FROZEN } from "./freeze.ts";
 import { freezeOn } from "./read-rollout.ts";
-import type { Rollout } from "./rollout.ts";
+import { describeStep, type Rollout } from "./rollout.ts";
 import { awaitApproval, enterStep, needsApproval } from "./steps.ts";
 
 /** A pause keeps the weight, so it takes back a step that the target has not applied yet. `why` ends its message. */
@@ -13,7 +13,7 @@ export function pause(
   context: DecisionContext,
   { code, why }: { code: "paused" | "frozen"; why: string },
 ): Change {
-  const reason: Reason = { code, message: `${rollout.canary.id} paused at ${rollout.weight}%${why}.` };
+  const reason: Reason = { code, message: `${rollout.canary.id} paused ${describeStep(rollout)}${why}.` };
   const step = rollout.windows.at(-1)?.step ?? 1;
   const pausedMs = pausedUntilNow(rollout, context.now);
   const paused = inPhase({ ...rollout, step, pausedMs }, "paused", reason, context.now);

@@ -11,7 +11,7 @@ import type { Reason, ReasonCode } from "../gate/reason.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import { type Change, type DecisionContext, inPhase, recordDecision } from "./change.ts";
 import { findDrift } from "./drift.ts";
-import type { Rollout } from "./rollout.ts";
+import { describeStep, type Rollout } from "./rollout.ts";
 import { awaitApproval, endRollout, enterStep, needsApproval, onStepApplied } from "./steps.ts";
 
 /** What a target knows of the desired split. */
@@ -28,7 +28,7 @@ export function reactToGate(
   context: DecisionContext,
 ): Change {
   const { verdict } = reading;
-  const { canary, policy, weight } = rollout;
+  const { canary, policy } = rollout;
   const { code, message } = explain(reading, policy, context.now);
   if (verdict.kind === "abort")
     return endRollout(change, rollout, context, { phase: "aborted", code: verdict.code, why: message });
@@ -43,7 +43,10 @@ export function reactToGate(
 
   const trouble = troubleIn(verdict, code);
   if (trouble && !rollout.announced.includes(code)) {
-    const reason: Reason = { code, message: `${canary.id} is ${trouble} at ${weight}%. ${message}` };
+    const reason: Reason = {
+      code,
+      message: `${canary.id} is ${trouble} ${describeStep(rollout)}. ${message}`,
+    };
     return recordDecision(
       change,
       { ...rollout, reason, announced: [...rollout.announced, code] },
@@ -52,7 +55,10 @@ export function reactToGate(
     );
   }
   if (!trouble && rollout.announced.includes(rollout.reason.code)) {
-    const reason: Reason = { code: "cleared", message: `${canary.id} is no longer held up at ${weight}%.` };
+    const reason: Reason = {
+      code: "cleared",
+      message: `${canary.id} is no longer held up ${describeStep(rollout)}.`,
+    };
     return recordDecision(change, { ...rollout, reason }, context, "cleared");
   }
   return change;
@@ -66,7 +72,7 @@ function advance(
   context: DecisionContext,
 ): Change {
   const rollout = { ...tested, drop: withDropOf(window.earlier.drop, comparison) };
-  const { canary, policy, weight } = rollout;
+  const { canary, policy } = rollout;
   const step = rollout.step + 1;
   if (needsApproval(rollout, step)) return awaitApproval(change, rollout, step, context);
   const asked = findUnacceptedSetbacks(rollout.pods);
@@ -82,14 +88,14 @@ function advance(
   }
   const passed = isLast ? "Every step passed, the last" : `${canary.id} passed`;
   const changes = isLast ? describeToleratedChanges(guardrails) : "";
-  const reason: Reason = { code, message: `${passed} at ${weight}%. ${message}${changes}` };
+  const reason: Reason = { code, message: `${passed} ${describeStep(rollout)}. ${message}${changes}` };
   return enterStep(change, rollout, context, { step, kind: "advanced", reason });
 }
 
 function askPerson(change: Change, rollout: Rollout, why: string, context: DecisionContext): Change {
   const reason: Reason = {
     code: "awaiting-approval",
-    message: `${rollout.canary.id} paused at ${rollout.weight}%. ${why}`,
+    message: `${rollout.canary.id} paused ${describeStep(rollout)}. ${why}`,
   };
   return recordDecision(
     change,

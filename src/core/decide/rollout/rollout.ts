@@ -5,7 +5,7 @@ import type { PodEvidence } from "../gate/pods.ts";
 import type { Reason } from "../gate/reason.ts";
 import type { WindowSetup } from "../gate/step-window.ts";
 import { testedSteps } from "../policy/ladder.ts";
-import type { Policy } from "../policy/policy.ts";
+import type { Policy, StepName } from "../policy/policy.ts";
 import type { Variant } from "../split/split.ts";
 
 export const PHASES = [
@@ -57,7 +57,7 @@ export interface Rollout {
   pausedMs: number;
   /** The holds and stalls of the open window, and then the watch's findings, that have been announced. */
   announced: string[];
-  approved: number[];
+  approved: StepName[];
   /** The harms that it is paused for, and those that a person has accepted. */
   tripped: ShownHarm[];
   accepted: ShownHarm[];
@@ -106,5 +106,15 @@ export function isRegression(reason: Reason): boolean {
 /** Whether any user was ever given the canary. A promotion by hand, which is one step past the last, opens no window. */
 export function hadTraffic(rollout: Rollout): boolean {
   const wasPromoted = hasEnded(rollout) && rollout.step > testedSteps(rollout.policy).length;
-  return rollout.windows.length > 0 || wasPromoted;
+  return rollout.windows.some(({ kind }) => kind !== "shadow") || wasPromoted;
+}
+
+/** Whether its open window, or its last, is the shadow step's. */
+export function isInShadow({ windows, weight }: Pick<Rollout, "windows" | "weight">): boolean {
+  return weight === 0 && windows.at(-1)?.kind === "shadow";
+}
+
+/** Where it stands, such as `at 20%`. */
+export function describeStep(rollout: Rollout): string {
+  return isInShadow(rollout) ? "in shadow" : `at ${rollout.weight}%`;
 }

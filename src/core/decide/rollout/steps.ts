@@ -1,7 +1,7 @@
 import { toMs } from "../../time/duration.ts";
 import type { AbortCode } from "../gate/abort-codes.ts";
 import type { Reason } from "../gate/reason.ts";
-import { stepName, stepSetup } from "../policy/ladder.ts";
+import { shadowRate, stepLabel, stepName, stepSetup } from "../policy/ladder.ts";
 import { baselineOnly } from "./agent.ts";
 import {
   type Change,
@@ -14,7 +14,7 @@ import {
 import type { DecisionKind } from "./decision.ts";
 import { withPromotion } from "./drift.ts";
 import { freezeOn } from "./read-rollout.ts";
-import type { Rollout } from "./rollout.ts";
+import { describeStep, isInShadow, type Rollout } from "./rollout.ts";
 
 /** Makes a rollout the live one, against whichever variant is the baseline now. */
 export function beginRollout(change: Change, waiting: Rollout, context: DecisionContext): Change {
@@ -33,7 +33,7 @@ export function beginRollout(change: Change, waiting: Rollout, context: Decision
 
 export function needsApproval({ policy, approved }: Rollout, step: number): boolean {
   const name = stepName(policy, step);
-  return policy.approveBefore.includes(name) && !approved.includes(name);
+  return policy.approveBefore.some((one) => one === name) && !approved.includes(name);
 }
 
 export function awaitApproval(
@@ -42,9 +42,9 @@ export function awaitApproval(
   step: number,
   context: DecisionContext,
 ): Change {
-  const { canary, weight, policy } = rollout;
-  const passed = rollout.windows.length > 0 ? `passed at ${weight}% and ` : "";
-  const message = `${canary.id} ${passed}waits for approval to go to ${stepName(policy, step)}%.`;
+  const { canary, policy } = rollout;
+  const passed = rollout.windows.length > 0 ? `passed ${describeStep(rollout)} and ` : "";
+  const message = `${canary.id} ${passed}waits for approval to go to ${stepLabel(stepName(policy, step))}.`;
   const paused = inPhase(rollout, "paused", { code: "awaiting-approval", message }, context.now);
   return recordDecision(change, paused, context, "awaiting-approval");
 }
@@ -61,8 +61,12 @@ export function enterStep(
 }
 
 function requestStep(change: Change, { id, agent, baseline, canary, policy, step }: Rollout): Change {
-  const { weight, sampling } = stepSetup(policy, step);
-  return requestSplit(change, { agent, baseline, canary, weight, salt: id, sampling });
+  const { kind, weight, sampling } = stepSetup(policy, step);
+  const split =
+    kind === "shadow"
+      ? { ...baselineOnly(agent, 0, baseline), shadow: { canary, rate: shadowRate(policy) } }
+      : { agent, baseline, canary, weight, sampling };
+  return requestSplit(change, { ...split, salt: id, ...(policy.audience && { audience: policy.audience }) });
 }
 
 /** The target has applied the step: opens its window or, when all traffic has moved, promotes. */
@@ -73,7 +77,9 @@ export function onStepApplied(change: Change, rollout: Rollout, context: Decisio
   const { weight } = setup;
   if (weight < 100) {
     const windows = [...rollout.windows, { ...setup, step, openedAt: now }];
-    const reason: Reason = { code: "collecting", message: `${canary.id} has ${weight}% of the traffic.` };
+    const share =
+      setup.kind === "shadow" ? "answers in shadow, where no user sees it" : `has ${weight}% of the traffic`;
+    const reason: Reason = { code: "collecting", message: `${canary.id} ${share}.` };
     const testing = inPhase(
       { ...rollout, weight, windows, pausedMs: 0, announced: [] },
       "testing",
@@ -118,7 +124,9 @@ export function endRollout(
   const verb = ending.phase === "aborted" ? "rolled back" : "withdrawn";
   // A Gateway can act on a route before it says that it has accepted it.
   const mayHaveHadTraffic = weight > 0 || rollout.pods?.isRouted === true;
-  const early = `withdrawn before ${mayHaveHadTraffic ? "its first step" : "it had traffic"}`;
+  const early = isInShadow(rollout)
+    ? "stopped in shadow, before it had traffic"
+    : `withdrawn before ${mayHaveHadTraffic ? "its first step" : "it had traffic"}`;
   const what = weight > 0 ? `${verb} at ${weight}%` : early;
   const reason: Reason = { code: ending.code, message: `${canary.id} ${what}. ${ending.why}` };
   const step = rollout.windows.at(-1)?.step ?? 1;

@@ -1,3 +1,4 @@
+import { type Attributes, type Audience, type AudienceGroup, groupOf } from "./audience.ts";
 import { position } from "./hash.ts";
 import { type Judging, judgeRate } from "./judging.ts";
 
@@ -25,6 +26,9 @@ export interface Split<Config = unknown> {
   /** Fixed for a rollout, so a higher weight keeps the cohort and the next rollout draws another. */
   salt: string;
   sampling: ByArm<number>;
+  audience?: Audience;
+  /** In a shadow step there is no `canary`. This one answers a share of the requests again, unseen. */
+  shadow?: { canary: Variant<Config>; rate: number };
   /** Added for clients, when the server has a panel of its own. */
   judging?: Judging;
 }
@@ -35,17 +39,39 @@ export interface Assignment<Config = unknown> {
   config: Config | null;
   /** The share of this arm's interactions that should be judged. */
   sampleRate: number;
+  /** Set while the rollout's policy has an audience. The reply's record must then repeat it. */
+  audience?: AudienceGroup;
 }
 
 export function armAt(salt: string, weight: number, subject: string): Arm {
   return position(salt, subject) * 100 < weight ? "canary" : "baseline";
 }
 
-export function assign<Config>(split: Split<Config>, subject: string): Assignment<Config> {
-  const canary = armAt(split.salt, split.weight, subject) === "canary" ? split.canary : null;
+export function assign<Config>(
+  split: Split<Config>,
+  subject: string,
+  attributes?: Attributes | null,
+): Assignment<Config> {
+  const audience = split.audience && groupOf(split.audience, attributes ?? {});
+  const getsCanary = isDrawn(audience)
+    ? armAt(split.salt, split.weight, subject) === "canary"
+    : audience === "first";
+  const canary = getsCanary ? split.canary : null;
   const arm = canary ? "canary" : "baseline";
   const { id, config = null } = canary ?? split.baseline;
-  return { variant: id, arm, config, sampleRate: split.sampling[arm] };
+  const assignment: Assignment<Config> = { variant: id, arm, config, sampleRate: split.sampling[arm] };
+  if (audience) assignment.audience = audience;
+  return assignment;
+}
+
+/** Whether a subject's arm was drawn at random, so that its replies are compared. */
+export function isDrawn(audience: AudienceGroup | undefined): boolean {
+  return audience === undefined || audience === "drawn";
+}
+
+/** The split for a caller that must keep everyone on the baseline. */
+export function withoutCanary<Config>(split: Split<Config>): Split<Config> {
+  return { ...split, canary: null, weight: 0, audience: undefined, shadow: undefined };
 }
 
 /** Whether an interaction is in the judged sample. Every process gives the same answer. */
@@ -56,9 +82,10 @@ export function isSampled(interactionId: string, sampleRate: number): boolean {
 /** Whether the server's panel will judge a reply, so that its transcript is worth sending. */
 export function wantsTranscript(
   split: Split | null,
-  { id, variant, model }: { id: string; variant: string; model?: string },
+  { id, variant, model, pair }: { id: string; variant: string; model?: string; pair?: string },
 ): boolean {
   if (!split?.judging) return false;
+  if (pair) return true;
   const arm = split.canary ? ARMS.find((one) => split[one]?.id === variant) : undefined;
   return isSampled(id, judgeRate(split.judging, arm ? split.sampling[arm] : null, model));
 }

@@ -14,9 +14,12 @@ import {
   newInteraction,
 } from "./interaction.ts";
 import { mergePanel, type PanelRecord } from "./merge-panel.ts";
+import type { OpenWindow } from "./open-window.ts";
+import { hasErasedHalf, withRoleInPair } from "./pairs.ts";
+import { placeInWindow, whyUncounted } from "./placement.ts";
 import { emptyReceipt, noteUncounted, type Receipt } from "./receipt.ts";
 import type { ErrorRecord, InteractionRecord, MetricRecord, RefusedRecord, ScoreRecord } from "./records.ts";
-import { type OpenWindow, placeInWindow, updateWindow, whyUncounted } from "./update-window.ts";
+import { updateWindow } from "./update-window.ts";
 
 /** A record, with its index in the request. */
 export type IntakeEntry =
@@ -101,14 +104,17 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
         batch.transcripts.push({ interaction, messages: entry.record.transcript });
         if (batch.open) batch.open.windowState.totals.panel.isUsed = true;
       }
-      const reason = whyUncounted(interaction, batch.open);
+      const reason = whyUncounted(interaction, batch.open?.rollout);
       if (reason) noteUncounted(receipt, reason);
     }
   }
   return receipt;
 }
 
-function isOfErasedSubject({ subject, servedAt }: Interaction, { erased }: IntakeBatch): boolean {
+function isOfErasedSubject(interaction: Interaction, { erased, open }: IntakeBatch): boolean {
+  const { subject, servedAt } = interaction;
+  // A pair's second half can be answered after the erasure, or name no subject, and holds the same request.
+  if (hasErasedHalf(interaction, open)) return subject === null || erased.subjects.has(subject);
   return subject !== null && servedAt < (erased.subjects.get(subject) ?? -Infinity);
 }
 
@@ -148,7 +154,7 @@ function recordChange(
   merged: Interaction,
   now: number,
 ): Interaction {
-  const after = placeInWindow(before, merged, batch.rollout);
+  const after = withRoleInPair(placeInWindow(before, merged, batch.rollout), batch.open);
   batch.changed.set(after.id, after);
   if (batch.open) updateWindow(batch.open, before, after, now);
   return after;

@@ -2,7 +2,7 @@ import { z } from "zod";
 import type { UncountedReason } from "../../decide/rollout/window-state.ts";
 import { ARMS, type ByArm, byArm } from "../../decide/split/split.ts";
 import { identifier } from "../../parsing/fields.ts";
-import type { OpenWindow } from "./update-window.ts";
+import type { OpenWindow } from "./open-window.ts";
 
 /** Beyond any real count, and small enough that a sum over senders stays exact. */
 const MAX_COUNT = 1e12;
@@ -27,6 +27,7 @@ export function whyAssignmentsUncounted(
   open: OpenWindow | null,
 ): UncountedReason | null {
   if (!open) return "no-window";
+  if (open.windowState.totals.pairs) return "no-pair";
   const isItsSplit = salt === open.rollout.id && weight === open.rollout.windows.at(-1)?.weight;
   return isItsSplit ? null : "earlier-step";
 }

@@ -7,7 +7,7 @@ import { type Rollout, windowOf } from "../../decide/rollout/rollout.ts";
 import { armAt, isSampled } from "../../decide/split/split.ts";
 import type { Interaction, Place } from "./interaction.ts";
 
-type Placed = Interaction & { place: Place };
+export type Placed = Interaction & { place: Place };
 
 /** Adds all that is known of an interaction to its window's totals or, with a sign of -1, takes it out. */
 export function countInteraction(
@@ -17,31 +17,44 @@ export function countInteraction(
   rollout: Rollout,
   sign: 1 | -1,
 ): void {
+  const countedAs = {
+    subjectName: interaction.subject ?? interaction.id,
+    scores: inSample(interaction.scores),
+  };
   // An interaction that is its own subject has no stored totals, so they are worked out again.
   if (interaction.subject === null && sign === -1)
-    countInteraction(emptyTotals(), subject, interaction, rollout, 1);
+    countKnownFacts(emptyTotals(), subject, interaction, countedAs, rollout, 1);
+  countKnownFacts(totals, subject, interaction, countedAs, rollout, sign);
+}
 
+/** Whose it counts as, and which of its scores count. For a half, both depend on the other half. */
+export interface CountedAs {
+  subjectName: string;
+  scores: JudgeScore[];
+}
+
+export function countKnownFacts(
+  totals: Totals,
+  subject: SubjectTotals,
+  interaction: Placed,
+  { subjectName, scores }: CountedAs,
+  rollout: Rollout,
+  sign: 1 | -1,
+): void {
   const { id, place, reported, failed } = interaction;
   const { arm } = place;
-  const scores = inSample(interaction.scores);
   // A crash is counted as an error, and its latency and cost say nothing of a reply.
   const metrics = failed ? [] : (interaction.metrics ?? []);
   const reaches = !followsEarlierWeight(interaction, rollout);
-  const name = interaction.subject ?? id;
-  countFigures(
-    totals,
-    subject,
-    { arm, reported, reaches, scores, metrics, subjectName: name },
-    rollout,
-    sign,
-  );
+  countFigures(totals, subject, { arm, reported, reaches, scores, metrics, subjectName }, rollout, sign);
   if (reported) {
     const rate = windowOf(rollout, place.step).sampling[arm];
-    countReply(totals, { arm, failed, isJudged: scores.length > 0, isSampled: isSampled(id, rate) }, sign);
+    const isJudged = inSample(interaction.scores).length > 0;
+    countReply(totals, { arm, failed, isJudged, isSampled: isSampled(id, rate) }, sign);
   }
   const failure = {
     arm,
-    subjectName: name,
+    subjectName,
     failed,
     clusters: interaction.errors.map(({ cluster }) => cluster),
     awaitedUntil: awaitedUntil(interaction, rollout),

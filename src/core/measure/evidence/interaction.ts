@@ -8,9 +8,11 @@ import {
   offScaleMessage,
   toNumber,
 } from "../../decide/policy/scale.ts";
+import type { AudienceGroup } from "../../decide/split/audience.ts";
 import type { Arm } from "../../decide/split/split.ts";
 import type { Cluster } from "../errors/cluster.ts";
 import { MAX_METRICS, metricsOfReply, readMetric } from "./metrics.ts";
+import { type PairLink, pairLinkOf } from "./pair-link.ts";
 import {
   DEFAULT_JUDGE,
   type ErrorRecord,
@@ -63,6 +65,10 @@ export interface Interaction {
   refused: string[];
   /** What the scores that were refused as past the scale's best end had said. */
   aboveScale?: { judge: string; score: number }[];
+  audience?: AudienceGroup;
+  pair?: PairLink;
+  /** No user saw it. */
+  isShadow?: true;
   /** The window that was open when it was served. */
   place: Place | null;
   /** Its subject's data was erased. It is kept for its figures, and so that sending its records again restores nothing. */
@@ -97,9 +103,12 @@ export function mergeReply(known: Interaction, record: InteractionRecord): Merge
   if (known.reported)
     return record.failed && !known.failed ? mergeFailure(known, record) : { kind: "duplicate" };
   const metrics = metricsOfReply(record);
-  const interaction = {
+  const interaction: Interaction = {
     ...known,
     variant: record.variant,
+    audience: record.audience ?? known.audience,
+    pair: pairLinkOf(record),
+    isShadow: record.shadow || undefined,
     subject: record.subject ?? known.subject,
     servedAt: Math.min(record.at ?? known.servedAt, known.heardAt),
     reported: true,
@@ -187,12 +196,13 @@ export function mergeErrors(known: Interaction, record: ErrorRecord): MergeResul
 /** A record that is not the interaction's own fills in only what is not known yet. */
 function withFacts(
   known: Interaction,
-  { variant, subject, at }: ErrorRecord | ScoreRecord | MetricRecord,
+  { variant, subject, audience, at }: ErrorRecord | ScoreRecord | MetricRecord,
 ): Interaction {
   return {
     ...known,
     variant: known.variant ?? variant ?? null,
     subject: known.subject ?? subject ?? null,
+    audience: known.audience ?? audience ?? undefined,
     servedAt: known.reported ? known.servedAt : Math.min(at ?? known.servedAt, known.servedAt),
   };
 }

@@ -1,6 +1,7 @@
 import { z } from "zod";
 import { OVERFLOW } from "../../decide/gate/totals.ts";
 import { SCORE_WORDS } from "../../decide/policy/scale.ts";
+import { AUDIENCE_GROUPS } from "../../decide/split/audience.ts";
 import { httpUrl, identifier, line } from "../../parsing/fields.ts";
 import { clusterOf } from "../errors/cluster.ts";
 import { unreadableTranscript } from "../transcript/message.ts";
@@ -72,6 +73,10 @@ const ownMetrics = z
   .meta({ type: "object", additionalProperties: { type: ["number", "boolean"] } })
   .optional();
 
+const audience = optional(z.enum(AUDIENCE_GROUPS)).describe(
+  "As its assignment gave it. Needed if the policy has an audience.",
+);
+
 export const interactionRecord = z.object({
   id,
   variant: id,
@@ -90,6 +95,12 @@ export const interactionRecord = z.object({
   cost: amount.describe("What it cost, in any one currency."),
   metrics: ownMetrics.describe("Figures of your own, by name: numbers, or true and false."),
   status: z.int().min(100).max(599).nullish().describe("The reply's HTTP status."),
+  audience,
+  pair: optional(id).describe("In a shadow step, the same in both variants' answers to one request."),
+  shadow: z.boolean().nullish().describe("No user saw this reply."),
+  request: optional(id).describe(
+    "Names a pair's request, which both halves must share. Defaults to the transcript's last user message.",
+  ),
 });
 
 const scoreWord = z
@@ -103,6 +114,7 @@ export const scoreRecord = z.object({
   judge: optional(identifier),
   variant: optional(id).describe("With it the score stands alone. Without, it joins its interaction."),
   subject: optional(id),
+  audience,
   at,
   category: label.nullish(),
   issues: firstOf(label, MAX_ISSUES).nullish(),
@@ -118,7 +130,7 @@ export const scoreRecord = z.object({
 
 /** A score that names a metric is that metric's value, on its own scale, and is never part of the judge score. */
 export const metricRecord = scoreRecord
-  .pick({ interactionId: true, judge: true, variant: true, subject: true, at: true })
+  .pick({ interactionId: true, judge: true, variant: true, subject: true, audience: true, at: true })
   .extend({
     metric: label,
     score: z.unknown().meta({ type: ["number", "boolean", "string"] }),
@@ -129,6 +141,7 @@ export const errorRecord = z.object({
   interactionId: id,
   variant: optional(id),
   subject: optional(id),
+  audience,
   at,
   errors: reportedErrors,
 });

@@ -1,6 +1,6 @@
 import { compare } from "../../decide/gate/compare.ts";
 import { windowOf } from "../../decide/rollout/rollout.ts";
-import type { OpenWindow } from "./update-window.ts";
+import type { OpenWindow } from "./open-window.ts";
 
 // The drop over time, for the dashboard's chart. No verdict depends on it. Points are rows of their own, because
 // every commit reads and writes the window's state whole.

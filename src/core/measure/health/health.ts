@@ -43,10 +43,10 @@ export interface HealthByName extends Health {
   models: NamedScore[];
 }
 
-/** What one interaction adds. A score that has found no interaction adds nothing. */
+/** What one interaction adds. A score that has found no interaction adds nothing, and nor does a reply that no user saw. */
 export function replyCountOf(interaction: Interaction, scale: Scale): ReplyCount | null {
   const { variant, place, model, scores, failed } = interaction;
-  if (variant === null) return null;
+  if (variant === null || interaction.isShadow) return null;
   const score = meanScore(scores);
   return {
     arm: place?.arm ?? "",

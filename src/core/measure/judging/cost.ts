@@ -1,4 +1,4 @@
-import { ladderJudging } from "../../decide/policy/ladder-forecast.ts";
+import { ladderJudging, shadowPairs } from "../../decide/policy/ladder-forecast.ts";
 import type { Policy } from "../../decide/policy/policy.ts";
 import { BUDGET_PRESSURE } from "./thinning.ts";
 
@@ -17,6 +17,8 @@ export interface PanelUse {
 export interface JudgingCost {
   transcripts: number;
   tokens: number;
+  /** The requests that the canary answers unseen, if the policy has a shadow step. */
+  shadowPairs?: number;
   /** Null without a built-in panel. */
   budget: { dailyTokens: number; busiestDayTokens: number; isEnough: boolean } | null;
 }
@@ -29,13 +31,15 @@ export function judgingCost(
 ): JudgingCost {
   const { total, busiestDay } = ladderJudging(policy, repliesPerDay);
   const roughly = (amount: number): number => Math.round(Number(amount.toPrecision(2)));
-  if (!panel) return { transcripts: roughly(total), tokens: roughly(total * TYPICAL_TOKENS), budget: null };
+  const pairs = shadowPairs(policy, repliesPerDay);
+  const counts = { transcripts: roughly(total), ...(pairs !== null && { shadowPairs: roughly(pairs) }) };
+  if (!panel) return { ...counts, tokens: roughly(total * TYPICAL_TOKENS), budget: null };
 
   const { judges, dailyTokens, tokensToday, transcriptsToday } = panel;
   const each = transcriptsToday >= MIN_TO_MEASURE ? tokensToday / transcriptsToday : judges * TYPICAL_TOKENS;
   const isEnough = tokensToday + busiestDay * each <= BUDGET_PRESSURE * dailyTokens;
   return {
-    transcripts: roughly(total),
+    ...counts,
     tokens: roughly(total * each),
     budget: { dailyTokens, busiestDayTokens: roughly(busiestDay * each), isEnough },
   };

@@ -6,10 +6,10 @@ export const BUDGET_PRESSURE = 0.8;
 const BACKLOG_PRESSURE_MS = 10 * MINUTE;
 
 /** Load shedding: whether to skip a transcript. It knows nothing of the arm, so both are thinned alike. */
-export function isThinned(interactionId: string, budgetSpent: number, waitedMs: number): boolean {
+export function isThinned(key: string, budgetSpent: number, waitedMs: number): boolean {
   const kept = Math.min(
     (1 - budgetSpent) / (1 - BUDGET_PRESSURE),
     BACKLOG_PRESSURE_MS / Math.max(1, waitedMs),
   );
-  return position("thin", interactionId) >= kept;
+  return position("thin", key) >= kept;
 }

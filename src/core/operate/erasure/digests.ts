@@ -15,6 +15,11 @@ export function interactionDigest(agent: string, id: string): string {
   return digest("interaction", agent, id);
 }
 
+/** For a pair's id and its request, which are only ever compared. */
+export function pairDigest(text: string): string {
+  return digest("pair", text);
+}
+
 export function templateDigest(template: string): string {
   return digest("template", template);
 }

@@ -35,6 +35,7 @@ export function erasedInteraction(agent: string, interaction: Interaction, alias
     id: erasedId(agent, interaction.id),
     subject: alias,
     isErased: true,
+    pair: interaction.pair && { ...interaction.pair, request: undefined },
     errors: interaction.errors.map(({ cluster }) => ({ cluster: { ...cluster, template: "" }, message: "" })),
     scores: interaction.scores.map(({ reasoning: _reasoning, url: _url, ...score }) => score),
   };

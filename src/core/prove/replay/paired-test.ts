@@ -1,5 +1,6 @@
 import jStat from "jstat";
-import { studentT } from "../../decide/gate/distributions.ts";
+import { mean, sum } from "simple-statistics";
+import { SLACK, testPairedDrops } from "../../decide/gate/drop-test.ts";
 import { formatP, formatScore } from "../../decide/gate/format.ts";
 import type { Scale } from "../../decide/policy/policy.ts";
 import { directionOf, isAtWorstEnd } from "../../decide/policy/scale.ts";
@@ -11,8 +12,6 @@ export const MIN_PAIRS = 30;
 export const MAX_LOST_SHARE = 0.1;
 /** Past this, more cases are no practical advice. */
 const MOST_PAIRS_TO_ADVISE = 10_000;
-/** Keeps a drop that equals the limit from rounding to under it. */
-const SLACK = 1e-9;
 
 export interface PairedRule {
   maxDrop: number;
@@ -40,25 +39,17 @@ export interface PairedTest {
   moreCases: number | null;
 }
 
-function mean(values: number[]): number {
-  return values.reduce((sum, value) => sum + value, 0) / values.length;
-}
-
-/** Student's t-test on the differences. It needs one pair at least. */
+/** What the gate's paired test says of a replay's cases. It needs one pair at least. */
 export function testPairs(pairs: Pair[], { maxDrop, alpha, scale }: PairedRule): PairedTest {
   const n = pairs.length;
   const drops = pairs.map(({ before, after }) => directionOf(scale) * (before - after));
-  const drop = mean(drops);
-  const variance = n > 1 ? (mean(drops.map((one) => (one - drop) ** 2)) * n) / (n - 1) : 0;
-  const se = Math.sqrt(variance / n);
+  const total = sum(drops);
+  const sums = { subjects: n, w: n, ww: n, wy: total, wwy: total, wwyy: sum(drops.map((one) => one ** 2)) };
+  const test = n > 1 ? testPairedDrops(sums, 0, maxDrop) : { drop: total, se: 0, p: 0.5, pSafe: 1 };
+  const { drop, se, pSafe: pUnderLimit } = test;
+  const variance = n * se ** 2;
   const isLarge = drop >= maxDrop - SLACK;
-
-  let p = Math.abs(drop) > SLACK && n > 1 ? 0 : 1;
-  let pUnderLimit = isLarge ? 1 : 0;
-  if (se > SLACK) {
-    p = 2 * studentT(-Math.abs(drop) / se, n - 1);
-    pUnderLimit = studentT((drop - maxDrop) / se, n - 1);
-  }
+  const p = Math.abs(drop) > SLACK ? 2 * Math.min(test.p, 1 - test.p) : 1;
 
   const figures = {
     pairs: n,

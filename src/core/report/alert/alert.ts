@@ -1,6 +1,6 @@
 import { z } from "zod";
 import type { Decision, DecisionKind } from "../../decide/rollout/decision.ts";
-import type { Rollout } from "../../decide/rollout/rollout.ts";
+import { hadTraffic, isInShadow, type Rollout } from "../../decide/rollout/rollout.ts";
 import { commandFor } from "../../text/command.ts";
 import { toIso } from "../../time/duration.ts";
 
@@ -83,18 +83,19 @@ export function alertFor(
   };
 }
 
-function nextSteps(
-  event: AlertEvent,
-  { agent, baseline, canary, source, phase }: Rollout,
-  baselineId: string,
-): string[] {
+function nextSteps(event: AlertEvent, rollout: Rollout, baselineId: string): string[] {
+  const { agent, baseline, canary, source, phase } = rollout;
+  const isShadow = isInShadow(rollout) && !hadTraffic(rollout);
   switch (event) {
     case "rolled-back": {
       // A revert ended this rollout by taking its baseline away. That one's alert names the commit.
       if (baseline.id !== baselineId) return [];
       const title = source?.title ? ` (${source.title})` : "";
       const revert = source?.commit ? [`Commit to revert: ${source.commit}${title}.`] : [];
-      return [`Traffic is sent back to ${baseline.id}.`, ...revert];
+      return [
+        isShadow ? `Every user stayed on ${baseline.id}.` : `Traffic is sent back to ${baseline.id}.`,
+        ...revert,
+      ];
     }
     case "held":
       return [
@@ -102,6 +103,10 @@ function nextSteps(
       ];
     case "stalled":
       if (phase === "promoted") return ["Check the judge. Failures and metrics are still watched."];
+      if (isShadow)
+        return [
+          "Check the agent's pairs and the judge. If the step has no verdict by its deadline, the rollout ends.",
+        ];
       return ["Check the judge. If the step has no verdict by its deadline, traffic goes back."];
     case "awaiting-approval":
       return [`To go on: ${commandFor("approve", agent, canary.id)}`];

@@ -52,6 +52,7 @@ export function rollbackData(facts: TicketFacts): TicketData {
       message: rollout.reason.message,
       step: window.step,
       weight: rollout.windows.at(-1)?.weight ?? 0,
+      ...(window.totals.pairs && { shadow: { repliesSeen: window.totals.pairs.seen } }),
       drop: comparison.test?.drop ?? null,
       p: comparison.test?.p ?? null,
       maxDrop: rollout.policy.gate.maxDrop,

@@ -61,6 +61,14 @@ export const ticketData = z
       message: z.string(),
       step: z.int(),
       weight: z.number().describe("The canary's percentage of traffic when it was aborted."),
+      shadow: z
+        .object({
+          repliesSeen: z.int().describe("The canary's replies that were reported as seen all the same."),
+        })
+        .optional()
+        .describe(
+          "Set if it was stopped in the shadow step, before it had traffic. The figures are of pairs.",
+        ),
       drop: z.number().nullable(),
       p: z.number().nullable(),
       maxDrop: z.number(),

@@ -7,6 +7,7 @@ import {
 } from "../../decide/gate/guardrails/describe-guardrail.ts";
 import { COHORT_QUERY } from "../../decide/rollout/links.ts";
 import { ARMS } from "../../decide/split/split.ts";
+import { counted } from "../../text/excerpts.ts";
 import { link, plain, table } from "./markdown.ts";
 import type { TicketData } from "./rollback-schema.ts";
 import { renderTicket, type TicketText } from "./ticket.ts";
@@ -20,12 +21,13 @@ const CAUSES: Record<RegressionCode, (data: TicketData) => string> = {
 };
 
 export function wordRollbackTicket(data: TicketData): TicketText<TicketData> {
-  const title = `${data.agent}: ${data.canary.variant} rolled back, ${CAUSES[data.verdict.code](data)}`;
+  const what = data.verdict.shadow ? "stopped in shadow" : "rolled back";
+  const title = `${data.agent}: ${data.canary.variant} ${what}, ${CAUSES[data.verdict.code](data)}`;
   return renderTicket(title, blocksOf(data), data);
 }
 
 function blocksOf(data: TicketData): string[] {
-  const { verdict, baseline, links } = data;
+  const { verdict, links } = data;
   const score = (value: number | null): string =>
     value === null ? "none" : formatScore(value, verdict.maxDrop);
   const share = (value: number): string => formatShare({ count: value, of: 1 });
@@ -34,7 +36,7 @@ function blocksOf(data: TicketData): string[] {
   const hasTemplates = data.errorClusters.some(({ template }) => template);
 
   return [
-    `**${plain(data.agent)}**: ${plain(verdict.message)} Traffic is sent back to ${plain(baseline.variant)}.`,
+    `**${plain(data.agent)}**: ${plain(verdict.message)} ${describeUsers(data)}`,
     `${link("The rollout", links.rollout)} · ${link("Its cohort, worst first", `${links.rollout}${COHORT_QUERY}`)}`,
     table(
       ["Arm", "Variant", "Average", "Judged", "Subjects", "Replies", "Failed"],
@@ -100,6 +102,12 @@ function blocksOf(data: TicketData): string[] {
       ]),
     ),
   ];
+}
+
+function describeUsers({ verdict: { shadow }, baseline }: TicketData): string {
+  if (!shadow) return `Traffic is sent back to ${plain(baseline.variant)}.`;
+  if (shadow.repliesSeen === 0) return "No user met the change.";
+  return `No user was assigned the change, but ${counted(shadow.repliesSeen, "reply", "replies")} of it came without shadow: true.`;
 }
 
 function renderChanges({ changes = [], links }: TicketData): string[] {

@@ -33,7 +33,8 @@ export function mayBeSurge({ window, policy }: CheckInput): boolean {
 }
 
 /** Replies in flight still follow the step before, so the larger of the two shares is the fair one. */
-function surgeShare({ weight, previousWeight }: StepWindow): number {
+function surgeShare({ kind, weight, previousWeight }: StepWindow): number {
+  if (kind === "shadow") return 1 / 2;
   return Math.max(weight, previousWeight) / 100;
 }
 
@@ -101,8 +102,9 @@ function withAwaitedAsOne(totals: Totals, now: number): Totals {
 export function describeSurge({ id, type, subjects }: ClusterCount, window: StepWindow): string {
   const name = id === ANY_ERROR || id === FAILED ? type : `${type} (cluster ${id})`;
   const { baseline, canary } = window.totals.arms;
-  return (
-    `${name} hit ${subjects.canary} subjects on the canary and ${subjects.baseline} on the baseline, ` +
-    `with ${window.weight}% of the traffic on the canary (${canary.reported} and ${baseline.reported} replies).`
-  );
+  const traffic =
+    window.kind === "shadow"
+      ? `over ${canary.reported} pairs`
+      : `with ${window.weight}% of the traffic on the canary (${canary.reported} and ${baseline.reported} replies)`;
+  return `${name} hit ${subjects.canary} subjects on the canary and ${subjects.baseline} on the baseline, ${traffic}.`;
 }

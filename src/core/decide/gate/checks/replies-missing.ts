@@ -19,12 +19,13 @@ export function checkRepliesMissing(input: CheckInput): Hold | null {
   const missing = hasHadItsTime(input) ? findMissingReplies(input) : null;
   if (!missing || missing.baseline + missing.canary <= TEST.tolerated + shareUnderWay(input)) return null;
   const reported = reportedShares(input.window.totals);
+  const due = input.window.kind === "shadow" ? "halves" : "assignments";
   return {
     code: "replies-missing",
     missingShare: missing,
     missesReplies: true,
     message:
-      `Replies are going missing: ${formatShare(reported.canary)} of the canary's ${reported.canary.of} assignments ` +
+      `Replies are going missing: ${formatShare(reported.canary)} of the canary's ${reported.canary.of} ${due} ` +
       `were reported, and ${formatShare(reported.baseline)} of the baseline's. Look for requests that hang or crash ` +
       "before they are reported, and report those as failed.",
   };

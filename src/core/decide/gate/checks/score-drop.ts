@@ -17,7 +17,7 @@ function isClear(comparison: Comparison, { window, guardrails, policy }: CheckIn
   const rule = readRule(comparison, policy);
   if (rule === null)
     return isClearAmongFew(
-      test.drop,
+      test,
       window.totals,
       window.sampling,
       policy,

@@ -6,7 +6,8 @@ const TOLERATED_SHARE = 0.1;
 
 /** Holds when many subjects meet both variants. A bad reply can spoil the next turn, so that hides a drop. */
 export function checkSubjectsCross(input: CheckInput): Hold | null {
-  if (input.policy.routing !== "sticky" || !hasEnoughScores(input)) return null;
+  if (input.policy.routing !== "sticky" || input.window.kind === "shadow" || !hasEnoughScores(input))
+    return null;
   const { reach } = input.window.totals;
   const crossed = { count: reach.both, of: Math.min(reach.baseline, reach.canary) };
   if (crossed.count <= TOLERATED_SHARE * crossed.of) return null;

@@ -1,0 +1,59 @@
+/** By attribute, the values that match. A `*` in one stands for any text. */
+export type AudienceRules = Record<string, string[]>;
+
+/** Who is on the canary from the start, and who stays on the baseline until the promotion. */
+export interface Audience {
+  first?: AudienceRules;
+  never?: AudienceRules;
+}
+
+/** Only the subjects whose arm was `drawn` at random are compared. */
+export const AUDIENCE_GROUPS = ["drawn", "first", "never"] as const;
+export type AudienceGroup = (typeof AUDIENCE_GROUPS)[number];
+
+/** What the caller knows of a subject. Each is a text, a number, true or false, or a list of those. */
+export type Attributes = Record<string, unknown>;
+
+/** One rule that matches is enough. `never` wins, and also takes a subject that it cannot rule out. */
+export function groupOf({ first = {}, never = {} }: Audience, attributes: Attributes): AudienceGroup {
+  for (const [name, patterns] of Object.entries(never)) {
+    const texts = textsOf(attributes[name]);
+    if (texts === null || matchesAny(patterns, texts)) return "never";
+  }
+  const isFirst = Object.entries(first).some(([name, patterns]) =>
+    matchesAny(patterns, textsOf(attributes[name]) ?? []),
+  );
+  return isFirst ? "first" : "drawn";
+}
+
+/** Null if the attribute is missing, empty or of another type. */
+function textsOf(attribute: unknown): string[] | null {
+  const values: unknown[] = Array.isArray(attribute) ? attribute : [attribute];
+  return values.every(isReadable) ? values.map((value) => String(value).toLowerCase()) : null;
+}
+
+function isReadable(value: unknown): boolean {
+  if (typeof value === "string") return value !== "";
+  // A larger number has lost its last digits.
+  if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  return typeof value === "boolean" || typeof value === "bigint";
+}
+
+function matchesAny(patterns: string[], texts: string[]): boolean {
+  return patterns.some((pattern) => texts.some((text) => matches(pattern.toLowerCase(), text)));
+}
+
+/** It uses no regular expression, whose backtracking a long attribute could make slow. */
+function matches(pattern: string, text: string): boolean {
+  if (!pattern.includes("*")) return pattern === text;
+  const [start = "", ...middle] = pattern.split("*");
+  const end = middle.pop() ?? "";
+  if (!text.startsWith(start)) return false;
+  let position = start.length;
+  for (const part of middle) {
+    const found = text.indexOf(part, position);
+    if (found < 0) return false;
+    position = found + part.length;
+  }
+  return text.endsWith(end) && text.length - end.length >= position;
+}
