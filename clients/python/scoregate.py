@@ -941,7 +941,7 @@ class Client:
                 self._tally = tally
             tally.assigned[arm] += 1
 
-    def _wants(self, id: object, variant: str, model: str | None, pair: object) -> bool:
+    def _wants(self, id: object, variant: str, model: str | None, pair: object = None) -> bool:
         """Whether the server's panel will judge a reply, so that its transcript is worth sending."""
         split = self._split
         judging = split.get("judging") if split else None

@@ -1,4 +1,4 @@
-import { type Answer, gatherText, readReply } from "./reply-text.ts";
+import { gatherText, type ReadReply, readReply } from "./reply-text.ts";
 import type { InteractionReport } from "./reports.ts";
 import { isStream, watchStream } from "./streams.ts";
 
@@ -39,9 +39,9 @@ export type Handler<Config, Message, Reply> = (
 ) => Reply | Promise<Reply>;
 
 /** How one call of a handler went. */
-export interface Outcome {
+export interface CallOutcome {
   /** It is `abandoned` when its reader left before the end, which is no failure and no whole reply. */
-  answer: Answer | { kind: "failed" } | { kind: "abandoned" };
+  answer: ReadReply | { kind: "failed" } | { kind: "abandoned" };
   notes: Note;
   latencyMs: number;
   /** Whether the handler took the messages from its context. */
@@ -65,7 +65,7 @@ export class HandlerCall<Config, Message> implements HandlerContext<Config, Mess
   readonly isSampled: boolean;
   readonly isShadow: boolean;
   readonly #messages: Message[];
-  readonly #onEnd: (outcome: Outcome) => void;
+  readonly #onEnd: (outcome: CallOutcome) => void;
   readonly #startedAt = performance.now();
   readonly #timer: ReturnType<typeof setTimeout>;
   #controller: AbortController | undefined;
@@ -73,7 +73,7 @@ export class HandlerCall<Config, Message> implements HandlerContext<Config, Mess
   #tookMessages = false;
   #hasEnded = false;
 
-  constructor(given: Given<Config, Message>, timeoutMs: number, onEnd: (outcome: Outcome) => void) {
+  constructor(given: Given<Config, Message>, timeoutMs: number, onEnd: (outcome: CallOutcome) => void) {
     this.config = given.config;
     this.variant = given.variant;
     this.id = given.id;
@@ -156,9 +156,9 @@ export class HandlerCall<Config, Message> implements HandlerContext<Config, Mess
       this.#stop(new ReplyTooLong("the reply went on past a million characters"));
   }
 
-  #finish(read: () => Answer): void {
+  #finish(read: () => ReadReply): void {
     const { reply, transcript } = this.#notes;
-    let answer: Answer;
+    let answer: ReadReply;
     try {
       answer = reply === undefined ? read() : readReply(reply);
     } catch {
@@ -185,7 +185,7 @@ export class HandlerCall<Config, Message> implements HandlerContext<Config, Mess
     this.#end({ kind: "failed" });
   }
 
-  #end(answer: Outcome["answer"]): void {
+  #end(answer: CallOutcome["answer"]): void {
     if (this.#hasEnded) return;
     this.#hasEnded = true;
     clearTimeout(this.#timer);

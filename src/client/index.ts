@@ -17,7 +17,7 @@ import {
   toRecord,
   toScoreRecord,
 } from "./reports.ts";
-import { createRun, type Run, type RunRequest } from "./run.ts";
+import { type AgentRequest, createRun, type Run } from "./run.ts";
 import { createShadows } from "./shadows.ts";
 import { pollSplit } from "./split-poller.ts";
 
@@ -25,7 +25,7 @@ export type { Attributes } from "../core/decide/split/audience.ts";
 export { type Assignment, isSampled, type Variant } from "../core/decide/split/split.ts";
 export type { Handler, HandlerContext, Note } from "./handler-call.ts";
 export type { ErrorReport, InteractionReport, ScoreReport } from "./reports.ts";
-export type { RunOptions, RunRequest } from "./run.ts";
+export type { AgentRequest, RunOptions } from "./run.ts";
 
 const DEFAULT_TIMEOUT_MS = 5000;
 const REPEAT_WARNING_MS = 60_000;
@@ -121,7 +121,7 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
     return assignment;
   };
 
-  const assignRequest = ({ subject, attributes, variant }: RunRequest<unknown>): Assignment<Config> => {
+  const assignRequest = ({ subject, attributes, variant }: AgentRequest<unknown>): Assignment<Config> => {
     if (!variant) return assignSubject(subject, attributes);
     const split = poller.current();
     const arm = split?.canary?.id === variant ? "canary" : "baseline";

@@ -3,7 +3,7 @@ import { toJson } from "./json.ts";
 // What a handler's reply says, whether it is a text, a chat message or an SDK's own object.
 
 /** A reply as the judges get it. It is `unread` when it is an object in which no answer can be found. */
-export type Answer = { kind: "messages"; messages: unknown[] } | { kind: "empty" } | { kind: "unread" };
+export type ReadReply = { kind: "messages"; messages: unknown[] } | { kind: "empty" } | { kind: "unread" };
 
 type Fields = Record<string, unknown>;
 
@@ -25,13 +25,13 @@ function isMessage(value: unknown): boolean {
   return typeof fieldsOf(value).role === "string";
 }
 
-function assistantSaid(content: string): Answer {
+function assistantSaid(content: string): ReadReply {
   return isBlank(content)
     ? { kind: "empty" }
     : { kind: "messages", messages: [{ role: "assistant", content }] };
 }
 
-export function readReply(given: unknown): Answer {
+export function readReply(given: unknown): ReadReply {
   const reply = firstChoice(given).message ?? given;
   if (isBlank(reply)) return { kind: "empty" };
   if (typeof reply !== "object") return assistantSaid(String(reply));
@@ -61,7 +61,7 @@ export interface StreamText {
   add(chunk: unknown): void;
   /** Its characters, and one more for each chunk. */
   size(): number;
-  answer(): Answer;
+  answer(): ReadReply;
 }
 
 /** More than the judges are ever sent. */
@@ -83,7 +83,7 @@ export function gatherText(): StreamText {
       if (piece && text.length < KEPT_CHARACTERS) text += piece;
     },
     size: () => size,
-    answer(): Answer {
+    answer(): ReadReply {
       const mayHaveAnswered = size > 0 && (callsTool || !hasText);
       return isBlank(text) && mayHaveAnswered ? { kind: "unread" } : assistantSaid(text);
     },

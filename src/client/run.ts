@@ -1,6 +1,6 @@
 import type { Attributes } from "../core/decide/split/audience.ts";
 import { type Assignment, isDrawn, isSampled, type Split } from "../core/decide/split/split.ts";
-import { type Handler, HandlerCall, type Outcome } from "./handler-call.ts";
+import { type CallOutcome, type Handler, HandlerCall } from "./handler-call.ts";
 import type { InteractionReport } from "./reports.ts";
 import type { Shadows } from "./shadows.ts";
 import type { Returned } from "./streams.ts";
@@ -9,7 +9,7 @@ const DEFAULT_TIMEOUT_MS = 10 * 60 * 1000;
 /** A timer that is set for longer fires at once. */
 const LONGEST_TIMEOUT_MS = 2 ** 31 - 1;
 
-export interface RunRequest<Message> {
+export interface AgentRequest<Message> {
   /** The user or thread. */
   subject: string;
   /** The conversation so far, which the judges read with the reply. */
@@ -33,14 +33,14 @@ export interface RunOptions<Config, Message> {
 }
 
 export type Run<Config> = <Reply, Message extends object = object>(
-  request: RunRequest<Message>,
+  request: AgentRequest<Message>,
   handler: Handler<Config, Message, Reply>,
   options?: RunOptions<Config, Message>,
 ) => Promise<Returned<Awaited<Reply>>>;
 
-export interface RunParts<Config> {
+export interface ClientParts<Config> {
   currentSplit(): Split<Config> | null;
-  assign(request: RunRequest<unknown>): Assignment<Config>;
+  assign(request: AgentRequest<unknown>): Assignment<Config>;
   /** `make` may throw. */
   report(make: () => InteractionReport): void;
   shadows: Shadows;
@@ -64,9 +64,9 @@ export function createRun<Config>({
   report,
   shadows,
   onError,
-}: RunParts<Config>): Run<Config> {
+}: ClientParts<Config>): Run<Config> {
   return <Reply, Message extends object>(
-    request: RunRequest<Message>,
+    request: AgentRequest<Message>,
     handler: Handler<Config, Message, Reply>,
     { shadow = false, timeoutMs = DEFAULT_TIMEOUT_MS }: RunOptions<Config, Message> = {},
   ) => {
@@ -79,13 +79,13 @@ export function createRun<Config>({
     const { variant, config, audience } = assignment;
     const own = { id, variant, config, isShadow: false };
 
-    const send = (answering: Answering<Config>, outcome: Outcome, pair?: string): void => {
+    const send = (answering: Answering<Config>, outcome: CallOutcome, pair?: string): void => {
       if (outcome.answer.kind === "unread" && !outcome.notes.transcript) onError(new Error(UNREAD));
       report(() => toReport({ subject, at, audience, pair }, asked, answering, outcome));
     };
     const answerUser = (
       isJudged: boolean,
-      onEnd: (outcome: Outcome) => void,
+      onEnd: (outcome: CallOutcome) => void,
     ): Promise<Returned<Awaited<Reply>>> => {
       const given = { id, variant, config: config as Config, isShadow: false, messages, isSampled: isJudged };
       return new HandlerCall(given, limitMs, onEnd).answer(handler) as Promise<Returned<Awaited<Reply>>>;
@@ -100,10 +100,10 @@ export function createRun<Config>({
     const unseenHandler = typeof shadow === "function" ? shadow : handler;
     const answerUnseen = async (
       chosen: Pick<Answering<Config>, "variant" | "config">,
-    ): Promise<[Answering<Config>, Outcome]> => {
+    ): Promise<[Answering<Config>, CallOutcome]> => {
       const answering = { ...chosen, id: crypto.randomUUID(), isShadow: true };
       const given = { ...answering, config: chosen.config as Config, messages: [...asked], isSampled: true };
-      const outcome = await new Promise<Outcome>((resolve) => {
+      const outcome = await new Promise<CallOutcome>((resolve) => {
         const call = new HandlerCall(given, limitMs, resolve);
         slot.onClose(() => call.abandon());
         void call.answerUnseen(unseenHandler);
@@ -111,9 +111,9 @@ export function createRun<Config>({
       return [answering, outcome];
     };
 
-    const answerPair = async (seen: Outcome): Promise<void> => {
+    const answerPair = async (seen: CallOutcome): Promise<void> => {
       const isDryRun = shadow !== true;
-      const baseline: [Answering<Config>, Outcome] = isDryRun
+      const baseline: [Answering<Config>, CallOutcome] = isDryRun
         ? await answerUnseen({ variant, config })
         : [own, seen];
       const [, { answer, tookMessages }] = baseline;
@@ -141,7 +141,7 @@ function toReport<Config>(
   { subject, at, audience, pair }: Pick<InteractionReport, "subject" | "at" | "audience" | "pair">,
   asked: object[],
   { id, variant, config, isShadow }: Answering<Config>,
-  { answer, notes, latencyMs }: Outcome,
+  { answer, notes, latencyMs }: CallOutcome,
 ): InteractionReport {
   const { model: configured } = Object(config) as { model?: unknown };
   const isWhole = answer.kind !== "abandoned";

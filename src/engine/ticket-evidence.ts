@@ -122,7 +122,8 @@ async function repliesBeside(db: Db, agent: string, faulty: Interaction[]): Prom
   const limit = OTHERS_COMPARED + faulty.length;
   const served = await listServed(db, agent, { after, to: Number.MAX_SAFE_INTEGER, limit });
   const faultyIds = new Set(faulty.map(({ id }) => id));
-  return served.filter(({ id }) => !faultyIds.has(id));
+  const isOfShadowStep = faulty.some(({ isShadow }) => isShadow);
+  return served.filter(({ id, isShadow }) => !faultyIds.has(id) && (isOfShadowStep || !isShadow));
 }
 
 /** A team's own judge can have given its reasoning for a reply that has no transcript here. */

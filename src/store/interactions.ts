@@ -18,7 +18,7 @@ export function isInCluster(cluster: string): Expression<SqlBool> {
 /** A reply that failed, or that had an error and has no score to say how much that mattered. */
 export const IS_FAILURE: Expression<SqlBool> = sql`(clusters is not null and (${isInCluster(FAILED)} or rank = ${UNJUDGED}))`;
 
-/** A cohort is whom the canary served. Only until it has served anyone do its unseen answers stand in. */
+/** A cohort is whom the canary served. Until a later step opens, its unseen answers stand in. */
 export function isInCohort(rolloutId: string): Expression<SqlBool> {
   return sql`(shadow is null or not exists (select 1 from windows where windows.rollout_id = ${rolloutId} and step > 1))`;
 }

@@ -213,17 +213,26 @@ describe("kubectl apply", () => {
     [{ step: { readyWithin: "0m" } }, "longer than 0s"],
     [{ step: { minDuration: "soon" } }, "minDuration"],
     [{ approveBefore: [30] }, "must name steps of this policy"],
+    [{ gate: { adjustForSubjects: true } }, "needs a shadow step"],
   ])("refuses the policy %j, as the server does", async (policy, cause) => {
     expect(policySchema.safeParse(policy).success).toBe(false);
     await expect(dryRun(withSpec({ policy }))).rejects.toThrow(cause);
   });
 
-  it("takes the shipped policies, and the examples in the docs", async () => {
+  it.each([
+    [{ policy: { steps: ["shadow", 50] } }, "spec.policy.steps[0]"],
+    [{ policyName: "small-team" }, "small-team has a shadow step"],
+    [{ policy: { audience: { never: { plan: "enterprise" } } } }, "knows no subject's attributes"],
+  ])("refuses %j, which a route cannot carry out", async (spec, cause) => {
+    await expect(dryRun(withSpec(spec))).rejects.toThrow(cause);
+  });
+
+  it("takes the other shipped policies, and the examples in the docs", async () => {
     const examples = [
       ...readFileSync("docs/kubernetes.md", "utf8").matchAll(/^```yaml resource\n(.*?)^```/gms),
     ].map(([, text]) => text);
     const policies = [
-      ...SHIPPED_POLICIES.map(shippedPolicy),
+      ...SHIPPED_POLICIES.filter((name) => name !== "small-team").map(shippedPolicy),
       { guardrails: { judges: false, metrics: { cost: false, toxicity: { maxRise: 0.02 } } } },
       { scale: { min: 0, max: 1 }, approveBefore: [20, 100] },
     ];

@@ -10,7 +10,7 @@ function rolloutCells(rollout: RolloutView | null): string[] {
   return [
     rollout.canary.id,
     rollout.phase,
-    rollout.pairs && rollout.weight === 0 ? "shadow" : `${rollout.weight}%`,
+    rollout.pairs && !rollout.hadTraffic ? "shadow" : `${rollout.weight}%`,
     rollout.reason.code,
   ];
 }

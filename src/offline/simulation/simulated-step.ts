@@ -76,8 +76,9 @@ export function openStep({ policy, setup, lags, knownSubjects, levelFor }: StepP
 
   const count = (subject: SubjectTotals, answers: Known[], sign: 1 | -1): void => {
     const [baseline, canary] = answers;
-    const paired = baseline && canary && scoresOfPair({ baseline, canary });
-    if (paired) countWholePair(totals, paired, sign);
+    const halves = baseline && canary && { baseline, canary };
+    if (halves) countWholePair(totals, halves, sign);
+    const paired = halves && scoresOfPair(halves);
     for (const known of answers) {
       const counted = paired ? { ...known, scores: paired[known.arm] } : known;
       countOne(subject, counted, known.scores.length > 0, sign);

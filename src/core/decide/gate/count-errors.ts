@@ -51,9 +51,10 @@ export function countErrors(
   for (const [cluster, subjects] of counts) {
     const hits = subject.errors[cluster] ?? zeroByArm();
     subject.errors[cluster] = hits;
-    const armBefore = armOf(hits, failure.subjectName);
+    const chooseArm = totals.pairs && cluster === FAILED ? armWithMore : armOf;
+    const armBefore = chooseArm(hits, failure.subjectName);
     hits[failure.arm] += sign;
-    const armAfter = armOf(hits, failure.subjectName);
+    const armAfter = chooseArm(hits, failure.subjectName);
     if (armBefore) subjects[armBefore]--;
     if (armAfter) subjects[armAfter]++;
     countErrorReply(totals, subject, cluster, failure.arm, sign);
@@ -74,6 +75,12 @@ function armOf(hits: ByArm<number>, subjectName: string): Arm | null {
   const total = hits.baseline + hits.canary;
   if (total === 0) return null;
   return position("error", subjectName) * total < hits.canary ? "canary" : "baseline";
+}
+
+/** In pairs both arms had the same requests, so a subject counts where more of them failed. */
+function armWithMore(hits: ByArm<number>, subjectName: string): Arm | null {
+  if (hits.canary === hits.baseline) return armOf(hits, subjectName);
+  return hits.canary > hits.baseline ? "canary" : "baseline";
 }
 
 /** `added` is by how many subjects the error has changed its arm's count, so a retry adds none. */

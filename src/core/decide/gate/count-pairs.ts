@@ -1,5 +1,5 @@
 import { ARMS, type Arm, type ByArm, byArm } from "../split/split.ts";
-import { type JudgeScore, meanScore } from "./count-scores.ts";
+import { entryFor, type JudgeScore, meanScore } from "./count-scores.ts";
 import type { Totals } from "./totals.ts";
 
 export interface JudgedHalf {
@@ -15,10 +15,17 @@ export function scoresOfPair(halves: ByArm<JudgedHalf>): ByArm<JudgeScore[]> {
 }
 
 /** Counts a pair that has both halves, in place or, with a sign of -1, takes it out. Each half is counted besides. */
-export function countWholePair(totals: Totals, scores: ByArm<JudgeScore[]>, sign: 1 | -1): void {
+export function countWholePair(totals: Totals, halves: ByArm<JudgedHalf>, sign: 1 | -1): void {
   countAssigned(totals, sign);
-  const difference = (meanScore(scores.baseline) ?? 0) - (meanScore(scores.canary) ?? 0);
-  if (totals.pairs) totals.pairs.sumOfSquaredDifferences += sign * difference ** 2;
+  const { pairs } = totals;
+  const scores = scoresOfPair(halves);
+  if (!pairs || scores.canary.length === 0) return;
+  const difference = Number(meanScore(scores.baseline)) - Number(meanScore(scores.canary));
+  pairs.sumOfSquaredDifferences += sign * difference ** 2;
+  for (const arm of ARMS) {
+    for (const one of halves[arm].scores)
+      if (!scores[arm].includes(one)) entryFor(pairs.oneSided, one.judge).count[arm] += sign;
+  }
 }
 
 /** The same for a pair that has only this arm's half. */

@@ -115,7 +115,7 @@ function countInGroup({ groups, pairs }: Totals, { scores, sum, level }: Subject
   if (group.subjects === 0) groups.splice(groups.indexOf(group), 1);
 }
 
-function entryFor(list: Breakdown[], name: string): Breakdown {
+export function entryFor(list: Breakdown[], name: string): Breakdown {
   const found = list.find((entry) => entry.name === name);
   if (found) return found;
   if (list.length >= MAX_NAMES && name !== OVERFLOW) return entryFor(list, OVERFLOW);

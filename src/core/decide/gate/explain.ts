@@ -85,9 +85,7 @@ function despiteHolds(holds: Hold[]): string {
 
 /** What is missing and, where an arm mostly fails, why it is. */
 function describeShortfall({ comparison, window }: GateReading, policy: Policy): string {
-  const sentences = [describeMinimums(comparison, policy)];
-  const lack = describeLackOfPairs(window.totals);
-  if (lack) sentences.push(lack);
+  const sentences = [describeMinimums(comparison, policy), ...describeLackOfPairs(window.totals, policy)];
   for (const arm of ARMS) {
     const { failed, reported } = window.totals.arms[arm];
     if (failed > reported / 2)

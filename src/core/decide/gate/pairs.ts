@@ -6,31 +6,37 @@ import type { PairTotals, Totals } from "./totals.ts";
 /** A step whose judge is out, or whose pairs are from too few subjects, takes this many full windows of them at most. */
 const MOST_WINDOWS = 3;
 
-/** Whether a shadow step can do without more pairs, each of which costs an answer and two verdicts. */
-export function hasEnoughPairs(totals: Totals, { gate }: Policy): boolean {
-  const { reported, judged } = totals.arms.canary;
-  const { subjects } = sumGroups(totals, "canary", () => 1);
-  const isFull = judged >= gate.maxInteractions && subjects >= gate.minSubjects;
-  return isFull || reported >= MOST_WINDOWS * gate.maxInteractions;
+/** Whether a shadow step has all the scores that it takes. */
+export function isFullOfPairs(totals: Totals, { gate }: Policy): boolean {
+  if (!totals.pairs || totals.arms.canary.judged < gate.maxInteractions) return false;
+  return sumGroups(totals, "canary", () => 1).subjects >= gate.minSubjects;
 }
 
-/** Whether a shadow step gets no more scores because it has all that it takes. */
-export function isFullOfPairs(totals: Totals, policy: Policy): boolean {
-  return (
-    totals.pairs !== undefined &&
-    totals.arms.canary.judged >= policy.gate.maxInteractions &&
-    hasEnoughPairs(totals, policy)
-  );
+/** Whole or not. */
+function pairsMade({ arms, pairs }: Totals): number {
+  return arms.canary.assigned + (pairs?.mismatched ?? 0);
 }
 
-/** What the agent's code or its judge lacks, while a shadow step has no judged pair. */
-export function describeLackOfPairs({ arms, pairs }: Totals): string | null {
-  if (!pairs || arms.canary.judged > 0) return null;
-  const { lone, mismatched, unpaired } = pairs;
+/** Whether a shadow step takes no more pairs, each of which costs an answer and two verdicts. */
+export function hasEnoughPairs(totals: Totals, policy: Policy): boolean {
+  return isFullOfPairs(totals, policy) || pairsMade(totals) >= MOST_WINDOWS * policy.gate.maxInteractions;
+}
+
+/** Why a shadow step that lacks its minimums is not getting them, a sentence each. */
+export function describeLackOfPairs(totals: Totals, policy: Policy): string[] {
+  if (!totals.pairs) return [];
+  const stopped = `It takes no more than these ${pairsMade(totals)} pairs. Unless their scores are still to come, mend the cause and retry.`;
+  return [
+    ...(totals.arms.canary.judged === 0 ? [whyNoJudgedPair(totals, totals.pairs)] : []),
+    ...(hasEnoughPairs(totals, policy) ? [stopped] : []),
+  ];
+}
+
+/** What the agent's code or its judge lacks. */
+function whyNoJudgedPair({ arms }: Totals, { lone, mismatched, unpaired }: PairTotals): string {
   if (arms.canary.reported > 0)
     return `No judge has scored both halves of any of its ${counted(arms.canary.reported, "pair")} yet.`;
-  if (mismatched > 0)
-    return "Both halves of a pair must have the same subject and the same last user message.";
+  if (mismatched > 0) return "Both halves of a pair must have the same subject and the same request.";
   if (lone.baseline > 0)
     return "No half of the canary's has come yet. It needs the same pair, and shadow: true.";
   if (lone.canary > 0) return "No half of the baseline's has come yet. It needs the same pair.";

@@ -38,6 +38,8 @@ export interface Totals {
 export interface PairTotals {
   /** Over the judged pairs, the squares of the difference between the two scores. */
   sumOfSquaredDifferences: number;
+  /** In judged pairs, the scores of judges that did not score the other half. */
+  oneSided: Breakdown[];
   /** Halves whose other half has not come. */
   lone: ByArm<number>;
   /** Pairs whose halves answered different requests. */
@@ -188,6 +190,7 @@ export function emptyWeightedSums(): WeightedSums {
 export function emptyShadowTotals(): Totals {
   const pairs = {
     sumOfSquaredDifferences: 0,
+    oneSided: [],
     lone: zeroByArm(),
     mismatched: 0,
     repeated: 0,

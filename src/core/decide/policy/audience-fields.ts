@@ -15,8 +15,8 @@ function whyNoValue(value: unknown): string | null {
   if (typeof value !== "string") return "must be a text, true or false, or a list of those";
   if (value.trim() === "") return NO_VALUE;
   if (value !== value.trim()) return "has a value that begins or ends with a space";
-  if (value.includes(", "))
-    return "has a comma and a space in a value. Write several as a list, [a, b], or put * for the comma";
+  if (value.includes(","))
+    return "has a comma in a value. Write several as a list, [a, b], or put * for the comma";
   return value.length > MAX_VALUE_LENGTH ? `has a value of over ${MAX_VALUE_LENGTH} characters` : null;
 }
 

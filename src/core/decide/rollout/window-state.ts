@@ -14,6 +14,8 @@ export const UNCOUNTED = {
   "audience-first": "the audience puts the subject on the canary first, so it is in neither arm",
   "audience-never":
     "the audience keeps the subject on the baseline, or it lacks an attribute that never names",
+  "never-on-canary":
+    "the canary answered a subject that the audience keeps off it, so the agent does not follow its assignments",
   "no-audience":
     "the record names no audience, as from a client that is too old to know the rules, which keeps all its subjects on the baseline",
   "no-pair": "the step is a shadow step, and the reply is of no pair",

@@ -15,7 +15,7 @@ import {
 } from "./interaction.ts";
 import { mergePanel, type PanelRecord } from "./merge-panel.ts";
 import type { OpenWindow } from "./open-window.ts";
-import { hasErasedHalf, withRoleInPair } from "./pairs.ts";
+import { halvesBeside, withRoleInPair } from "./pairs.ts";
 import { placeInWindow, whyUncounted } from "./placement.ts";
 import { emptyReceipt, noteUncounted, type Receipt } from "./receipt.ts";
 import type { ErrorRecord, InteractionRecord, MetricRecord, RefusedRecord, ScoreRecord } from "./records.ts";
@@ -93,6 +93,8 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
       receipt.duplicates++;
     } else if (result.interaction && isOfErasedSubject(result.interaction, batch)) {
       batch.lateIds.add(id);
+      for (const half of halvesBeside(result.interaction, batch.open))
+        if (half.subject === null) batch.lateIds.add(half.id);
       receipt.duplicates++;
     } else if (result.kind === "rejected") {
       receipt.rejected.push({ index: entry.index, message: result.message });
@@ -114,7 +116,8 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
 function isOfErasedSubject(interaction: Interaction, { erased, open }: IntakeBatch): boolean {
   const { subject, servedAt } = interaction;
   // A pair's second half can be answered after the erasure, or name no subject, and holds the same request.
-  if (hasErasedHalf(interaction, open)) return subject === null || erased.subjects.has(subject);
+  if (halvesBeside(interaction, open).some(({ isErased }) => isErased))
+    return subject === null || erased.subjects.has(subject);
   return subject !== null && servedAt < (erased.subjects.get(subject) ?? -Infinity);
 }
 

@@ -26,13 +26,17 @@ export function withRoleInPair(interaction: Interaction, open: OpenWindow | null
   const { pair, place, isShadow } = interaction;
   if (!open?.windowState.totals.pairs || !pair || pair.role || !place) return interaction;
   if (whyUncounted(interaction, open.rollout)) return interaction;
-  if (!open.pairs.get(pair.key)?.[place.arm]) return { ...interaction, pair: { ...pair, role: "half" } };
-  return { ...interaction, pair: { ...pair, role: "repeat" }, place: isShadow ? null : place };
+  const halves = open.pairs.get(pair.key);
+  if (!halves?.[place.arm]) return { ...interaction, pair: { ...pair, role: "half" } };
+  // A repeat is stored apart from its pair, so an erasure must find it by its own subject.
+  const subject = interaction.subject ?? halves.baseline?.subject ?? halves.canary?.subject ?? null;
+  return { ...interaction, subject, pair: { ...pair, role: "repeat" }, place: isShadow ? null : place };
 }
 
-export function hasErasedHalf({ pair }: Interaction, open: OpenWindow | null): boolean {
+/** The halves that the open shadow window has of an interaction's pair. */
+export function halvesBeside({ pair }: Interaction, open: OpenWindow | null): Interaction[] {
   const halves = pair && open?.pairs.get(pair.key);
-  return ARMS.some((arm) => halves?.[arm]?.isErased);
+  return ARMS.flatMap((arm) => halves?.[arm] ?? []);
 }
 
 /** Brings the open shadow window up to date, in place, with one change to one interaction. */
@@ -59,9 +63,10 @@ export function updatePairs(
 }
 
 function countLeftOut(open: OpenWindow, pairs: PairTotals, interaction: Interaction, sign: 1 | -1): void {
-  const reason = interaction.reported ? whyUncounted(interaction, open.rollout) : null;
+  const reason = whyUncounted(interaction, open.rollout);
   const field = reason && LEFT_OUT_OF_PAIRS[reason];
-  if (field) pairs[field] += sign;
+  // A score that stands alone does not say whether a user saw its reply.
+  if (field) pairs[interaction.reported ? field : "unpaired"] += sign;
 }
 
 function countPair(
@@ -82,9 +87,8 @@ function countPair(
     return;
   }
 
-  const scores = scoresOfPair(
-    byArm((arm) => ({ failed: halves[arm].failed, scores: inSample(halves[arm].scores) })),
-  );
+  const judged = byArm((arm) => ({ failed: halves[arm].failed, scores: inSample(halves[arm].scores) }));
+  const scores = scoresOfPair(judged);
   const name = baseline.subject ?? canary.subject;
   const subject = name === null ? emptySubject() : subjectIn(open, name);
   const countedAs = (arm: Arm): CountedAs => ({ subjectName: name ?? baseline.id, scores: scores[arm] });
@@ -94,5 +98,5 @@ function countPair(
     for (const arm of ARMS) countKnownFacts(scratch, subject, halves[arm], countedAs(arm), open.rollout, 1);
   }
   for (const arm of ARMS) countKnownFacts(totals, subject, halves[arm], countedAs(arm), open.rollout, sign);
-  countWholePair(totals, scores, sign);
+  countWholePair(totals, judged, sign);
 }

@@ -42,6 +42,7 @@ function whyLeftOut(
 ): UncountedReason | null {
   if (kind !== "shadow" && isShadow) return "shadow-over";
   if (kind === "shadow" && arm === "canary" && !isShadow) return "seen-in-shadow";
+  if (policy.audience && audience === "never" && arm === "canary") return "never-on-canary";
   if (policy.audience && audience !== "drawn") return audience ? `audience-${audience}` : "no-audience";
   if (kind !== "shadow") return null;
   if (!pair) return "no-pair";

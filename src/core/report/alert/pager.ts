@@ -1,4 +1,5 @@
 import type { AttentionCause, AttentionItem } from "../../decide/rollout/attention.ts";
+import { isInShadow } from "../../decide/rollout/rollout.ts";
 import { commandFor } from "../../text/command.ts";
 import { MINUTE } from "../../time/duration.ts";
 
@@ -38,8 +39,8 @@ export function incidentFor({ rollout, cause, message }: AttentionItem): Inciden
     "not-withdrawn": "Mend what keeps the route from being written, or take the canary out of it by hand.",
     regressed: `To go back: ${commandFor("revert", agent, canary.id)}`,
     "awaiting-approval": `To go on: ${commandFor("approve", agent, canary.id)}`,
-    held: "Mend the cause. If the step has no verdict by its deadline, traffic goes back.",
-    stalled: "Check the judge. If the step has no verdict by its deadline, traffic goes back.",
+    held: "Mend the cause. If the step has no verdict by its deadline, the rollout ends and everyone is on the baseline.",
+    stalled: `Check ${isInShadow(rollout) ? "the agent's pairs and " : ""}the judge. If the step has no verdict by its deadline, the rollout ends and everyone is on the baseline.`,
   };
   return {
     key: `scoregate/${id}/${cause}/${since}`,
