@@ -17,6 +17,7 @@ import collections
 import collections.abc
 import contextlib
 import contextvars
+import copy
 import dataclasses
 import datetime
 import enum
@@ -50,6 +51,7 @@ from typing import (
     TypedDict,
     TypeVar,
     cast,
+    overload,
 )
 
 WAIT_SECONDS = 25
@@ -88,14 +90,15 @@ FLOOD_SIZE = 1_000_000
 # A stream that never waits would keep the event loop, or the interpreter, from every user's reply.
 CHUNKS_IN_TURN = 200
 REMEMBERED_SUBJECTS = 100_000
-# A larger number has lost its last digits in JavaScript, and both clients must agree.
+# A larger float has lost its last digits.
 MAX_SAFE_INTEGER = 2**53 - 1
-# The events of a stream that add to the answer. Those of other types hold reasoning, or repeat the text.
-TEXT_EVENTS = (None, "content_block_delta", "response.output_text.delta", "AIMessageChunk")
+LOOP_ENDED = "its event loop stopped first. Call run_async on a loop that goes on, or call run"
+ROLES = ("assistant", "model", "tool", "user", "system")
 
 _Arm = Literal["baseline", "canary"]
 _Group = Literal["drawn", "first", "never"]
 _Reply = TypeVar("_Reply")
+_Chunk = TypeVar("_Chunk")
 
 
 class _Assigned(NamedTuple):
@@ -201,8 +204,8 @@ def _texts_of(attribute: object) -> list[str] | None:
     texts = []
     for given in attribute if isinstance(attribute, (list, tuple, set, frozenset)) else [attribute]:
         value = given.value if isinstance(given, enum.Enum) else given
-        if isinstance(value, float) and abs(value) <= MAX_SAFE_INTEGER:
-            texts.append(str(int(value) if value.is_integer() else value))
+        if isinstance(value, float) and value.is_integer() and abs(value) <= MAX_SAFE_INTEGER:
+            texts.append(str(int(value)))
         elif isinstance(value, (str, int, uuid.UUID)) and value != "":
             texts.append(str(value).lower())
         else:
@@ -231,7 +234,7 @@ def _matches(pattern: str, text: str) -> bool:
 
 
 class ReplyTimeout(Exception):
-    """Reported for a reply that has not ended in time. This and the next two are never raised."""
+    """Reported for a reply that has not ended in time. This and the next three are never raised."""
 
 
 class EmptyReply(Exception):
@@ -239,6 +242,10 @@ class EmptyReply(Exception):
 
 
 class ReplyTooLong(Exception):
+    pass
+
+
+class ReplyCancelled(Exception):
     pass
 
 
@@ -253,16 +260,17 @@ class Call:
         self.is_sampled = is_sampled
         # No user will see this answer.
         self.is_shadow = is_shadow
-        # Set when the time is up.
+        # Set when the time is up, or nobody reads the answer any more.
         self.signal = threading.Event()
         self._messages = messages
         self._took_messages = False
         self._notes: dict[str, Any] = {}
         self._errors: list[object] = []
-        self._started_at = time.monotonic()
+        # The time in which a stream waits for its reader is not the variant's, so the clock stands still then.
+        self._running_since: float | None = time.monotonic()
+        self._seconds = 0.0
         self._deadline = math.inf
-        self._latency_ms = 0
-        # It is abandoned when its reader left before the end, which is no failure and no whole reply.
+        # It is abandoned when its reader left before the end, which leaves no whole reply.
         self._ending: Literal["replied", "failed", "abandoned"] | None = None
         # The reply as chat messages, if they could be read.
         self._answer: list[object] | None = None
@@ -302,21 +310,21 @@ class Call:
     def _take(self, reply: object) -> Any:
         """Ends with what the handler returned or, for a stream, gives one that ends it."""
         if isinstance(reply, collections.abc.AsyncIterator):
-            return _AsyncStream(reply, _StreamText(self))
+            return AsyncStream(reply, _StreamText(self))
         if isinstance(reply, collections.abc.Iterator):
-            return _Stream(reply, _StreamText(self))
-        if isinstance(reply, str):
-            self._check_size(len(reply))
+            return Stream(reply, _StreamText(self))
         self._finish(lambda: _read_reply(reply))
         return reply
 
     def _finish(self, read: Callable[[], list[object] | None]) -> None:
         try:
             answer = _read_reply(self._notes["reply"]) if "reply" in self._notes else read()
+            if self.is_shadow:
+                self._check_size(len(json.dumps(_to_plain(answer), ensure_ascii=False)))
         except Exception:
             answer = None
-        is_only_noted = "transcript" in self._notes and "reply" not in self._notes
-        if answer == [] and not is_only_noted:
+        is_explained = self._notes.get("failed") or ("transcript" in self._notes and "reply" not in self._notes)
+        if answer == [] and not is_explained:
             self._fail(EmptyReply("the reply was empty"))
         else:
             self._end("replied", answer=answer)
@@ -330,7 +338,24 @@ class Call:
         self.signal.set()
 
     def _fail(self, error: BaseException) -> None:
+        # While the interpreter exits, thread pools and the like refuse work, which is no fault of the variant's.
+        if self.is_shadow and not threading.main_thread().is_alive():
+            self._abandon()
         self._end("failed", error=error)
+
+    def _abandon(self, was_waiting: bool = False) -> None:
+        """A reader who leaves before any answer counts as a failure, or a variant that hangs would look healthy."""
+        if self._ending:
+            return
+        if was_waiting:
+            self.note(failed=True, errors=ReplyCancelled("its reader left before any answer came"))
+        self._end("abandoned")
+        self.signal.set()
+
+    def _stop_clock(self) -> None:
+        since, self._running_since = self._running_since, None
+        if since is not None:
+            self._seconds += time.monotonic() - since
 
     def _end(
         self,
@@ -344,47 +369,90 @@ class Call:
             self._ending = ending
         self._answer = answer
         self._errors = [error, *self._errors] if error is not None else self._errors
-        self._latency_ms = round(1000 * (time.monotonic() - self._started_at))
+        self._stop_clock()
         self._on_end(self)
 
 
+class _Piece(NamedTuple):
+    """What one chunk adds to a reply."""
+
+    text: object = None
+    # Names and inputs. A name begins a tool call, and an input adds to the newest one's.
+    calls: Sequence[tuple[object, object]] = ()
+    # Some SDKs do not raise when the stream breaks.
+    error: object = None
+
+
 class _StreamText:
-    """Gathers a stream's text, and ends its call."""
+    """Gathers a stream into one message, and ends its call."""
 
     def __init__(self, call: Call) -> None:
         self.call = call
         self._decoder = codecs.getincrementaldecoder("utf-8")("replace")
-        self._pieces: list[str] = []
+        self._texts: list[str] = []
+        self._tool_calls: list[dict[str, str]] = []
         self._size = 0
-        self._has_text = False
-        self._calls_tool = False
+        self._is_understood = False
+        call._stop_clock()
+
+    def start_reading(self) -> None:
+        self.call._running_since = time.monotonic()
 
     def add(self, chunk: object) -> None:
+        self.call._stop_clock()
+        self._size += 1
         piece = None
         # An SDK's property can raise, as Gemini's text does for a chunk that has none.
         with contextlib.suppress(Exception):
-            piece = self._decoder.decode(chunk) if isinstance(chunk, bytes) else _text_of_chunk(chunk)
-            self._calls_tool = self._calls_tool or _is_tool_call(chunk)
-        self._has_text = self._has_text or piece is not None
-        if piece and self._size < TRANSCRIPT_BYTES:
-            self._pieces.append(piece)
-        self._size += 1 + len(piece or "")
+            piece = _Piece(self._decoder.decode(chunk)) if isinstance(chunk, bytes) else _piece_of(chunk)
+        if piece is not None:
+            self._add_piece(piece)
         self.call._check_size(self._size)
 
     def finish(self) -> None:
-        answer = _assistant_said("".join(self._pieces))
-        may_have_answered = self._size > 0 and (self._calls_tool or not self._has_text)
-        self.call._finish(lambda: None if not answer and may_have_answered else answer)
+        self.call._finish(self._reply)
+
+    def cancel(self) -> None:
+        self.call._abandon(was_waiting=self.call._running_since is not None and self._reply() == [])
+
+    def _add_piece(self, piece: _Piece) -> None:
+        self._is_understood = True
+        text = self._kept(piece.text)
+        if text:
+            self._texts.append(text)
+        for given_name, given_input in piece.calls:
+            name = self._kept(given_name)
+            if name:
+                self._tool_calls.append({"name": name, "arguments": ""})
+            if self._tool_calls:
+                self._tool_calls[-1]["arguments"] += self._kept(given_input)
+        if piece.error:
+            self.call._fail(RuntimeError(_field(piece.error, "message") or "the stream reported an error"))
+
+    def _kept(self, value: object) -> str:
+        if not isinstance(value, str):
+            return ""
+        self._size += len(value)
+        return value if self._size - len(value) < TRANSCRIPT_BYTES else ""
+
+    def _reply(self) -> list[object] | None:
+        if self._size > 0 and not self._is_understood:
+            return None
+        message: dict[str, object] = {"role": "assistant", "content": "".join(self._texts)}
+        if self._tool_calls:
+            message["tool_calls"] = [{"type": "function", "function": called} for called in self._tool_calls]
+        return _as_reply([message])
 
 
-class _Stream(Iterator[Any]):
-    """The same chunks. It is no generator, which would not hear of a reader that stops before the first."""
+class Stream(Iterator[_Chunk]):
+    """A handler's chunks. It is no generator, which would not hear of a reader that stops before the first."""
 
-    def __init__(self, source: Iterator[Any], text: _StreamText) -> None:
+    def __init__(self, source: Iterator[_Chunk], text: _StreamText) -> None:
         self._source = source
         self._text = text
 
-    def __next__(self) -> Any:
+    def __next__(self) -> _Chunk:
+        self._text.start_reading()
         try:
             chunk = next(self._source)
         except StopIteration:
@@ -397,19 +465,26 @@ class _Stream(Iterator[Any]):
         return chunk
 
     def close(self) -> None:
-        self._text.call._end("abandoned")
+        self._text.cancel()
         getattr(self._source, "close", lambda: None)()
+
+    def __enter__(self) -> Stream[_Chunk]:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
     def __del__(self) -> None:
         self._text.call._is_dropped = True
 
 
-class _AsyncStream(AsyncIterator[Any]):
-    def __init__(self, source: AsyncIterator[Any], text: _StreamText) -> None:
+class AsyncStream(AsyncIterator[_Chunk]):
+    def __init__(self, source: AsyncIterator[_Chunk], text: _StreamText) -> None:
         self._source = source
         self._text = text
 
-    async def __anext__(self) -> Any:
+    async def __anext__(self) -> _Chunk:
+        self._text.start_reading()
         try:
             chunk = await self._source.__anext__()
         except StopAsyncIteration:
@@ -417,7 +492,7 @@ class _AsyncStream(AsyncIterator[Any]):
             raise
         except asyncio.CancelledError:
             # This is how a web framework stops a stream whose user has left.
-            self._text.call._end("abandoned")
+            self._text.cancel()
             raise
         except BaseException as error:
             self._text.call._fail(error)
@@ -426,10 +501,16 @@ class _AsyncStream(AsyncIterator[Any]):
         return chunk
 
     async def aclose(self) -> None:
-        self._text.call._end("abandoned")
+        self._text.cancel()
         close = getattr(self._source, "aclose", None) or getattr(self._source, "close", None)
         if close:
             await _awaited(close())
+
+    async def __aenter__(self) -> AsyncStream[_Chunk]:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
 
     def __del__(self) -> None:
         self._text.call._is_dropped = True
@@ -443,40 +524,47 @@ class _Request:
         client: Client,
         subject: object,
         messages: Sequence[object],
-        assignment: Assignment,
-        id: object,
-        shadow: object,
-        timeout: float,
+        *,
+        attributes: Mapping[str, object] | None = None,
+        shadow: object = False,
+        timeout: float = REPLY_TIMEOUT,
+        id: object = None,
+        variant: str | None = None,
     ) -> None:
         if isinstance(messages, str):
             raise TypeError("run takes messages as a list of chat messages")
         self._client = client
         self._subject = subject
         self._messages = messages
-        self._asked = list(messages)
-        self._assignment = assignment
-        self._timeout = timeout
+        self._original = list(messages)
+        self._asked = self._original
+        self._timeout = float(timeout)
         self._at = datetime.datetime.now(datetime.timezone.utc)
+        self._assignment = assignment = client._assign_request(subject, attributes, variant)
         self._is_dry_run = shadow is not True
-        may_shadow = (shadow is True or callable(shadow)) and assignment.audience in (None, "drawn")
-        self._canary = client._reserve_pair() if may_shadow else None
+        self._pair = uuid.uuid4().hex
+        # The loop that the unseen answers are to run on, if any, and the one that is under way.
+        self.loop: asyncio.AbstractEventLoop | None = None
+        self._unseen: Call | None = None
+        may_shadow = (shadow is True or callable(shadow)) and not variant and assignment.audience in (None, "drawn")
+        self._canary = client._reserve_pair(self) if may_shadow else None
+        if self._canary:
+            self._copy_messages()
         own_id = uuid.uuid4().hex if id is None else id
-        is_half = self._canary is not None and not self._is_dry_run
-        is_judged = is_half or is_sampled(own_id, assignment.sample_rate)
+        is_judged = bool(self._canary and not self._is_dry_run) or is_sampled(own_id, assignment.sample_rate)
         self.own = Call(assignment.variant, assignment.config, messages, own_id, is_judged, False)
 
-    def start(self, answer_pair_later: Callable[[], object]) -> Call:
+    def start(self, finish_pair_later: Callable[[], object]) -> Call:
         def on_end(call: Call) -> None:
-            if self._canary is None or self._is_dry_run:
-                self._send(call)
-            if self._canary is None:
-                return
-            self._client._count_pairs(running=1)
-            try:
-                answer_pair_later()
-            except RuntimeError:
-                # The event loop has closed, or no thread can be started.
-                self._send_unpaired()
+            is_half = self._canary is not None and not self._is_dry_run and call._ending != "abandoned"
+            self._send(call, self._pair if is_half else None)
+            if self._canary and (is_half or self._is_dry_run):
+                self._client._start_pair(self)
+                try:
+                    finish_pair_later()
+                except RuntimeError:
+                    self.give_up("its event loop has closed, or no thread could be started")
+            elif self._canary:
                 self.release()
 
         return self._client._watch(self.own, self._timeout, on_end)
@@ -484,37 +572,51 @@ class _Request:
     def unseen_calls(self) -> Iterator[tuple[Call, threading.Event]]:
         """The calls that make the pair, each with an event for its end. The caller sees one out before the next."""
         baseline = self.own
-        if self._is_dry_run:
+        if self._is_dry_run and self._is_wanted():
             baseline, ended = self._start_unseen(self._assignment.variant, self._assignment.config)
             yield baseline, ended
-        # A handler that reads the caller's own list would now answer another request.
-        is_other_request = not baseline._took_messages and len(self._messages) != len(self._asked)
-        if is_other_request:
-            advice = "Take them from the handler's argument, as call.messages"
-            self._client._fault(RuntimeError(f"no shadow ran, since the messages changed after the reply. {advice}"))
-        if is_other_request or baseline._ending == "abandoned" or not self._canary or self._client._closed.is_set():
-            self._send_unpaired()
+        if not self._canary or not self._is_wanted() or baseline._ending == "abandoned":
             return
-        pair = uuid.uuid4().hex
-        self._send(baseline, pair)
-        canary, ended = self._start_unseen(self._canary["id"], self._canary.get("config"))
-        yield canary, ended
-        if canary._ending != "abandoned":
-            self._send(canary, pair)
+        # A handler that reads the caller's own list would now answer another request.
+        has_changed = [id(one) for one in self._messages] != [id(one) for one in self._original]
+        if has_changed and not baseline._took_messages:
+            self.give_up("the messages changed after the reply. Take them from the handler's call.messages")
+        else:
+            yield self._start_unseen(self._canary["id"], self._canary.get("config"))
+
+    def give_up(self, why: str) -> None:
+        self._client._fault(RuntimeError(f"the canary did not answer, since {why}"))
+        self.release()
 
     def release(self) -> None:
-        self._client._count_pairs(running=-1, reserved=-1)
+        """Gives its room back. It can be called again."""
+        if self._unseen:
+            self._unseen._abandon()
+        self._client._end_pair(self)
+
+    def _is_wanted(self) -> bool:
+        return self in self._client._pairs and not self._client._closed.is_set()
+
+    def _copy_messages(self) -> None:
+        """Neither the user's answer nor an unseen one may change what the others are asked."""
+        try:
+            self._asked = copy.deepcopy(self._original)
+        except Exception as error:
+            self._canary = None
+            self.give_up(f"the messages cannot be copied: {error!r}")
 
     def _start_unseen(self, variant: str, config: Any) -> tuple[Call, threading.Event]:
         ended = threading.Event()
-        call = Call(variant, config, list(self._asked), uuid.uuid4().hex, True, True)
-        return self._client._watch(call, self._timeout, lambda _: ended.set()), ended
 
-    def _send_unpaired(self) -> None:
-        if not self._is_dry_run:
-            self._send(self.own)
+        def on_end(call: Call) -> None:
+            if call._ending != "abandoned":
+                self._send(call, self._pair)
+            ended.set()
 
-    def _send(self, call: Call, pair: str | None = None) -> None:
+        self._unseen = Call(variant, config, copy.deepcopy(self._asked), uuid.uuid4().hex, True, True)
+        return self._client._watch(self._unseen, self._timeout, on_end), ended
+
+    def _send(self, call: Call, pair: str | None) -> None:
         notes = call._notes
         is_whole = call._ending != "abandoned"
         transcript = notes.get("transcript")
@@ -533,7 +635,7 @@ class _Request:
             failed=call._ending == "failed" or notes.get("failed"),
             errors=call._errors,
             transcript=transcript if is_whole else None,
-            latency_ms=call._latency_ms if is_whole else None,
+            latency_ms=round(1000 * call._seconds) if is_whole else None,
             status=notes.get("status"),
             tokens=notes.get("tokens"),
             cost=notes.get("cost"),
@@ -564,9 +666,9 @@ def _answer_pair(request: _Request, handler: Callable[[Call], object]) -> None:
 def _answer_unseen(call: Call, handler: Callable[[Call], object]) -> None:
     try:
         reply = call._take(handler(call))
-        if not isinstance(reply, _Stream):
+        if not isinstance(reply, Stream):
             return
-        with contextlib.closing(reply):
+        with reply:
             for count, _ in enumerate(reply, 1):
                 if call._ending:
                     break
@@ -577,26 +679,21 @@ def _answer_unseen(call: Call, handler: Callable[[Call], object]) -> None:
 
 
 async def _answer_pair_async(request: _Request, handler: Callable[[Call], object]) -> None:
-    try:
-        for call, ended in request.unseen_calls():
-            answering = asyncio.ensure_future(_answer_unseen_async(call, handler))
-            try:
-                while not ended.is_set():
-                    await asyncio.wait([answering], timeout=CHECK_TIMEOUTS_SECONDS)
-            except asyncio.CancelledError:
-                # The event loop is closing, which is no fault of the variant's.
-                call._end("abandoned")
+    for call, ended in request.unseen_calls():
+        answering = asyncio.ensure_future(_answer_unseen_async(call, handler))
+        try:
+            while not ended.is_set():
+                await asyncio.wait([answering], timeout=CHECK_TIMEOUTS_SECONDS)
+        finally:
             answering.cancel()
-    finally:
-        request.release()
 
 
 async def _answer_unseen_async(call: Call, handler: Callable[[Call], object]) -> None:
     try:
         reply = call._take(await _awaited(handler(call)))
         count = 0
-        while isinstance(reply, (_Stream, _AsyncStream)) and not call._ending:
-            if isinstance(reply, _AsyncStream):
+        while isinstance(reply, (Stream, AsyncStream)) and not call._ending:
+            if isinstance(reply, AsyncStream):
                 await reply.__anext__()
             else:
                 next(reply, None)
@@ -606,7 +703,8 @@ async def _answer_unseen_async(call: Call, handler: Callable[[Call], object]) ->
     except Exception as error:
         call._fail(error)
     finally:
-        call._end("abandoned")
+        # It was cancelled, as when the event loop closes, which is no fault of the variant's.
+        call._abandon()
 
 
 async def _awaited(result: object) -> object:
@@ -651,8 +749,8 @@ class Client:
         self._changed = threading.Condition()
         self._calls: set[Call] = set()
         self._tasks: set[asyncio.Future[None]] = set()
-        self._pairs_reserved = 0
-        self._pairs_running = 0
+        # The requests that have room for a pair, each with whether its user has had the reply.
+        self._pairs: dict[_Request, bool] = {}
         # The group that each recent subject was last assigned in, so that a report need not repeat it.
         self._groups: collections.OrderedDict[str, _Group] = collections.OrderedDict()
         for work in (self._poll_split, self._keep_sending_counts, self._keep_ending_calls):
@@ -660,65 +758,88 @@ class Client:
         for outbox in (self._interactions, self._scores):
             threading.Thread(target=self._send, args=(outbox,), name="scoregate", daemon=True).start()
 
+    @overload
+    def run(
+        self,
+        subject: object,
+        messages: Sequence[object],
+        handler: Callable[[Call], Iterator[_Chunk]],
+        **options: Any,
+    ) -> Stream[_Chunk]: ...
+
+    @overload
     def run(
         self,
         subject: object,
         messages: Sequence[object],
         handler: Callable[[Call], _Reply],
-        *,
-        attributes: Mapping[str, object] | None = None,
-        shadow: bool | Callable[[Call], object] = False,
-        timeout: float = REPLY_TIMEOUT,
-        id: object = None,
-        variant: str | None = None,
-    ) -> _Reply:
+        **options: Any,
+    ) -> _Reply: ...
+
+    def run(self, subject: object, messages: Sequence[object], handler: Callable[[Call], Any], **options: Any) -> Any:
         """Assigns a variant, calls the handler, and reports how that went. It returns and raises what the handler does.
 
-        A stream comes back as a plain iterator of its chunks. shadow lets a shadow step answer the request again:
-        True says that the handler has no side effects, and a function is one that has none. variant is for a process
-        that is one variant, as a pod is.
+        The options are attributes, shadow, timeout, id and variant. shadow lets a shadow step answer the request
+        again: True says that the handler has no side effects, and a function is one that has none. variant is for a
+        process that is one variant, as a pod is.
         """
-        if inspect.iscoroutinefunction(handler) or inspect.isasyncgenfunction(handler):
-            raise TypeError("this handler is async, so call run_async")
-        assignment = self._assign_request(subject, attributes, variant)
-        request = _Request(self, subject, messages, assignment, id, not variant and shadow, timeout)
-        unseen = shadow if callable(shadow) else handler
+        unseen = options["shadow"] if callable(options.get("shadow")) else handler
+        if any(inspect.iscoroutinefunction(one) or inspect.isasyncgenfunction(one) for one in (handler, unseen)):
+            raise TypeError("the handler or its dry run is async, so call run_async")
+        request = _Request(self, subject, messages, **options)
         context = contextvars.copy_context()
         call = request.start(lambda: context.run(_in_thread, _answer_pair, request, unseen))
         try:
-            return cast(_Reply, call._take(handler(call)))
+            return call._take(handler(call))
         except BaseException as error:
             call._fail(error)
             raise
 
+    @overload
     async def run_async(
         self,
         subject: object,
         messages: Sequence[object],
-        handler: Callable[[Call], Awaitable[_Reply] | _Reply],
-        *,
-        attributes: Mapping[str, object] | None = None,
-        shadow: bool | Callable[[Call], object] = False,
-        timeout: float = REPLY_TIMEOUT,
-        id: object = None,
-        variant: str | None = None,
-    ) -> _Reply:
-        """The same as run, for asyncio. Unseen answers are tasks of the running loop."""
-        assignment = self._assign_request(subject, attributes, variant)
-        request = _Request(self, subject, messages, assignment, id, not variant and shadow, timeout)
-        unseen = shadow if callable(shadow) else handler
-        loop = asyncio.get_running_loop()
+        handler: Callable[[Call], AsyncIterator[_Chunk] | Awaitable[AsyncIterator[_Chunk]]],
+        **options: Any,
+    ) -> AsyncStream[_Chunk]: ...
+
+    @overload
+    async def run_async(
+        self,
+        subject: object,
+        messages: Sequence[object],
+        handler: Callable[[Call], Awaitable[_Reply]],
+        **options: Any,
+    ) -> _Reply: ...
+
+    async def run_async(
+        self, subject: object, messages: Sequence[object], handler: Callable[[Call], Any], **options: Any
+    ) -> Any:
+        """The same as run, for asyncio. Unseen answers are tasks of the running loop, which must outlast them."""
+        unseen = options["shadow"] if callable(options.get("shadow")) else handler
+        request = _Request(self, subject, messages, **options)
+        request.loop = loop = asyncio.get_running_loop()
         context = contextvars.copy_context()
 
         def start_task() -> None:
             task = loop.create_task(_answer_pair_async(request, unseen))
             # The loop holds a task only weakly.
             self._tasks.add(task)
-            task.add_done_callback(self._tasks.discard)
+            task.add_done_callback(end_task)
+
+        def end_task(task: asyncio.Future[None]) -> None:
+            self._tasks.discard(task)
+            if task.cancelled():
+                request.give_up(LOOP_ENDED)
+            request.release()
 
         call = request.start(lambda: loop.call_soon_threadsafe(start_task, context=context))
         try:
-            return cast(_Reply, call._take(await _awaited(handler(call))))
+            return call._take(await _awaited(handler(call)))
+        except asyncio.CancelledError:
+            call._abandon(was_waiting=True)
+            raise
         except BaseException as error:
             call._fail(error)
             raise
@@ -841,7 +962,7 @@ class Client:
         self._end_overdue_calls()
         with self._changed:
             # Pairs that are under way get half of the time, which leaves the rest to send them.
-            self._changed.wait_for(lambda: self._pairs_running == 0, timeout / 2)
+            self._changed.wait_for(lambda: not any(self._pairs.values()), timeout / 2)
             ends = [(outbox, outbox.added()) for outbox in (self._interactions, self._scores)]
             losses_before = self._losses_at_last_flush
             for outbox, _ in ends:
@@ -861,10 +982,8 @@ class Client:
         with self._changed:
             self._closed.set()
             self._changed.notify_all()
-        for call in self._calls.copy():
-            if call.is_shadow:
-                call._end("abandoned")
-                call.signal.set()
+        for request in self._pairs.copy():
+            request.release()
         return flushed
 
     def _config_of(self, variant: str, config: Any) -> Any:
@@ -891,21 +1010,25 @@ class Client:
             if len(self._groups) > REMEMBERED_SUBJECTS:
                 self._groups.popitem(last=False)
 
-    def _reserve_pair(self) -> dict[str, Any] | None:
+    def _reserve_pair(self, request: _Request) -> dict[str, Any] | None:
         """The canary that is to answer this request too, if a shadow step wants that and there is room."""
         step = self._split.get("shadow") if self._split else None
         if not step or self._since_confirmed() > STALE_SECONDS or random.random() >= step["rate"]:
             return None
         with self._changed:
-            if self._closed.is_set() or self._pairs_reserved >= MAX_PAIRS_AT_ONCE:
+            if self._closed.is_set() or len(self._pairs) >= MAX_PAIRS_AT_ONCE:
                 return None
-            self._pairs_reserved += 1
+            self._pairs[request] = False
         return cast("dict[str, Any]", step["canary"])
 
-    def _count_pairs(self, running: int, reserved: int = 0) -> None:
+    def _start_pair(self, request: _Request) -> None:
         with self._changed:
-            self._pairs_running += running
-            self._pairs_reserved += reserved
+            if request in self._pairs:
+                self._pairs[request] = True
+
+    def _end_pair(self, request: _Request) -> None:
+        with self._changed:
+            self._pairs.pop(request, None)
             self._changed.notify_all()
 
     def _watch(self, call: Call, timeout: float, on_end: Callable[[Call], object]) -> Call:
@@ -925,9 +1048,12 @@ class Client:
             self._end_overdue_calls()
 
     def _end_overdue_calls(self) -> None:
+        for request, has_begun in self._pairs.copy().items():
+            if has_begun and request.loop and not request.loop.is_running():
+                request.give_up(LOOP_ENDED)
         for call in self._calls.copy():
             if call._is_dropped:
-                call._end("abandoned")
+                call._abandon()
             elif time.monotonic() >= call._deadline:
                 call._stop(ReplyTimeout("the reply did not end in time"))
 
@@ -1190,49 +1316,84 @@ def _first_choice(value: object) -> object:
 
 
 def _is_blank(value: object) -> bool:
-    return value is None or (isinstance(value, str) and not value.strip()) or (isinstance(value, list) and not value)
+    """None, a blank text, or a list of nothing but blank texts."""
+    if isinstance(value, list):
+        return all(_field(part, "text") == "" for part in value)
+    return value is None or (isinstance(value, str) and not value.strip())
+
+
+def _is_message(value: object) -> bool:
+    return _field(value, "role") in ROLES
+
+
+def _as_reply(messages: list[object]) -> list[object]:
+    """No messages, if they all say nothing."""
+    fields = ("content", "parts", "tool_calls", "refusal", "name")
+    return [] if all(_is_blank(_field(message, name)) for message in messages for name in fields) else messages
 
 
 def _assistant_said(content: str) -> list[object]:
-    return [] if _is_blank(content) else [{"role": "assistant", "content": content}]
+    return _as_reply([{"role": "assistant", "content": content}])
 
 
-def _read_reply(given: object) -> list[object] | None:
+def _read_reply(reply: object) -> list[object] | None:
     """A reply as chat messages. There are none if it is empty, and it is None if no answer can be found in it."""
-    reply = _field(_first_choice(given), "message") or given
     if _is_blank(reply):
         return []
     if isinstance(reply, (str, int, float)):
         return _assistant_said(str(reply))
-    if isinstance(reply, list) and all(isinstance(_field(one, "role"), str) for one in reply):
-        return list(reply)
-    if isinstance(_field(reply, "role"), str):
-        says_nothing = all(_is_blank(_field(reply, name)) for name in ("content", "parts", "tool_calls", "refusal"))
-        return [] if says_nothing else [reply]
-    texts = (_field(reply, name) for name in ("output_text", "content", "text"))
-    text = next((one for one in texts if isinstance(one, str)), None)
-    if text is None:
-        is_data = isinstance(reply, (dict, list)) or dataclasses.is_dataclass(reply) or hasattr(reply, "model_dump")
-        return _assistant_said(json.dumps(_to_plain(reply), ensure_ascii=False)) if is_data else None
-    # An SDK's result has no text when the model only called a tool.
-    has_other_output = not all(_is_blank(_field(reply, name)) for name in ("tool_calls", "function_calls", "output"))
-    return None if _is_blank(text) and has_other_output else _assistant_said(text)
+    messages = _messages_of(reply)
+    if messages is not None:
+        return _as_reply(messages)
+    if not isinstance(reply, (dict, list)) and _field(reply, "candidates") is not None:
+        # Gemini's result has no text when the model only called a tool.
+        text = _field(reply, "text")
+        return _assistant_said(text) if isinstance(text, str) else None
+    is_data = isinstance(reply, (dict, list)) or dataclasses.is_dataclass(reply) or hasattr(reply, "model_dump")
+    return _assistant_said(json.dumps(_to_plain(reply), ensure_ascii=False)) if is_data else None
 
 
-def _text_of_chunk(chunk: object) -> str | None:
+def _messages_of(reply: object) -> list[object] | None:
+    """The chat messages that a reply is, or that an SDK's result holds."""
+    if isinstance(reply, list):
+        return list(reply) if all(_is_message(one) for one in reply) else None
+    # LangChain's messages have a type in place of a role.
+    if _is_message(reply) or _field(reply, "type") == "ai":
+        return [reply]
+    chat_completion = _field(_first_choice(reply), "message")
+    if chat_completion is not None:
+        return [chat_completion]
+    return list(_field(reply, "output")) if _field(reply, "object") == "response" else None
+
+
+def _piece_of(chunk: object) -> _Piece | None:
+    """None for a chunk of no known shape, and for an event that holds reasoning or repeats the text."""
     if isinstance(chunk, str):
-        return chunk
-    if _field(chunk, "type") not in TEXT_EVENTS:
+        return _Piece(chunk)
+    if isinstance(_field(chunk, "choices"), list):
+        delta = _field(_first_choice(chunk), "delta")
+        called = [_field(call, "function") for call in _field(delta, "tool_calls") or []]
+        calls = [(_field(one, "name"), _field(one, "arguments")) for one in called]
+        return _Piece(_field(delta, "content") or _field(delta, "refusal"), calls)
+    kind, delta, response = (_field(chunk, name) for name in ("type", "delta", "response"))
+    # Anthropic's events, and then those of OpenAI's Responses.
+    if kind in ("message_start", "response.created"):
+        return _Piece()
+    if kind == "content_block_start":
+        return _Piece(calls=[(_field(_field(chunk, "content_block"), "name"), None)])
+    if kind == "content_block_delta":
+        return _Piece(_field(delta, "text"), [(None, _field(delta, "partial_json"))])
+    if kind in ("response.output_text.delta", "response.refusal.delta"):
+        return _Piece(delta)
+    if kind == "response.completed":
+        return _Piece(calls=[(_field(item, "name"), _field(item, "arguments")) for item in _field(response, "output")])
+    if kind in ("response.failed", "error"):
+        return _Piece(error=_field(response, "error") or chunk)
+    # LangChain's chunks, and others that are only a text.
+    said = next((one for one in (_field(chunk, "content"), _field(chunk, "text")) if isinstance(one, str)), None)
+    if kind not in (None, "AIMessageChunk") or said is None:
         return None
-    delta = _field(chunk, "delta")
-    in_choice = _field(_field(_first_choice(chunk), "delta"), "content")
-    places = (in_choice, _field(delta, "text"), delta, _field(chunk, "content"), _field(chunk, "text"))
-    return next((place for place in places if isinstance(place, str)), None)
-
-
-def _is_tool_call(chunk: object) -> bool:
-    in_choice = _field(_field(_first_choice(chunk), "delta"), "tool_calls")
-    return bool(in_choice or _field(chunk, "tool_call_chunks") or _field(chunk, "function_calls"))
+    return _Piece(said, [(_field(one, "name"), _field(one, "args")) for one in _field(chunk, "tool_call_chunks") or []])
 
 
 def _status_of(error: Exception) -> int | None:

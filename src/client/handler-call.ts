@@ -1,5 +1,7 @@
-import { gatherText, type ReadReply, readReply } from "./reply-text.ts";
+import { toJson } from "./json.ts";
+import { type ReadReply, readReply } from "./reply-text.ts";
 import type { InteractionReport } from "./reports.ts";
+import { gatherText } from "./stream-text.ts";
 import { isStream, watchStream } from "./streams.ts";
 
 /** An unseen answer fails past this many characters, with one more for each chunk of a stream. */
@@ -29,7 +31,7 @@ export interface HandlerContext<Config, Message> {
   isSampled: boolean;
   /** No user will see this answer. */
   isShadow: boolean;
-  /** Aborts when the time is up. */
+  /** Aborts when the time is up, or nobody reads the answer any more. */
   readonly signal: AbortSignal;
   note(facts: Note): void;
 }
@@ -40,7 +42,7 @@ export type Handler<Config, Message, Reply> = (
 
 /** How one call of a handler went. */
 export interface CallOutcome {
-  /** It is `abandoned` when its reader left before the end, which is no failure and no whole reply. */
+  /** It is `abandoned` when its reader left before the end, which leaves no whole reply. */
   answer: ReadReply | { kind: "failed" } | { kind: "abandoned" };
   notes: Note;
   latencyMs: number;
@@ -56,59 +58,33 @@ type Given<Config, Message> = Pick<
 class ReplyTimeout extends Error {}
 class EmptyReply extends Error {}
 class ReplyTooLong extends Error {}
+class ReplyCancelled extends Error {}
 
 /** One call of a handler, which ends once: with its reply, its error, the end of its stream or its timeout. */
-export class HandlerCall<Config, Message> implements HandlerContext<Config, Message> {
-  readonly config: Config;
-  readonly variant: string;
-  readonly id: string;
-  readonly isSampled: boolean;
-  readonly isShadow: boolean;
-  readonly #messages: Message[];
+export class HandlerCall<Config, Message> {
+  readonly #given: Given<Config, Message>;
   readonly #onEnd: (outcome: CallOutcome) => void;
-  readonly #startedAt = performance.now();
   readonly #timer: ReturnType<typeof setTimeout>;
+  /** The time in which a stream waits for its reader is not the variant's, so the clock stands still then. */
+  #runningSince: number | null = performance.now();
+  #earlierMs = 0;
   #controller: AbortController | undefined;
   #notes: Note = {};
   #tookMessages = false;
   #hasEnded = false;
 
   constructor(given: Given<Config, Message>, timeoutMs: number, onEnd: (outcome: CallOutcome) => void) {
-    this.config = given.config;
-    this.variant = given.variant;
-    this.id = given.id;
-    this.isSampled = given.isSampled;
-    this.isShadow = given.isShadow;
-    this.#messages = given.messages;
+    this.#given = given;
     this.#onEnd = onEnd;
     this.#timer = setTimeout(() => this.#stop(new ReplyTimeout("the reply did not end in time")), timeoutMs);
     this.#timer.unref?.();
   }
 
-  get messages(): Message[] {
-    this.#tookMessages = true;
-    return this.#messages;
-  }
-
-  /** Made on first use, since a signal costs as much as the rest of a call. */
-  get signal(): AbortSignal {
-    this.#controller ??= new AbortController();
-    return this.#controller.signal;
-  }
-
-  readonly note = (facts: Note): void => {
-    const { errors = [], metrics } = this.#notes;
-    this.#notes = { ...this.#notes, ...facts };
-    if (facts?.errors) this.#notes.errors = errors.concat(facts.errors).slice(0, MAX_ERRORS);
-    if (facts?.metrics) this.#notes.metrics = { ...metrics, ...facts.metrics };
-  };
-
   /** Returns and throws what the handler does. */
   async answer(handler: Handler<Config, Message, unknown>): Promise<unknown> {
     try {
-      const reply = await handler(this);
+      const reply = await handler(this.#context());
       if (isStream(reply)) return this.#watch(reply);
-      if (typeof reply === "string") this.#checkSize(reply.length);
       this.#finish(() => readReply(reply));
       return reply;
     } catch (error) {
@@ -132,51 +108,102 @@ export class HandlerCall<Config, Message> implements HandlerContext<Config, Mess
     }
   }
 
-  /** Ends it as no fault of its variant's. */
+  /** Ends it with no whole reply. */
   abandon(): void {
+    if (this.#hasEnded) return;
     this.#end({ kind: "abandoned" });
-    this.#abort(new Error("the client has closed"));
+    this.#signalController().abort();
+  }
+
+  #context(): HandlerContext<Config, Message> {
+    const { config, variant, id, isSampled, isShadow, messages } = this.#given;
+    const call = this;
+    return {
+      config,
+      variant,
+      id,
+      isSampled,
+      isShadow,
+      note: (facts) => this.#note(facts),
+      get messages(): Message[] {
+        call.#tookMessages = true;
+        return messages;
+      },
+      get signal(): AbortSignal {
+        return call.#signalController().signal;
+      },
+    };
+  }
+
+  /** Made on first use, since a signal costs as much as the rest of a call. */
+  #signalController(): AbortController {
+    this.#controller ??= new AbortController();
+    return this.#controller;
+  }
+
+  #note(facts: Note): void {
+    const { errors = [], metrics } = this.#notes;
+    this.#notes = { ...this.#notes, ...facts };
+    if (facts?.errors) this.#notes.errors = errors.concat(facts.errors).slice(0, MAX_ERRORS);
+    if (facts?.metrics) this.#notes.metrics = { ...metrics, ...facts.metrics };
   }
 
   #watch(stream: AsyncIterable<unknown>): AsyncIterable<unknown> {
     const text = gatherText();
+    this.#stopClock();
     return watchStream(stream, {
-      onChunk: (chunk) => {
-        text.add(chunk);
-        this.#checkSize(text.size());
+      onRead: () => {
+        this.#runningSince ??= performance.now();
       },
-      onEnd: () => this.#finish(text.answer),
+      onChunk: (chunk) => {
+        this.#stopClock();
+        const error = text.add(chunk);
+        if (error) this.#fail(error);
+        if (this.#given.isShadow) this.#checkSize(text.size());
+      },
+      onEnd: () => this.#finish(text.reply),
       onError: (error) => this.#fail(error),
-      onCancel: () => this.#end({ kind: "abandoned" }),
+      onCancel: () => {
+        // Otherwise a variant that hangs would look healthy wherever users give up before the timeout.
+        const wasWaiting = this.#runningSince !== null && text.reply().kind === "empty";
+        if (wasWaiting && !this.#hasEnded)
+          this.#note({
+            failed: true,
+            errors: [new ReplyCancelled("its reader left before any answer came")],
+          });
+        this.abandon();
+      },
     });
   }
 
+  #stopClock(): void {
+    if (this.#runningSince !== null) this.#earlierMs += performance.now() - this.#runningSince;
+    this.#runningSince = null;
+  }
+
   #checkSize(size: number): void {
-    if (this.isShadow && size > FLOOD_SIZE)
-      this.#stop(new ReplyTooLong("the reply went on past a million characters"));
+    if (size > FLOOD_SIZE) this.#stop(new ReplyTooLong("the reply went on past a million characters"));
   }
 
   #finish(read: () => ReadReply): void {
-    const { reply, transcript } = this.#notes;
+    const { reply, transcript, failed } = this.#notes;
     let answer: ReadReply;
     try {
       answer = reply === undefined ? read() : readReply(reply);
+      if (this.#given.isShadow) this.#checkSize(toJson(answer).length);
     } catch {
       answer = { kind: "unread" };
     }
-    const isOnlyNoted = reply === undefined && transcript !== undefined;
-    if (answer.kind === "empty" && !isOnlyNoted) this.#fail(new EmptyReply("the reply was empty"));
+    // It may hold a connection that nobody will read, as a `Response` does.
+    if (answer.kind === "unread" && this.#given.isShadow) this.#signalController().abort();
+    const isExplained = failed || (reply === undefined && transcript !== undefined);
+    if (answer.kind === "empty" && !isExplained) this.#fail(new EmptyReply("the reply was empty"));
     else this.#end(answer);
   }
 
   #stop(error: Error): void {
     this.#fail(error);
-    this.#abort(error);
-  }
-
-  #abort(reason: Error): void {
-    this.#controller ??= new AbortController();
-    this.#controller.abort(reason);
+    this.#signalController().abort(error);
   }
 
   #fail(error: unknown): void {
@@ -189,7 +216,8 @@ export class HandlerCall<Config, Message> implements HandlerContext<Config, Mess
     if (this.#hasEnded) return;
     this.#hasEnded = true;
     clearTimeout(this.#timer);
-    const latencyMs = Math.round(performance.now() - this.#startedAt);
+    this.#stopClock();
+    const latencyMs = Math.round(this.#earlierMs);
     this.#onEnd({ answer, notes: this.#notes, latencyMs, tookMessages: this.#tookMessages });
   }
 }

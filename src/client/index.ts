@@ -45,7 +45,8 @@ export interface Client<Config> {
   /** Assigns a variant, calls the handler with its config, and reports how that went. It returns and throws what the handler does. */
   run: Run<Config>;
   /** The variant for a user or thread. It makes no request. Call it once for each reply that you report. */
-  assign(subject: string, attributes?: Attributes): Assignment<Config>;
+  assign(subject: string, attributes: Attributes | undefined): Assignment<Config>;
+  assign(subject: string): Assignment<Config>;
   /** Reports a reply in the background. Report every one, judged or not. */
   report(interaction: InteractionReport): void;
   /** Reports a judge's score in the background. */

@@ -5,110 +5,64 @@ import { toJson } from "./json.ts";
 /** A reply as the judges get it. It is `unread` when it is an object in which no answer can be found. */
 export type ReadReply = { kind: "messages"; messages: unknown[] } | { kind: "empty" } | { kind: "unread" };
 
-type Fields = Record<string, unknown>;
+const ROLES: unknown[] = ["assistant", "model", "tool", "user", "system"];
 
-function fieldsOf(value: unknown): Fields {
-  return Object(value) as Fields;
+export function fieldsOf(value: unknown): Record<string, unknown> {
+  return Object(value) as Record<string, unknown>;
 }
 
-function firstChoice(value: unknown): Fields {
+export function firstChoice(value: unknown): Record<string, unknown> {
   return fieldsOf(fieldsOf(fieldsOf(value).choices)[0]);
 }
 
-/** Null, a blank text or an empty list. */
+/** Null, a blank text, or a list of nothing but blank texts. */
 function isBlank(value: unknown): boolean {
   if (typeof value === "string") return value.trim() === "";
-  return value === null || value === undefined || (Array.isArray(value) && value.length === 0);
+  if (Array.isArray(value)) return value.every((part) => fieldsOf(part).text === "");
+  return value === null || value === undefined;
 }
 
 function isMessage(value: unknown): boolean {
-  return typeof fieldsOf(value).role === "string";
+  return ROLES.includes(fieldsOf(value).role);
+}
+
+function saysNothing(message: unknown): boolean {
+  const { content, parts, tool_calls, refusal, name } = fieldsOf(message);
+  return [content, parts, tool_calls, refusal, name].every(isBlank);
+}
+
+export function asReply(messages: unknown[]): ReadReply {
+  return messages.every(saysNothing) ? { kind: "empty" } : { kind: "messages", messages };
 }
 
 function assistantSaid(content: string): ReadReply {
-  return isBlank(content)
-    ? { kind: "empty" }
-    : { kind: "messages", messages: [{ role: "assistant", content }] };
+  return asReply([{ role: "assistant", content }]);
 }
 
-export function readReply(given: unknown): ReadReply {
-  const reply = firstChoice(given).message ?? given;
+export function readReply(reply: unknown): ReadReply {
   if (isBlank(reply)) return { kind: "empty" };
   if (typeof reply !== "object") return assistantSaid(String(reply));
-  if (Array.isArray(reply) && reply.every(isMessage)) return { kind: "messages", messages: reply };
-  const fields = fieldsOf(reply);
-  if (isMessage(reply)) {
-    const saysNothing = [fields.content, fields.parts, fields.tool_calls, fields.refusal].every(isBlank);
-    return saysNothing ? { kind: "empty" } : { kind: "messages", messages: [reply] };
-  }
+  // The AI SDK's result that is still streaming. Each of its fields is a promise, which must not be left to reject.
+  if ("textStream" in fieldsOf(reply)) return { kind: "unread" };
+  const messages = messagesOf(reply);
+  if (messages) return asReply(messages);
   const isPlainData = Array.isArray(reply) || Object.getPrototypeOf(reply) === Object.prototype;
-  const text = fields.output_text ?? fields.text ?? fields.content;
-  if (typeof text !== "string") {
-    // A result that is still streaming gives its text as a promise, whose rejection must not go unhandled.
-    if (text instanceof Promise) text.catch(() => {});
-    return isPlainData ? assistantSaid(toJson(reply)) : { kind: "unread" };
-  }
-  if (!isBlank(text)) return assistantSaid(text);
-  // An SDK's result has no text when the model only called a tool.
-  const hasOtherOutput = ![fields.toolCalls, fields.tool_calls, fields.functionCalls, fields.output].every(
-    isBlank,
-  );
-  return hasOtherOutput ? { kind: "unread" } : { kind: "empty" };
+  if (isPlainData) return assistantSaid(toJson(reply));
+
+  const { text, content, tool_calls, functionCalls } = fieldsOf(reply);
+  const said = text ?? content;
+  const onlyCallsTools = isBlank(said) && ![tool_calls, functionCalls].every(isBlank);
+  return typeof said === "string" && !onlyCallsTools ? assistantSaid(said) : { kind: "unread" };
 }
 
-/** Gathers a stream's text. */
-export interface StreamText {
-  add(chunk: unknown): void;
-  /** Its characters, and one more for each chunk. */
-  size(): number;
-  answer(): ReadReply;
-}
-
-/** More than the judges are ever sent. */
-const KEPT_CHARACTERS = 400_000;
-
-export function gatherText(): StreamText {
-  const decoder = new TextDecoder();
-  let text = "";
-  let size = 0;
-  let hasText = false;
-  let callsTool = false;
-  return {
-    add(chunk: unknown): void {
-      const piece =
-        chunk instanceof Uint8Array ? decoder.decode(chunk, { stream: true }) : textOfChunk(chunk);
-      size += 1 + (piece?.length ?? 0);
-      hasText ||= piece !== undefined;
-      callsTool ||= isToolCall(chunk);
-      if (piece && text.length < KEPT_CHARACTERS) text += piece;
-    },
-    size: () => size,
-    answer(): ReadReply {
-      const mayHaveAnswered = size > 0 && (callsTool || !hasText);
-      return isBlank(text) && mayHaveAnswered ? { kind: "unread" } : assistantSaid(text);
-    },
-  };
-}
-
-/** The events that add to the answer. Those of other types hold reasoning, or repeat the text. */
-const TEXT_EVENTS: unknown[] = [
-  undefined,
-  "content_block_delta",
-  "response.output_text.delta",
-  "text-delta",
-  "ai",
-];
-
-function textOfChunk(chunk: unknown): string | undefined {
-  if (typeof chunk === "string") return chunk;
-  const { type, delta, text, content } = fieldsOf(chunk);
-  if (!TEXT_EVENTS.includes(type)) return undefined;
-  const places = [fieldsOf(firstChoice(chunk).delta).content, fieldsOf(delta).text, delta, text, content];
-  return places.find((place) => typeof place === "string");
-}
-
-function isToolCall(chunk: unknown): boolean {
-  const { type, tool_call_chunks, functionCalls } = fieldsOf(chunk);
-  const calls = [fieldsOf(firstChoice(chunk).delta).tool_calls, tool_call_chunks, functionCalls];
-  return type === "tool-call" || !calls.every(isBlank);
+/** The chat messages that a reply is, or that an SDK's result holds. */
+function messagesOf(reply: unknown): unknown[] | undefined {
+  if (Array.isArray(reply)) return reply.every(isMessage) ? reply : undefined;
+  if (isMessage(reply)) return [reply];
+  const fields = fieldsOf(reply);
+  const chatCompletion = firstChoice(reply).message;
+  if (chatCompletion) return [chatCompletion];
+  if (fields.object === "response" && Array.isArray(fields.output)) return fields.output;
+  const isAiSdkResult = Array.isArray(fields.steps) && Array.isArray(fieldsOf(fields.response).messages);
+  return isAiSdkResult ? (fieldsOf(fields.response).messages as unknown[]) : undefined;
 }

@@ -13,7 +13,7 @@ export interface AgentRequest<Message> {
   /** The user or thread. */
   subject: string;
   /** The conversation so far, which the judges read with the reply. */
-  messages?: Message[];
+  messages?: readonly Message[];
   /** For the policy's audience. They never leave this process. */
   attributes?: Attributes;
   /** The id to report the reply under. The default is a random one. */
@@ -32,7 +32,7 @@ export interface RunOptions<Config, Message> {
   timeoutMs?: number;
 }
 
-export type Run<Config> = <Reply, Message extends object = object>(
+export type Run<Config> = <Reply, const Message extends object = object>(
   request: AgentRequest<Message>,
   handler: Handler<Config, Message, Reply>,
   options?: RunOptions<Config, Message>,
@@ -56,7 +56,7 @@ interface Answering<Config> extends Pick<Assignment<Config>, "variant" | "config
 const UNREAD =
   "run found no text in a reply, so it cannot be judged. Return a text or a stream, or call note({ reply })";
 const MESSAGES_CHANGED =
-  "no shadow ran, since the messages changed after the reply. Take them from the handler's argument, as in ({ messages }) => …";
+  "the canary did not answer, since the messages changed after the reply. Take them from the handler's argument, as in ({ messages }) => …";
 
 export function createRun<Config>({
   currentSplit,
@@ -74,7 +74,8 @@ export function createRun<Config>({
     if (!Array.isArray(messages)) throw new TypeError("run takes messages as a list of chat messages");
     const limitMs = Math.min(timeoutMs, LONGEST_TIMEOUT_MS);
     const at = new Date();
-    const asked = [...messages];
+    const original: Message[] = [...messages];
+    let asked = original;
     const assignment = assign(request);
     const { variant, config, audience } = assignment;
     const own = { id, variant, config, isShadow: false };
@@ -97,44 +98,59 @@ export function createRun<Config>({
     if (!step || !slot)
       return answerUser(isSampled(id, assignment.sampleRate), (outcome) => send(own, outcome));
 
-    const unseenHandler = typeof shadow === "function" ? shadow : handler;
+    // Neither the user's answer nor an unseen one may change what the others are asked.
+    asked = copyPlainData(original);
+    const pair = crypto.randomUUID();
+
+    /** Null if it was cut short, and then nothing is reported of it. */
     const answerUnseen = async (
       chosen: Pick<Answering<Config>, "variant" | "config">,
-    ): Promise<[Answering<Config>, CallOutcome]> => {
+    ): Promise<CallOutcome | null> => {
       const answering = { ...chosen, id: crypto.randomUUID(), isShadow: true };
-      const given = { ...answering, config: chosen.config as Config, messages: [...asked], isSampled: true };
+      const given = {
+        ...answering,
+        config: chosen.config as Config,
+        messages: copyPlainData(asked),
+        isSampled: true,
+      };
       const outcome = await new Promise<CallOutcome>((resolve) => {
         const call = new HandlerCall(given, limitMs, resolve);
         slot.onClose(() => call.abandon());
-        void call.answerUnseen(unseenHandler);
+        void call.answerUnseen(typeof shadow === "function" ? shadow : handler);
       });
-      return [answering, outcome];
+      if (outcome.answer.kind === "abandoned") return null;
+      send(answering, outcome, pair);
+      return outcome;
     };
 
-    const answerPair = async (seen: CallOutcome): Promise<void> => {
-      const isDryRun = shadow !== true;
-      const baseline: [Answering<Config>, CallOutcome] = isDryRun
-        ? await answerUnseen({ variant, config })
-        : [own, seen];
-      const [, { answer, tookMessages }] = baseline;
+    const finishPair = async (seenHalf: CallOutcome | null): Promise<void> => {
+      if (slot.isClosed()) return;
+      const baseline = shadow === true ? seenHalf : await answerUnseen({ variant, config });
+      if (!baseline || slot.isClosed()) return;
       // A handler that reads the caller's own list would now answer another request.
-      const isOtherRequest = !tookMessages && messages.length !== asked.length;
-      if (isOtherRequest) onError(new Error(MESSAGES_CHANGED));
-      if (isOtherRequest || answer.kind === "abandoned" || slot.isClosed()) {
-        if (!isDryRun) send(own, seen);
-        return;
-      }
-      const pair = crypto.randomUUID();
-      send(...baseline, pair);
-      const canary = await answerUnseen({ variant: step.canary.id, config: step.canary.config ?? null });
-      if (canary[1].answer.kind !== "abandoned") send(...canary, pair);
+      const hasChanged =
+        messages.length !== original.length || messages.some((one, index) => one !== original[index]);
+      if (hasChanged && !baseline.tookMessages) onError(new Error(MESSAGES_CHANGED));
+      else await answerUnseen({ variant: step.canary.id, config: step.canary.config ?? null });
     };
 
     return answerUser(shadow === true || isSampled(id, assignment.sampleRate), (outcome) => {
-      if (shadow !== true) send(own, outcome);
-      slot.runLater(() => answerPair(outcome));
+      const isHalf = shadow === true && outcome.answer.kind !== "abandoned";
+      send(own, outcome, isHalf ? pair : undefined);
+      slot.runLater(() => finishPair(isHalf ? outcome : null));
     });
   };
+}
+
+/** An instance of a class is not copied, since `structuredClone` would make a plain object of it. */
+function copyPlainData<Value>(value: Value, copies = new Map<unknown, unknown>()): Value {
+  const isPlain =
+    Array.isArray(value) || (value instanceof Object && Object.getPrototypeOf(value) === Object.prototype);
+  if (!isPlain || copies.has(value)) return (copies.get(value) ?? value) as Value;
+  const copy = (Array.isArray(value) ? [...value] : { ...value }) as Record<string, unknown>;
+  copies.set(value, copy);
+  for (const key of Object.keys(copy)) copy[key] = copyPlainData(copy[key], copies);
+  return copy as Value;
 }
 
 function toReport<Config>(

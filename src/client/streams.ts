@@ -7,6 +7,8 @@ export type Returned<Reply> =
       : Reply;
 
 export interface StreamListener {
+  /** The reader asks for a chunk. */
+  onRead(): void;
   onChunk(chunk: unknown): void;
   onEnd(): void;
   onError(error: unknown): void;
@@ -50,6 +52,7 @@ function watchChunks(stream: AsyncIterable<unknown>, listener: StreamListener): 
   const chunks: Chunks = {
     [Symbol.asyncIterator]: () => chunks,
     async next(): Promise<IteratorResult<unknown>> {
+      listener.onRead();
       try {
         const result = await open().next();
         if (result.done) listener.onEnd();

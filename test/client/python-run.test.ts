@@ -1,7 +1,7 @@
 import { describe, expect, it } from "vitest";
 import vectors from "../../docs/assignment-vectors.json" with { type: "json" };
 import { python } from "./python.ts";
-import { outcomeOf, QUESTION, serverFor } from "./running.ts";
+import { outcomeOf, QUESTION, SDK_REPLIES, serverFor, summaryOf } from "./running.ts";
 
 const SHADOW = { steps: ["shadow", 50] };
 
@@ -119,6 +119,36 @@ asyncio.run(main())`,
     );
     expect(result).toEqual([["From ", "v1"], "Yes.", "Yes."]);
     expect(outcomes).toEqual(["From v1", "From v2", "Yes.", "ReplyTimeout", "Yes.", "ReplyTooLong", "Last."]);
+  });
+
+  it("reports the user's reply and keeps its room when each request has a loop of its own", async () => {
+    const { outcomes, errors } = await runScript(
+      SHADOW,
+      `
+async def answer(call):
+    if call.is_shadow: await asyncio.Event().wait()
+    return "Yes."
+def edit(call):
+    call.messages[0]["content"] += call.variant
+    return call.messages[0]["content"][-4:]
+for user in range(6):
+    asyncio.run(gate.run_async(user, question, answer, shadow=True))
+    gate.flush(20)
+gate.run("ann", question, edit, shadow=True)`,
+    );
+    expect(outcomes).toEqual([...Array(6).fill("Yes."), "r?v1", "r?v2"]);
+    expect(errors[0]).toContain("its event loop");
+  });
+
+  it("reads what the SDKs of OpenAI and Anthropic give", async () => {
+    const { records } = await runScript(
+      { steps: [50] },
+      `
+for case in json.loads(${JSON.stringify(JSON.stringify(SDK_REPLIES))}):
+    if "result" in case: gate.run("ann", question, lambda call: case["result"])
+    else: list(gate.run("ann", question, lambda call: iter(case["chunks"])))`,
+    );
+    expect(records.map(summaryOf)).toEqual(SDK_REPLIES.map(({ expected }) => expected));
   });
 
   it("applies an audience as the vectors say, and still unpacks an assignment into four", async () => {

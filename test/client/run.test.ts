@@ -1,10 +1,12 @@
+import { Readable } from "node:stream";
+import { setImmediate } from "node:timers/promises";
 import { createOpenAICompatible } from "@ai-sdk/openai-compatible";
 import { generateText, streamText } from "ai";
-import { describe, expect, it, onTestFinished } from "vitest";
+import { describe, expect, it, onTestFinished, vi } from "vitest";
 import { createClient } from "../../src/client/index.ts";
 import { localServer } from "../support/http.ts";
 import { completion } from "../support/models.ts";
-import { outcomeOf, QUESTION, serverFor } from "./running.ts";
+import { outcomeOf, QUESTION, SDK_REPLIES, serverFor, summaryOf } from "./running.ts";
 
 const request = { subject: "ann", messages: QUESTION };
 const never = () => new Promise(() => {});
@@ -113,6 +115,46 @@ describe("run", () => {
     expect([cleanedUp, records[2].latencyMs]).toEqual([3, undefined]);
   });
 
+  it("counts a reader who gives up waiting as a failure, and stops the handler", async () => {
+    const { gate, outcomes } = await clientFor();
+    let given = null;
+    const handler = ({ signal }) => {
+      given = signal;
+      return new ReadableStream({ pull: never });
+    };
+    const reader = (await gate.run(request, handler)).getReader();
+    const reading = reader.read();
+    await setImmediate();
+    await Promise.all([reader.cancel(), reading]);
+    expect([await outcomes(), given.aborted]).toEqual([["ReplyCancelled"], true]);
+  });
+
+  it("leaves the time in which a stream waits for its reader out of the latency", async () => {
+    const { gate, records } = await clientFor();
+    let now = performance.now();
+    const clock = vi.spyOn(performance, "now").mockImplementation(() => now);
+    async function* slowly() {
+      for (const word of ["It ", "ships."]) {
+        now += 10;
+        yield word;
+      }
+    }
+    for await (const _ of await gate.run(request, slowly)) now += 500;
+    clock.mockRestore();
+    await gate.flush();
+    expect(records[0].latencyMs).toBe(20);
+  });
+
+  it("reads what the SDKs of OpenAI and Anthropic give", async () => {
+    const { gate, records } = await clientFor();
+    for (const { chunks, result } of SDK_REPLIES) {
+      if (result) await gate.run(request, () => result);
+      else await readAll(await gate.run(request, () => Readable.from(chunks)));
+    }
+    await gate.flush();
+    expect(records.map(summaryOf)).toEqual(SDK_REPLIES.map(({ expected }) => expected));
+  });
+
   it("reads the AI SDK's results and streams", async () => {
     const event = (delta, finish_reason) =>
       `data: ${JSON.stringify({ choices: [{ delta, finish_reason }] })}\n\n`;
@@ -127,11 +169,20 @@ describe("run", () => {
         : { body: completion({ content: "It ships." }) },
     );
     const model = createOpenAICompatible({ name: "local", baseURL: url })("small");
+    const busy = await localServer(() => ({ status: 429 }));
+    const unreachable = createOpenAICompatible({ name: "busy", baseURL: busy.url })("small");
     const { gate, outcomes } = await clientFor();
     await gate.run(request, ({ messages }) => generateText({ model, messages }));
     for (const part of ["textStream", "fullStream"])
       await readAll(await gate.run(request, ({ messages }) => streamText({ model, messages })[part]));
-    expect(await outcomes()).toEqual(Array(3).fill("It ships."));
+    const failing = streamText({ model: unreachable, messages: QUESTION, maxRetries: 0, onError() {} });
+    await readAll(await gate.run(request, () => failing.fullStream));
+    expect(await outcomes()).toEqual([
+      [expect.objectContaining({ text: "It ships." })],
+      "It ships.",
+      "It ships.",
+      "AI_APICallError",
+    ]);
   });
 
   it("assigns nothing in a process that is one variant", async () => {
@@ -180,6 +231,15 @@ describe("run in a shadow step", () => {
     await server.until(rollout, { pairs: { whole: 1, judged: 1, halves: 0 } });
   });
 
+  it("lets no answer change the messages of another, or of the user", async () => {
+    const { gate, outcomes } = await clientFor(SHADOW);
+    const messages = structuredClone(QUESTION);
+    const handler = ({ variant, ...rest }) => (rest.messages[0].content += ` ${variant}`);
+    await gate.run({ subject: "ann", messages }, handler, { shadow: true });
+    expect(await outcomes()).toEqual(["Where is my order? v1", "Where is my order? v2"]);
+    expect(messages[0].content).toBe("Where is my order? v1");
+  });
+
   it("sends both variants through a dry run, and the handler only once", async () => {
     const { gate, records, outcomes } = await clientFor(SHADOW);
     await gate.run(request, () => "mailed", { shadow: ({ variant }) => `dry ${variant}` });
@@ -192,12 +252,13 @@ describe("run in a shadow step", () => {
     ]);
   });
 
-  it("makes no pair when the handler would answer the caller's changed list", async () => {
+  it("leaves the canary out when the handler would answer the caller's changed list", async () => {
     const { gate, records, errors } = await clientFor(SHADOW);
     const messages = [...QUESTION];
-    messages.push(await gate.run({ subject: "ann", messages }, () => messages[0], { shadow: true }));
+    messages.push(await gate.run({ subject: "ann", messages }, () => ({ ...messages[0] }), { shadow: true }));
+    messages.shift();
     await gate.flush();
-    expect(records.map(({ pair }) => pair)).toEqual([undefined]);
+    expect(records.map(({ variant }) => variant)).toEqual(["v1"]);
     expect(errors).toEqual([expect.stringContaining("the messages changed")]);
   });
 

@@ -1,3 +1,5 @@
+import { readFileSync } from "node:fs";
+import { transcript } from "../../src/core/measure/transcript/transcript.ts";
 import { localServer } from "../support/http.ts";
 import { fakeModel } from "../support/models.ts";
 import { testServer } from "../support/server.ts";
@@ -27,4 +29,20 @@ export async function serverFor(policy) {
 /** A record's outcome in a word: its error's type, what the judges get as its reply, or nothing. */
 export function outcomeOf({ failed, errors, transcript }) {
   return failed ? errors[0].type : (transcript?.at(-1).content ?? null);
+}
+
+/** Results and chunks as the SDKs gave them from a loopback model, each with what the judges should be shown. */
+export const SDK_REPLIES = readFileSync("test/data/replies-by-libraries.jsonl", "utf8")
+  .trim()
+  .split("\n")
+  .map((line) => JSON.parse(line));
+
+/** `failed`, or the reply as the server reads it. */
+export function summaryOf({ failed, transcript: given }) {
+  if (failed) return "failed";
+  return transcript
+    .parse(given)
+    .slice(QUESTION.length)
+    .map(({ text }) => text)
+    .join("\n");
 }

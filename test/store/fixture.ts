@@ -8,6 +8,7 @@ import { expect } from "vitest";
 import { apiAt, QUICK, repliesOf, scoresOf } from "../support/api.ts";
 import { freshDatabase, postgresUrl } from "../support/database.ts";
 import { fakeModel, transcriptOf } from "../support/models.ts";
+import { pairsOf, SHADOW_FIRST, sendPairs } from "../support/pairs.ts";
 import { testServer } from "../support/server.ts";
 import { erring, healthy, triageWorld } from "../triage/world.ts";
 
@@ -100,6 +101,19 @@ async function liveALittle() {
   await sales.act(judged, "pause", "Until Monday");
   await sales.start("v4", { canary: { id: "v4", config: {} } });
 
+  const billing = apiAt(server.url, { agent: "billing" });
+  const audience = { first: { staff: true }, never: { plan: ["enterprise"] } };
+  const shadowed = await billing.start("v2", {
+    policy: { ...SHADOW_FIRST, audience, gate: { adjustForSubjects: true } },
+  });
+  const pairs = pairsOf(200, () => Array(2).fill({ audience: "drawn" }));
+  await sendPairs(billing, pairs, (index) => [3 + (index % 2), index === 7 ? 2 : 3 + (index % 2)]);
+  await billing.until(shadowed, { step: 2, phase: "testing" });
+  await billing.scores([
+    ...scoresOf("v2", [3], 2, { audience: "first" }),
+    ...scoresOf("v2", [4], 2, { audience: "drawn", subject: pairs[1][0].subject }),
+  ]);
+
   const live = await server.start("v3");
   await server.pass(live);
   const records = [...scoresOf("v1", [3, 4], 150), ...scoresOf("v3", [1, 2], 150)];
@@ -133,6 +147,7 @@ async function liveALittle() {
     ...[server.base, sales.base].flatMap((base) => [base, `${base}/split`, `${base}/health`]),
     `${sales.base}/transcripts/${replies[0].id}`,
     `${server.base}/cases`,
+    ...["pairs", "steps/2"].map((part) => `/v1/rollouts/${shadowed.id}/${part}`),
     ...(await idsAt("/v1/tickets")).map((ticket) => `${ticket}/attempts`),
     ...rollouts,
     ...findings,

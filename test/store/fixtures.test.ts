@@ -33,7 +33,8 @@ function withAutomaticSampling(answer) {
 }
 
 /** Up to format 011, a pause by hand asked for no attention, and a replaced baseline was still called the new one. */
-function asOnceWorded(answer) {
+function asOnceWorded(answer, format) {
+  if (format > "011") return answer;
   if (!answer.rollouts?.items)
     return JSON.parse(
       JSON.stringify(answer).replaceAll(
@@ -66,7 +67,7 @@ describe.each(toWrite ? [toWrite] : readdirSync(FIXTURES))("a database of format
     const { time, answers } = recordedIn(name);
     const server = await stoppedAt(time, await restore(name));
     for (const [path, answer] of Object.entries(answers))
-      expect(asOnceWorded(await server.get(path)), path).toMatchObject(withAutomaticSampling(answer));
+      expect(asOnceWorded(await server.get(path), name), path).toMatchObject(withAutomaticSampling(answer));
   });
 
   it("goes on with its live rollout, on the evidence that it had", async () => {

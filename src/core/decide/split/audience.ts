@@ -11,11 +11,12 @@ export interface Audience {
 export const AUDIENCE_GROUPS = ["drawn", "first", "never"] as const;
 export type AudienceGroup = (typeof AUDIENCE_GROUPS)[number];
 
-/** What the caller knows of a subject. Each is a text, a number, true or false, or a list of those. */
-export type Attributes = Record<string, unknown>;
+/** What the caller knows of a subject. Each field is a text, a whole number, true or false, or a list of those. */
+export type Attributes = object;
 
 /** One rule that matches is enough. `never` wins, and also takes a subject that it cannot rule out. */
-export function groupOf({ first = {}, never = {} }: Audience, attributes: Attributes): AudienceGroup {
+export function groupOf({ first = {}, never = {} }: Audience, given: Attributes): AudienceGroup {
+  const attributes = given as Record<string, unknown>;
   for (const [name, patterns] of Object.entries(never)) {
     const texts = textsOf(attributes[name]);
     if (texts === null || matchesAny(patterns, texts)) return "never";
@@ -28,14 +29,15 @@ export function groupOf({ first = {}, never = {} }: Audience, attributes: Attrib
 
 /** Null if the attribute is missing, empty or of another type. */
 function textsOf(attribute: unknown): string[] | null {
-  const values: unknown[] = Array.isArray(attribute) ? attribute : [attribute];
+  const values: unknown[] =
+    Array.isArray(attribute) || attribute instanceof Set ? [...attribute] : [attribute];
   return values.every(isReadable) ? values.map((value) => String(value).toLowerCase()) : null;
 }
 
 function isReadable(value: unknown): boolean {
   if (typeof value === "string") return value !== "";
-  // A larger number has lost its last digits.
-  if (typeof value === "number") return Math.abs(value) <= Number.MAX_SAFE_INTEGER;
+  // A larger number has lost its last digits, and languages spell fractions differently.
+  if (typeof value === "number") return Number.isSafeInteger(value);
   return typeof value === "boolean" || typeof value === "bigint";
 }
 
