@@ -55,6 +55,25 @@ type Given<Config, Message> = Pick<
   "config" | "variant" | "messages" | "id" | "isSampled" | "isShadow"
 >;
 
+const TAKE = Symbol("take");
+type Taking = { [TAKE]: { takeMessages(): unknown[]; takeSignal(): AbortSignal } };
+
+/** All contexts share these, since getters that are made for each one keep it in memory for longer, and slow every call. */
+const GETTERS: PropertyDescriptorMap = {
+  messages: {
+    enumerable: true,
+    get(this: Taking): unknown[] {
+      return this[TAKE].takeMessages();
+    },
+  },
+  signal: {
+    enumerable: true,
+    get(this: Taking): AbortSignal {
+      return this[TAKE].takeSignal();
+    },
+  },
+};
+
 class ReplyTimeout extends Error {}
 class EmptyReply extends Error {}
 class ReplyTooLong extends Error {}
@@ -117,22 +136,14 @@ export class HandlerCall<Config, Message> {
 
   #context(): HandlerContext<Config, Message> {
     const { config, variant, id, isSampled, isShadow, messages } = this.#given;
-    const call = this;
-    return {
-      config,
-      variant,
-      id,
-      isSampled,
-      isShadow,
-      note: (facts) => this.#note(facts),
-      get messages(): Message[] {
-        call.#tookMessages = true;
-        return messages;
-      },
-      get signal(): AbortSignal {
-        return call.#signalController().signal;
-      },
+    const takeMessages = (): Message[] => {
+      this.#tookMessages = true;
+      return messages;
     };
+    const takeSignal = (): AbortSignal => this.#signalController().signal;
+    const note = (facts: Note): void => this.#note(facts);
+    const context = { config, variant, id, isSampled, isShadow, note, [TAKE]: { takeMessages, takeSignal } };
+    return Object.defineProperties(context, GETTERS) as typeof context & HandlerContext<Config, Message>;
   }
 
   /** Made on first use, since a signal costs as much as the rest of a call. */

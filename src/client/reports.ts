@@ -73,7 +73,9 @@ export function toRecord(interaction: InteractionReport, transcript: unknown): o
   const { latencyMs, tokens, cost, metrics } = interaction;
   return {
     ...interaction,
-    ...toMetricValues({ latencyMs, tokens, cost }),
+    latencyMs: toMetricValue(latencyMs),
+    tokens: toMetricValue(tokens),
+    cost: toMetricValue(cost),
     metrics: metrics && toMetricValues(metrics),
     at: interaction.at ?? new Date(),
     errors,
