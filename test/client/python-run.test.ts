@@ -50,7 +50,11 @@ for word in gate.run("ann", question, lambda call: words()): break`,
       "ReplyTimeout",
       null,
     ]);
-    expect(records[0]).toMatchObject({ tokens: 9, metrics: { cited: true }, latencyMs: expect.any(Number) });
+    expect(records[0]).toMatchObject({
+      tokens: 9,
+      metrics: { cited: true },
+      latencyMs: expect.toSatisfy((ms) => ms >= 10),
+    });
   });
 
   it("calls a handler with no shadow option once for each request", async () => {

@@ -50,7 +50,7 @@ describe("run", () => {
         variant: model === "old" ? "v1" : "v2",
         at: expect.any(String),
         model,
-        latencyMs: expect.any(Number),
+        latencyMs: expect.toSatisfy((ms) => ms >= 10),
         tokens: 9,
         cost: 0.5,
         metrics: { cited: true, steps: 2 },
