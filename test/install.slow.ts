@@ -42,7 +42,7 @@ async function machineWith({ npm, node }) {
 async function expectItWorks(sh, project) {
   expect(await sh(`cd ${project}; npx --no scoregate -- --version`)).toBe(`${VERSION}\n`);
   expect(await sh(`cd ${project}; npx --no scoregate demo`)).toContain(
-    "Done: v42 promoted, v43 aborted, v44 aborted, v45 aborted.",
+    "Done: v42 promoted, v43 aborted, v44 aborted, v45 aborted, v46 aborted.",
   );
   const script = 'import("scoregate/client").then((client) => console.log(typeof client.createClient))';
   expect(await sh(`cd ${project}; node -e '${script}'`)).toBe("function\n");
