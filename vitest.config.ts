@@ -39,6 +39,15 @@ export default defineConfig({
       },
       {
         test: {
+          name: "controllers",
+          include: ["test/**/*.controllers.ts"],
+          testTimeout: 900_000,
+          hookTimeout: 120_000,
+          expect: { poll: { timeout: 120_000, interval: 100 } },
+        },
+      },
+      {
+        test: {
           name: "node",
           include: ["test/**/*.node.ts"],
           testTimeout: 900_000,

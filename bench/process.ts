@@ -10,7 +10,7 @@ export const scratch = mkdtempSync(join(tmpdir(), "scoregate-bench-"));
 process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
 /** The built `scoregate serve`, as a process of its own on loopback. */
-export async function serve(config) {
+export async function serve(config, env) {
   const port = await freePort();
   const file = join(scratch, `${port}.yaml`);
   writeFileSync(file, JSON.stringify({ port, logLevel: "error", ...config }));
@@ -25,7 +25,7 @@ export async function serve(config) {
       "--config",
       file,
     ],
-    { stdio: ["inherit", "inherit", "inherit", "ipc"] },
+    { stdio: ["inherit", "inherit", "inherit", "ipc"], env: { ...process.env, ...env } },
   );
   const exited = once(child, "exit");
   const kill = () => child.kill("SIGKILL");

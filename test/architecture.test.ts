@@ -110,9 +110,10 @@ it("only the place that chooses a runtime knows of one", () => {
 });
 
 it("only a driver's own code knows which driver an agent has", () => {
-  const namesDriver = /driver\.kind [!=]==|declarationOf\(/;
+  const namesDriver = /driver\.kind [!=]==|declarationOf\(|outsideDriverOf\(/;
   const files = [...sources].filter(([, text]) => namesDriver.test(text)).map(([file]) => file);
-  const isOwn = (file) => /\/rollout\/(driver|declared)\.ts$|^integrations\/kubernetes\//.test(file);
+  const isOwn = (file) =>
+    /\/rollout\/(driver\.ts|declared\.ts|outside\/)|^integrations\/kubernetes\//.test(file);
   expect(files.filter(isOwn)).not.toEqual([]);
   expect(files.filter((file) => !isOwn(file))).toEqual([]);
 });

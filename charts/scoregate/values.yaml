@@ -20,7 +20,9 @@ config: {}
 kubernetes:
   # Off, the server gets no access to the cluster, and agents use the client with config variants.
   enabled: true
-  # The namespaces whose AgentRollouts it looks after. Empty means all.
+  # Whose resources it looks after, and gets rights for: agent-rollout, which is its own, argo and flagger.
+  controllers: [agent-rollout]
+  # The namespaces whose resources it looks after. Empty means all.
   namespaces: []
 
 # For one start after a restore: ends every canary, and freezes all agents.

@@ -189,6 +189,13 @@ def is_sampled(interaction_id: object, sample_rate: float) -> bool:
     return position("sample", interaction_id) < sample_rate
 
 
+def _arm_of_variant(split: Mapping[str, Any], variant: str) -> _Arm | None:
+    """The arm of a variant, or of a pod's label, while the split has two."""
+    arms: list[_Arm] = ["baseline", "canary"] if split["canary"] else []
+    labels = split.get("podLabels") or {}
+    return next((arm for arm in arms if variant in (split[arm]["id"], labels.get(arm))), None)
+
+
 def _group_of(audience: Mapping[str, Mapping[str, list[str]]], attributes: Mapping[str, object]) -> _Group:
     """One rule that matches is enough. never wins, and also takes a subject that it cannot rule out."""
     for name, patterns in audience.get("never", {}).items():
@@ -996,7 +1003,7 @@ class Client:
         if not own:
             return self.assign(subject, attributes)
         split = self._split
-        arm: _Arm = "canary" if split and _field(split["canary"], "id") == own else "baseline"
+        arm: _Arm = (_arm_of_variant(split, own) if split else None) or "baseline"
         return Assignment(own, arm, self._config_of(own, None), split["sampling"][arm] if split else 0)
 
     def _remember(self, subject: object, group: _Group | None) -> None:
@@ -1075,11 +1082,9 @@ class Client:
         judging = split.get("judging") if split else None
         if not split or not judging:
             return False
-        canary = split["canary"]
-        if canary and split["baseline"]["id"] == variant:
-            rate = split["sampling"]["baseline"]
-        elif canary and canary["id"] == variant:
-            rate = split["sampling"]["canary"]
+        arm = _arm_of_variant(split, variant)
+        if arm:
+            rate = split["sampling"][arm]
         elif model and judging["dominantModel"] not in (None, model):
             rate = judging["other"]
         else:

@@ -125,3 +125,7 @@ export function describeFreezeView(freeze: FreezeView | null): string {
     until: until === null ? null : Date.parse(until),
   });
 }
+
+export function describeProblem(agent: string, problem: string): string {
+  return `${agent} cannot be gated. ${problem}`;
+}

@@ -2,6 +2,7 @@ import type { AgentView, RolloutDetail, RolloutView } from "../api/views/schemas
 import { Refusal } from "../core/refusal.ts";
 import { agentPath, type Remote } from "../local/remote.ts";
 import type { Page } from "../store/page.ts";
+import { describeProblem } from "./describe.ts";
 
 /** A variant's newest rollout or, without a variant, the one that `pick` takes from the agent. */
 export async function findRollout(
@@ -19,6 +20,7 @@ export async function findRollout(
         )
       ).items[0]
     : await pick(view);
+  if (!found && view.problem) throw new Refusal("conflict", describeProblem(agent, view.problem));
   if (!found) throw new Refusal("not-found", `${agent} has no rollout${variant ? ` of ${variant}` : ""}.`);
   return remote.get<RolloutDetail>(`/rollouts/${found.id}`);
 }

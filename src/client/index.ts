@@ -1,6 +1,7 @@
 import type { Attributes } from "../core/decide/split/audience.ts";
 import {
   type Assignment,
+  armOfVariant,
   assign,
   isDrawn,
   type Variant,
@@ -125,7 +126,7 @@ export function createClient<Config = unknown>(options: ClientOptions<Config>): 
   const assignRequest = ({ subject, attributes, variant }: AgentRequest<unknown>): Assignment<Config> => {
     if (!variant) return assignSubject(subject, attributes);
     const split = poller.current();
-    const arm = split?.canary?.id === variant ? "canary" : "baseline";
+    const arm = (split && armOfVariant(split, variant)) ?? "baseline";
     return withOwnConfig({ variant, arm, config: null, sampleRate: split?.sampling[arm] ?? 0 });
   };
 

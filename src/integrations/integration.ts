@@ -17,4 +17,5 @@ export interface DriverIntegration {
   target: Target;
   listener?: Listener;
   work?: BackgroundWork;
+  endpoints?: HttpEndpoint[];
 }

@@ -95,7 +95,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       await listener.onAttempt?.(transaction, { attempt, before, at: clock.now() });
   };
   const parts = { store, clock, log, controller, intake, onAttempt, ...ticketOptions };
-  let settings = await prepareSettings(config, wiring, workOfDrivers, parts);
+  let settings = await prepareSettings(config, wiring, Object.values(drivers), parts);
   if (surroundings.isFrozen) await freezeAfterRestore(parts);
 
   const splits = watchSplits(parts, (agents) =>
@@ -135,7 +135,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
 
   const reload = createReloader(parts, async (next) => {
     const waiting = checkReload(config, settings, next);
-    settings = await prepareSettings(next, await loadWiring(next), workOfDrivers, parts);
+    settings = await prepareSettings(next, await loadWiring(next), Object.values(drivers), parts);
     leaderWork.restartIntegrations();
     return waiting;
   });

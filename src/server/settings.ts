@@ -6,7 +6,7 @@ import { endDisallowedSessions } from "../api/sessions.ts";
 import { messageOf, Refusal } from "../core/refusal.ts";
 import { SERVER_ACTOR } from "../engine/controller/freeze-all.ts";
 import type { JobHandler } from "../engine/jobs/outcome.ts";
-import type { BackgroundWork } from "../integrations/background-work.ts";
+import type { DriverIntegration } from "../integrations/integration.ts";
 import type { ServerParts } from "../integrations/server-parts.ts";
 import { addAuditEntry } from "../store/audit.ts";
 import type { Config } from "./config.ts";
@@ -36,10 +36,10 @@ export async function loadWiring(config: Config): Promise<Wiring> {
 export async function prepareSettings(
   config: Config,
   wiring: Wiring,
-  workOfDrivers: BackgroundWork[],
+  drivers: DriverIntegration[],
   parts: ServerParts,
 ): Promise<Settings> {
-  const allWork = [...wiring.work, ...workOfDrivers];
+  const allWork = [...wiring.work, ...drivers.flatMap(({ work }) => work ?? [])];
   const jobHandlers: JobHandler[] = [];
   for (const work of allWork) await work.prepare?.(parts.store);
   for (const work of allWork) jobHandlers.push(...((await work.jobHandlers?.(parts)) ?? []));
@@ -48,6 +48,7 @@ export async function prepareSettings(
   await endDisallowedSessions(parts.store, directory);
   return {
     ...wiring,
+    endpoints: [...wiring.endpoints, ...drivers.flatMap(({ endpoints = [] }) => endpoints)],
     directory,
     oidc,
     judge,

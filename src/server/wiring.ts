@@ -9,7 +9,7 @@ import { githubConfig } from "../integrations/github/config.ts";
 import { githubIntegration } from "../integrations/github/index.ts";
 import type { DriverIntegration, Integration } from "../integrations/integration.ts";
 import { kubernetesConfig } from "../integrations/kubernetes/config.ts";
-import { agentRolloutIntegration } from "../integrations/kubernetes/index.ts";
+import { clusterDrivers } from "../integrations/kubernetes/index.ts";
 import { langfuseConfig } from "../integrations/langfuse/config.ts";
 import { langfuseIntegration } from "../integrations/langfuse/index.ts";
 import { linearConfig } from "../integrations/linear/config.ts";
@@ -49,7 +49,7 @@ export type Drivers = Record<Driver["kind"], DriverIntegration>;
 export function createDrivers(config: Sections): Drivers {
   return {
     clients: { target: clientTarget },
-    "agent-rollout": agentRolloutIntegration(config.kubernetes),
+    ...clusterDrivers(config.kubernetes),
   };
 }
 

@@ -5,6 +5,7 @@ import { mkdtempSync, openSync, readFileSync, rmSync, writeFileSync } from "node
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { KubeConfig } from "@kubernetes/client-node";
+import { accessOfKubeconfig } from "../../src/integrations/kubernetes/access.ts";
 import { createApi } from "../../src/integrations/kubernetes/api.ts";
 import { dataPath } from "../support/data.ts";
 import { freePort } from "../support/port.ts";
@@ -143,10 +144,13 @@ export async function startControlPlane({ addressFromNode } = {}) {
 
   const admin = new KubeConfig();
   admin.loadFromFile(kubeconfig);
+  const access = accessOfKubeconfig(admin);
   return {
     admin,
-    api: createApi(admin),
+    access,
+    api: createApi(access),
     gatewayPort,
+    kubeconfig,
     kubectl,
     apply,
     kubeconfigFor,
@@ -164,6 +168,7 @@ export async function startControlPlane({ addressFromNode } = {}) {
         "kube-api-qps": 500,
         "kube-api-burst": 500,
       }),
+    stopTraefik: () => kill("traefik"),
     stopApiServer: () => kill("kube-apiserver"),
     startApiServer,
     async stop() {

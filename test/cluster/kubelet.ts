@@ -16,7 +16,7 @@ const isReady = (pod) =>
  * healthy pod gets a local server, which answers with what that pod was given. When its last pod
  * goes, so does the server, with any request under way. `limits` caps an image's healthy pods.
  */
-export function startKubelet({ api, admin }, namespace) {
+export function startKubelet({ api, access }, namespace) {
   const kubelet = { limits: new Map(), streams: [] };
   const servers = new Map();
 
@@ -99,7 +99,7 @@ export function startKubelet({ api, admin }, namespace) {
       onConnect: alarm.wake,
       onFailure() {},
     };
-    void watchUntil(admin, watcher, stopping.signal);
+    void watchUntil(access, watcher, stopping.signal);
   }
   return Object.assign(kubelet, {
     limit(image, pods) {

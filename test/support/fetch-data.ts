@@ -59,6 +59,8 @@ const copied = (path) => ({
   write: (checkout, target) => cpSync(join(checkout, path), target, { recursive: true }),
 });
 
+const ARGO_CRDS = ["rollout", "experiment", "analysis-run", "analysis-template", "cluster-analysis-template"];
+
 const SOURCES = {
   [JUDGE_SCORES]: {
     repository: "shisa-ai/shaberi",
@@ -75,6 +77,21 @@ const SOURCES = {
     repository: "kubernetes-sigs/gateway-api",
     commit: "v1.5.1",
     ...copied("config/crd/standard"),
+  },
+  ...Object.fromEntries(
+    ARGO_CRDS.map((name) => [
+      `controllers/${name}-crd.yaml`,
+      {
+        repository: "argoproj/argo-rollouts",
+        commit: "9f8d111d8",
+        ...copied(`manifests/crds/${name}-crd.yaml`),
+      },
+    ]),
+  ),
+  "controllers/flagger-crd.yaml": {
+    repository: "fluxcd/flagger",
+    commit: "15bd6ad5",
+    ...copied("artifacts/flagger/crd.yaml"),
   },
 };
 

@@ -10,7 +10,7 @@
 {{- $database := ternary (printf "${%s}" .Values.postgres.secretKey) "/data/scoregate.db" (ne .Values.postgres.secretKey "") }}
 {{- $config := dict "host" "0.0.0.0" "port" 7420 "database" $database "tokens" $tokens }}
 {{- if .Values.kubernetes.enabled }}
-{{- $_ := set $config "kubernetes" (dict "namespaces" .Values.kubernetes.namespaces) }}
+{{- $_ := set $config "kubernetes" (omit .Values.kubernetes "enabled") }}
 {{- end }}
 {{- $address := dict "publicUrl" (printf "http://%s.%s:7420" (include "scoregate.name" .) .Release.Namespace) }}
 apiVersion: v1

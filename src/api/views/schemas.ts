@@ -83,6 +83,7 @@ export const rolloutView = z.object({
   phase: z.enum(PHASES),
   step: z.int().describe("The position in the policy's steps, from 1."),
   weight: z.number().describe("The percentage applied to the canary."),
+  skippedSteps: z.array(z.int()).describe("Those that Argo Rollouts or Flagger left before they had passed."),
   hadTraffic: z.boolean().describe("Whether any user was ever given the canary."),
   baseline: variant,
   canary: variant,
@@ -153,6 +154,8 @@ export const agentView = z.object({
   name: z.string(),
   baseline: variant,
   previousBaseline: variant.nullable(),
+  driver: z.string().describe("What moves its traffic. It completes: The agent is …"),
+  problem: z.string().nullable().describe("Why its Rollout or Canary cannot be gated."),
   policy: policy.nullable().describe("The one that a rollout takes if it names none."),
   freeze: freezeView
     .extend({ isOwn: z.boolean().describe("False if it is the freeze of all agents.") })
@@ -239,6 +242,10 @@ export const splitView = z.object({
   salt: z.string(),
   sampling: z.object({ baseline: z.number(), canary: z.number() }),
   audience: z.object({ first: audienceRules, never: audienceRules }).optional(),
+  podLabels: z
+    .object({ baseline: z.string(), canary: z.string() })
+    .optional()
+    .describe("Under Flagger, what each arm's pods report in place of a variant."),
   shadow: z
     .object({ canary: variant, rate: z.number() })
     .optional()

@@ -8,6 +8,7 @@ import { scoresStoppedAt, timeToClose } from "../../core/decide/gate/forecast.ts
 import { ladderDuration } from "../../core/decide/policy/ladder-forecast.ts";
 import { concernsOf } from "../../core/decide/rollout/concerns.ts";
 import { currentReason, reasonOnceReplaced } from "../../core/decide/rollout/current-reason.ts";
+import { describeDriver, problemOf } from "../../core/decide/rollout/driver.ts";
 import { linksOf } from "../../core/decide/rollout/links.ts";
 import { isFrozen } from "../../core/decide/rollout/pause.ts";
 import { readyBy } from "../../core/decide/rollout/react.ts";
@@ -56,6 +57,7 @@ export async function rolloutStatus(
     step: viewStep(rollout.step, rollout),
     weight,
     hadTraffic: hadTraffic(rollout),
+    skippedSteps: rollout.skippedSteps ?? [],
     baseline,
     canary,
     reason: isReplaced ? reasonOnceReplaced(rollout) : currentReason(rollout, reading, targetNote, time.now),
@@ -149,6 +151,8 @@ export async function agentStatus(db: Db, name: string, services: Services): Pro
     freeze: freeze && { ...viewFreeze(freeze), isOwn: freeze === agent.freeze },
     baseline: agent.desired.baseline,
     previousBaseline: agent.previousBaseline,
+    driver: describeDriver(agent.driver),
+    problem: problemOf(agent),
     policy: agent.policy,
     live: live && (await rolloutStatus(db, live, time, services)),
     queued: queued && (await rolloutStatus(db, queued, time, services)),
@@ -165,7 +169,11 @@ function waitingFor(
   const unknown = { seconds: null, deadline: null };
   if (rollout.phase === "queued") return { what: "turn", ...unknown };
   if (rollout.phase === "starting")
-    return { what: "target", seconds: null, deadline: toIso(readyBy(rollout, time)) };
+    return {
+      what: "target",
+      seconds: null,
+      deadline: rollout.isTargetWaiting ? null : toIso(readyBy(rollout, time)),
+    };
   if (rollout.phase === "paused")
     return { what: awaitsApproval(rollout) ? "approval" : "resume", ...unknown };
   if (rollout.phase !== "testing" || !reading) return null;

@@ -1,6 +1,6 @@
 import type { AgentView, RolloutView } from "../../api/views/schemas.ts";
 import { connect, type RemoteOptions } from "../../local/remote.ts";
-import { describeFreezeView, describeRollout } from "../describe.ts";
+import { describeFreezeView, describeProblem, describeRollout } from "../describe.ts";
 import { EXIT, type ExitCode } from "../exit.ts";
 import { findRollout } from "../find-rollout.ts";
 import { print } from "../output.ts";
@@ -11,7 +11,8 @@ export async function status(
   options: RemoteOptions & { ticket?: boolean },
 ): Promise<ExitCode> {
   const notes: string[] = [];
-  const pick = ({ live, last, queued, freeze }: AgentView): RolloutView | null => {
+  const pick = ({ live, last, queued, freeze, problem }: AgentView): RolloutView | null => {
+    if (problem) notes.push(describeProblem(agent, problem));
     if (queued && live) notes.push(`${queued.canary.id} is queued behind it.`);
     if (freeze) notes.push(`${agent} is ${describeFreezeView(freeze)}.`);
     return live ?? queued ?? last;

@@ -1,4 +1,4 @@
-import type { RolloutDetail } from "../../api/views/schemas.ts";
+import type { AgentView, RolloutDetail, RolloutView } from "../../api/views/schemas.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { DURATION, toMs } from "../../core/time/duration.ts";
 import { connect, type Remote, type RemoteOptions } from "../../local/remote.ts";
@@ -21,11 +21,10 @@ export async function wait(
     throw new Refusal("invalid", "--timeout must be a length of time, such as 90s or 30m.");
   }
   const remote = connect(options);
-  return waitFor(
-    remote,
-    await findRollout(remote, agent, variant, ({ queued, live, last }) => queued ?? live ?? last),
-    options,
-  );
+  // With a problem, the last rollout is of an earlier template, and its success would be taken for this one's.
+  const pick = ({ queued, live, last, problem }: AgentView): RolloutView | null =>
+    queued ?? live ?? (problem ? null : last);
+  return waitFor(remote, await findRollout(remote, agent, variant, pick), options);
 }
 
 export async function waitFor(remote: Remote, first: RolloutDetail, options: WaitOptions): Promise<ExitCode> {

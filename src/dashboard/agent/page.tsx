@@ -12,7 +12,7 @@ import { ActionButtons, Confirmations } from "../parts/confirm.tsx";
 import { FreezeNotice } from "../parts/freeze.tsx";
 import { Guarded } from "../parts/guarded.tsx";
 import { Interactions } from "../parts/interactions.tsx";
-import { Card, Empty, Loaded } from "../parts/layout.tsx";
+import { Card, Empty, Loaded, Problem } from "../parts/layout.tsx";
 import { RolloutLink } from "../parts/links.tsx";
 import { SLOW_REFRESH_MS, useLive } from "../server.ts";
 import { useOperates } from "../session.ts";
@@ -64,7 +64,10 @@ function Standing({ agent }: { agent: AgentView }): ReactElement {
   return (
     <Card title="Baseline and policy">
       {freeze?.isOwn && <FreezeNotice who={name} freeze={freeze} />}
+      {agent.problem && <Problem>{agent.problem}</Problem>}
       <dl>
+        <dt>Traffic</dt>
+        <dd>It is {agent.driver}.</dd>
         <dt>Baseline</dt>
         <dd>
           <strong>{short(baseline.id)}</strong>{" "}

@@ -12,6 +12,7 @@ function resultOf(
 ): [label: string, tone: Tone, drop?: number | null] {
   const { phase, window } = rollout;
   if (rollout.endedAt && !rollout.hadTraffic && !window) return ["Not reached", "plain"];
+  if (rollout.skippedSteps.includes(step)) return ["Skipped", "plain"];
   const passed = decisions.findLast(({ kind, numbers }) => kind === "advanced" && numbers?.step === step);
   // A step can pass, and still be the one that is aborted while the next is being applied.
   const failedLate = phase === "aborted" && rollout.reason.code !== "manual";
@@ -37,6 +38,10 @@ export function Ladder({
 }): ReactElement {
   const address = usePageAddress();
   const steps = rollout.policy.steps.map((name, index) => ({ name, step: index + 1 }));
+  const hasWindow = (step: number): boolean =>
+    rollout.skippedSteps.includes(step)
+      ? decisions.some((decision) => decision.kind === "applied" && decision.step === step)
+      : step <= (rollout.window?.step ?? 0);
   return (
     <ol className="ladder" aria-label="Steps">
       {steps.map(({ name, step }) => {
@@ -54,7 +59,7 @@ export function Ladder({
         );
         return (
           <li key={step} className={tone}>
-            {step <= (rollout.window?.step ?? 0) ? (
+            {hasWindow(step) ? (
               <a href={address.with({ step })} aria-current={step === shown ? "step" : undefined}>
                 {content}
               </a>

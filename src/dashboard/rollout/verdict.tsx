@@ -3,7 +3,7 @@ import type { AgentView, RolloutDetail } from "../../api/views/schemas.ts";
 import type { AbortCode } from "../../core/decide/gate/abort-codes.ts";
 import { count, duration, short, whereItIs } from "../format.ts";
 import { FreezeNotice } from "../parts/freeze.tsx";
-import { Outside, Time } from "../parts/layout.tsx";
+import { Outside, Problem, Time } from "../parts/layout.tsx";
 import { AgentLink } from "../parts/links.tsx";
 import { describePhase, PhaseBadge } from "../parts/phase.tsx";
 import { Actions } from "./actions.tsx";
@@ -43,8 +43,9 @@ function whatHappened(rollout: RolloutDetail, agent: AgentView | undefined): str
     return "was promoted, and has since been replaced";
   if (reason.code === "kept") return "was kept, although it got much worse after its promotion";
   if (reason.code === "watch") return "was promoted, and has got much worse since";
+  if (phase === "promoted" && reason.code === "gate-skipped") return "was promoted by hand";
   if (phase === "promoted")
-    return reason.code === "gate-skipped" ? "was promoted by hand" : "passed every step and was promoted";
+    return `passed ${rollout.skippedSteps.length > 0 ? "its last" : "every"} step and was promoted`;
   if (phase === "superseded") return "was replaced before it finished";
   if (phase === "queued") return "is waiting for its turn";
   if (phase === "starting") return `is getting ready for its ${rollout.window ? "next" : "first"} step`;
@@ -82,6 +83,7 @@ export function VerdictCard({
       </h1>
       {agent && <p className={warning ? "notice bad" : "users"}>{short(whereUsersAre(rollout, agent))}</p>}
       <p>{short(reason.message)}</p>
+      {agent?.problem && <Problem>{agent.problem}</Problem>}
       {agent?.freeze?.isOwn && <FreezeNotice who={agent.name} freeze={agent.freeze} />}
       <dl>
         {waitingFor && (

@@ -12,9 +12,11 @@ import { type Adoption, adopt, declare, release } from "../../core/decide/rollou
 import { checkExpectation, type Expectation } from "../../core/decide/rollout/expectation.ts";
 import type { Freeze } from "../../core/decide/rollout/freeze.ts";
 import { isInForce, nextFreeze } from "../../core/decide/rollout/freeze.ts";
+import { follow, letGo } from "../../core/decide/rollout/outside/follow.ts";
+import type { ControllerView } from "../../core/decide/rollout/outside/view.ts";
 import { awayTooLongAt, notePods, type PodNews, withPodNews } from "../../core/decide/rollout/pods.ts";
 import { readyBy } from "../../core/decide/rollout/react.ts";
-import { freezeOn } from "../../core/decide/rollout/read-rollout.ts";
+import { freezeOn, healthyServer } from "../../core/decide/rollout/read-rollout.ts";
 import type { Rollout } from "../../core/decide/rollout/rollout.ts";
 import { settle } from "../../core/decide/rollout/settle.ts";
 import { endAll, goBack, type NewRollout, retry, start } from "../../core/decide/rollout/start.ts";
@@ -86,6 +88,12 @@ export interface Controller {
   adopt(agent: string, adoption: Adoption, caller: Caller): Promise<void>;
   declare(agent: string, request: Omit<NewRollout, "id">, caller: Caller): Promise<void>;
   release(agent: string, caller: Caller): Promise<void>;
+  /**
+   * Brings an agent into line with another controller's resource. `seen` is the agent as it was before the resource
+   * was read. If it has changed since, the view may be the older of the two, and nothing is done.
+   */
+  follow(agent: string, seen: AgentState | null, view: ControllerView): Promise<void>;
+  letGo(agent: string, isDeleted: boolean, caller: Caller): Promise<void>;
   /** Records what a target has seen of a live rollout's pods, and does what that calls for. */
   notePods(rollout: Rollout, news: PodNews): Promise<void>;
   /** Sets or lifts an agent's own freeze. */
@@ -205,6 +213,30 @@ export function createController({
     release: (agent, caller) =>
       transact(agent, { ...caller, action: "abort" }, async (_db, change, context) =>
         release(change, context),
+      ),
+
+    async follow(name: string, seen: AgentState | null, view: ControllerView): Promise<void> {
+      const caller = { actor: view.kind };
+      // Most views hold no news, and the lock is only taken for one that does.
+      const trial = seen && takeSnapshot(seen, null, healthyServer(clock.now()), caller);
+      if (trial && follow(trial.change, view, null, randomUUID, trial.context) === trial.change) return;
+      const fresh = newAgent(name, { id: view.baseline });
+      await transact(
+        name,
+        caller,
+        async (db, change, context) => {
+          if (!isDeepStrictEqual(change.agent, (seen ?? fresh).agent)) return change;
+          const earlier =
+            view.canary === null ? null : await newestRollout(db, { agent: name, canary: view.canary });
+          return follow(change, view, earlier, randomUUID, context);
+        },
+        async (db) => (await findAgentState(db, name)) ?? fresh,
+      );
+    },
+
+    letGo: (agent, isDeleted, caller) =>
+      transact(agent, { ...caller, action: "abort" }, async (_db, change, context) =>
+        letGo(change, isDeleted, context),
       ),
 
     async notePods(rollout: Rollout, news: PodNews): Promise<void> {

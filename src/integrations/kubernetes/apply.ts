@@ -27,8 +27,8 @@ export async function applySplit(
   const { agent, live } = state;
 
   const capacity = await guardedCapacity(pass, agent, owned, readRoute(found));
-  const adopted = found ? null : await pass.attempt(() => checkHandover(pass));
   const wanted = chooseRouting(agent, readRoute(found), capacity);
+  const adopted = found || !wanted ? null : await pass.attempt(() => checkHandover(pass));
   const moved =
     wanted && adopted !== undefined
       ? await pass.attempt(() => moveTraffic(pass, { state, owned, capacity, found, adopted }, wanted))

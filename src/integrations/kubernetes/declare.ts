@@ -8,6 +8,7 @@ import { KUBERNETES, type ReconcilePass } from "./pass.ts";
 import { policyOf, sourceOf } from "./resource.ts";
 import { type HttpRoute, readRoute } from "./route/http-route.ts";
 import { findBypass } from "./workloads/bypass.ts";
+import { TEAMS_OWN } from "./workloads/manifests.ts";
 import type { OwnedObjects } from "./workloads/owned.ts";
 import { readDefinition, recordVariant } from "./workloads/template.ts";
 import { variantId } from "./workloads/variant.ts";
@@ -53,7 +54,7 @@ export async function declareTemplate(
   const isCanary = state && state.agent.appliedRevision > 0 && variant !== state.agent.desired.baseline.id;
   if (isCanary && (isNew || state.live)) {
     const bypass = findBypass(
-      await api.list(SERVICE, resource.metadata.namespace, ""),
+      await api.list(SERVICE, resource.metadata.namespace, TEAMS_OWN),
       resource,
       variant,
       definition,

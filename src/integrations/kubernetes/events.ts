@@ -5,14 +5,18 @@ import { defineJob } from "../../engine/jobs/define-job.ts";
 import type { JobHandler, JobOutcome } from "../../engine/jobs/outcome.ts";
 import type { StoredDecision } from "../../store/decisions.ts";
 import type { Transaction } from "../../store/store.ts";
-import { hasStatus, type KubeApi } from "./api.ts";
-import { AGENT_ROLLOUT, EVENT } from "./kinds.ts";
+import type { KubeApi } from "./api.ts";
+import { type ClusterDriver, CONTROLLERS } from "./config.ts";
+import { EVENT, RESOURCE_KINDS } from "./kinds.ts";
+import { hasStatus } from "./request.ts";
 import { locationOf } from "./resource.ts";
 
 const WARNINGS = ["aborted", "regressed", "reverted", "held", "stalled", "unwatched"];
 
 const eventNote = z.object({
   agent: z.string(),
+  /** The default is an AgentRollout. */
+  driver: z.enum(CONTROLLERS).optional(),
   uid: z.string().optional(),
   at: z.number(),
   type: z.enum(["Normal", "Warning"]),
@@ -31,11 +35,11 @@ export function toPascalCase(code: string): string {
 /** `key` and the time name the Event, so posting a note twice makes one. */
 export async function postEvent(
   api: KubeApi,
-  { agent, uid, at, message, ...note }: EventNote,
+  { agent, driver = "agent-rollout", uid, at, message, ...note }: EventNote,
   key: string,
 ): Promise<void> {
   const { namespace, name } = locationOf(agent);
-  const { apiVersion, kind } = AGENT_ROLLOUT;
+  const { apiVersion, kind } = RESOURCE_KINDS[driver];
   const event = {
     metadata: { namespace, name: `${name.slice(0, 100)}.${at.toString(16)}.${key.toLowerCase()}` },
     involvedObject: { apiVersion, kind, namespace, name, uid },
@@ -54,10 +58,22 @@ export async function postEvent(
   });
 }
 
-export function enqueueEvent(transaction: Transaction, decision: StoredDecision, uid: string): Promise<void> {
+export function enqueueEvent(
+  transaction: Transaction,
+  decision: StoredDecision,
+  { kind: driver, uid }: { kind: ClusterDriver; uid: string },
+): Promise<void> {
   const { id, agent, rolloutId, at, kind, reason } = decision;
   const type = WARNINGS.includes(kind) ? "Warning" : "Normal";
-  const payload: EventNote = { agent, uid, at, type, reason: toPascalCase(kind), message: reason.message };
+  const payload: EventNote = {
+    agent,
+    driver,
+    uid,
+    at,
+    type,
+    reason: toPascalCase(kind),
+    message: reason.message,
+  };
   return eventJob.enqueue(transaction, { key: String(id), lane: agent, agent, rolloutId, payload }, at);
 }
 

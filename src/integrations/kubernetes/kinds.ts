@@ -12,6 +12,11 @@ export const AGENT_ROLLOUT = {
   kind: "AgentRollout",
   plural: "agentrollouts",
 };
+export const ARGO_ROLLOUT = { apiVersion: "argoproj.io/v1alpha1", kind: "Rollout", plural: "rollouts" };
+export const FLAGGER_CANARY = { apiVersion: "flagger.app/v1beta1", kind: "Canary", plural: "canaries" };
+/** The resource that stands for an agent under each driver. */
+export const RESOURCE_KINDS = { "agent-rollout": AGENT_ROLLOUT, argo: ARGO_ROLLOUT, flagger: FLAGGER_CANARY };
+export const REPLICA_SET = { apiVersion: "apps/v1", kind: "ReplicaSet", plural: "replicasets" };
 export const DEPLOYMENT = { apiVersion: "apps/v1", kind: "Deployment", plural: "deployments" };
 export const REVISION = { apiVersion: "apps/v1", kind: "ControllerRevision", plural: "controllerrevisions" };
 export const SERVICE = { apiVersion: "v1", kind: "Service", plural: "services" };

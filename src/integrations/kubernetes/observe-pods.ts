@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
-import { type BreakCause, noCrashes } from "../../core/decide/gate/pods.ts";
+import { type BreakCause, type Crashes, noCrashes } from "../../core/decide/gate/pods.ts";
 import type { Rollout } from "../../core/decide/rollout/rollout.ts";
-import { byArm } from "../../core/decide/split/split.ts";
+import { type ByArm, byArm } from "../../core/decide/split/split.ts";
+import type { Store } from "../../store/store.ts";
 import { storedValue } from "../../store/stored-values.ts";
 import { POD } from "./kinds.ts";
 import type { ReconcilePass } from "./pass.ts";
@@ -16,16 +17,21 @@ function listPods({ api, resource }: ReconcilePass, variant: string): Promise<Po
   return api.list<Pod>(POD, resource.metadata.namespace, labels.join());
 }
 
-/** Tells the gate of both arms' crashes. What has been counted is stored, so a new leader goes on from there. */
 export async function reportCrashes(pass: ReconcilePass, rollout: Rollout): Promise<void> {
-  const { store, controller } = pass;
-  const stored = storedValue<CrashLog>("crashes", rollout.id);
-  const before = (await store.read(stored.get)) ?? { crashes: noCrashes(), exits: {} };
   const lists = byArm((arm) => listPods(pass, rollout[arm].id));
   const [baseline, canary] = await Promise.all([lists.baseline, lists.canary]);
-  const after = withNewCrashes(before, { baseline, canary }, rollout.weight);
+  await pass.controller.notePods(rollout, {
+    crashes: await countCrashes(pass.store, rollout, { baseline, canary }),
+  });
+}
+
+/** Both arms' crashes so far. What has been counted is stored, so a new leader goes on from there. */
+export async function countCrashes(store: Store, rollout: Rollout, pods: ByArm<Pod[]>): Promise<Crashes> {
+  const stored = storedValue<CrashLog>("crashes", rollout.id);
+  const before = (await store.read(stored.get)) ?? { crashes: noCrashes(), exits: {} };
+  const after = withNewCrashes(before, pods, rollout.weight);
   if (!isDeepStrictEqual(after, before)) await store.write((db) => stored.set(db, after, rollout.id));
-  await controller.notePods(rollout, { crashes: after.crashes });
+  return after.crashes;
 }
 
 /** How many of the pods that a variant needs are ready, and why the others are not. */

@@ -5,8 +5,9 @@ import type { Clock } from "../../core/time/clock.ts";
 import type { Controller } from "../../engine/controller/controller.ts";
 import { findAgentState } from "../../store/agents.ts";
 import type { Store } from "../../store/store.ts";
-import { hasStatus, type KubeApi } from "./api.ts";
+import type { KubeApi } from "./api.ts";
 import { ResourceProblem } from "./problem.ts";
+import { hasStatus } from "./request.ts";
 import type { AgentRollout } from "./resource.ts";
 
 /** The actor of decisions that come from a change to a resource. */

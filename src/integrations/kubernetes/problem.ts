@@ -15,3 +15,16 @@ export function nameTaken(kind: string, name: string, remedy = ""): ResourceProb
     `The ${kind} ${name} exists and is not this AgentRollout's, so it is left alone.${remedy}`,
   );
 }
+
+/** What some work gives, or else the problem that it throws. */
+export function orProblem<Result>(work: () => Result): {
+  result: Result | null;
+  problem: ResourceProblem | null;
+} {
+  try {
+    return { result: work(), problem: null };
+  } catch (error) {
+    if (error instanceof ResourceProblem) return { result: null, problem: error };
+    throw error;
+  }
+}

@@ -2,10 +2,10 @@ import { declarationOf } from "../../core/decide/rollout/driver.ts";
 import type { TargetReport } from "../../core/decide/rollout/react.ts";
 import { messageOf } from "../../core/refusal.ts";
 import { findAgents } from "../../store/agents.ts";
-import { hasStatus } from "./api.ts";
-import { AGENT_ROLLOUT } from "./kinds.ts";
+import { AGENT_ROLLOUT, type Metadata } from "./kinds.ts";
 import { beginPass, KUBERNETES, type PassParts, type Timers } from "./pass.ts";
 import { reconcile } from "./reconcile.ts";
+import { hasStatus } from "./request.ts";
 import { type AgentRollout, locationOf } from "./resource.ts";
 import { configMapReferences } from "./workloads/variant.ts";
 
@@ -21,7 +21,13 @@ export interface ResourceMemory {
   timers: Timers;
   /** Those that its template uses. */
   configMaps: string[];
-  isGone: boolean;
+  /** The uid and generation that the last pass read. */
+  spec?: string;
+  hasLiveRollout?: boolean;
+}
+
+export function specVersionOf({ uid, generation }: Metadata): string {
+  return `${uid} ${generation}`;
 }
 
 /** Runs one pass, tells the controller how it went, and returns when the next is due. */
@@ -52,11 +58,12 @@ async function runPass(parts: ReconcileParts, agent: string, memory: ResourceMem
   const isGone = !resource || resource.metadata.deletionTimestamp !== undefined;
   if (declared && (isGone || declared.uid !== resource.metadata.uid))
     await controller.release(agent, KUBERNETES);
-  memory.isGone = isGone;
   if (isGone) {
-    reports.delete(agent);
+    if (declared || !known) reports.delete(agent);
     return Infinity;
   }
+  memory.spec = specVersionOf(resource.metadata);
+  memory.hasLiveRollout = Boolean(known?.desired.canary);
   memory.configMaps = configMapReferences(resource.spec.template.spec).map((reference) => reference.name);
   return reconcile(beginPass(parts, agent, resource, memory.timers), async (revision, report) => {
     reports.set(agent, { revision, report });

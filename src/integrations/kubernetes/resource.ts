@@ -178,7 +178,7 @@ export function policyOf({ spec }: AgentRollout): Policy {
 }
 
 /** A poor annotation is cut or left out: it is no reason to hold a rollout up. */
-export function sourceOf({ metadata: { annotations = {} } }: AgentRollout): Source | null {
+export function sourceOf({ metadata: { annotations = {} } }: KubeObject): Source | null {
   const text = (key: string): string | undefined =>
     line(200).safeParse(annotations[`${GROUP}/${key}`]?.slice(0, 200)).data;
   const url = httpUrl.safeParse(annotations[`${GROUP}/url`]).data;

@@ -16,6 +16,8 @@ export interface PodEvidence {
   /** The canary's setbacks that a person has been asked to accept, and those that one has accepted. */
   asked: Setbacks | null;
   accepted: Setbacks;
+  /** The ConfigMaps that both variants use, and that have changed during the rollout. */
+  editedConfigMaps?: string[];
 }
 
 /** Restarts of containers in pods that had been ready. */
@@ -85,5 +87,10 @@ export function describePods(pods: PodEvidence | undefined): string {
   const past = pods.breaks.filter(({ to }) => to !== null);
   if (past.length > 0)
     sentences.push(`The baseline took the canary's traffic for ${spellDuration(lengthOf(past, 0))} in all.`);
+  if (pods.editedConfigMaps) sentences.push(describeEdits(pods.editedConfigMaps));
   return sentences.join(" ");
+}
+
+export function describeEdits(configMaps: string[]): string {
+  return `The ConfigMap ${configMaps.join(" and ")} changed during the rollout. That reaches both arms, so it is not tested.`;
 }

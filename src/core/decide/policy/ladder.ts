@@ -28,8 +28,12 @@ export function stepWeight(policy: Policy, step: number): number {
 const LARGER_ARM_VOLUME = 1.5;
 
 /** The share of each arm to judge. Rates that the policy states stand, except that the holdback is judged in full. */
-export function stepSampling(policy: Policy, step: number): { baseline: number; canary: number } {
-  const share = stepWeight(policy, step) / 100;
+export function stepSampling(
+  policy: Policy,
+  step: number,
+  weight = stepWeight(policy, step),
+): { baseline: number; canary: number } {
+  const share = weight / 100;
   const rateFor = (own: number, other: number): number => {
     if (other === 0) return 1;
     return Math.min(1, Number(((LARGER_ARM_VOLUME * other) / own).toPrecision(3)));

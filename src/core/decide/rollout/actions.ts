@@ -6,10 +6,11 @@ import type { Reason } from "../gate/reason.ts";
 import { stepName, testedSteps } from "../policy/ladder.ts";
 import { baselineOnly } from "./agent.ts";
 import { type Change, type DecisionContext, inPhase, recordDecision, serveSplitNow } from "./change.ts";
+import { checkDriverCan } from "./driver.ts";
 import { describeFreeze } from "./freeze.ts";
 import { isFrozen, pause, proceed } from "./pause.ts";
 import { freezeOn } from "./read-rollout.ts";
-import { awaitsApproval, hasEnded, isLive, type Rollout } from "./rollout.ts";
+import { awaitsApproval, hasEnded, isLive, openStepOf, type Rollout } from "./rollout.ts";
 import { endAll } from "./start.ts";
 import { endRollout, enterStep } from "./steps.ts";
 
@@ -63,7 +64,7 @@ export function act(
         const why = ` by ${actor}, who accepted what recent promotions have lost`;
         return proceed(change, { ...rollout, drift: "accepted" }, context, "approved", why);
       }
-      const approved = [...rollout.approved, stepName(rollout.policy, rollout.windows.length + 1)];
+      const approved = [...rollout.approved, stepName(rollout.policy, openStepOf(rollout) + 1)];
       return proceed(change, { ...rollout, approved }, context, "approved", ` by ${actor}`);
     }
     case "promote": {
@@ -100,6 +101,7 @@ export function revert(
   context: DecisionContext,
   fall?: string,
 ): Change {
+  checkDriverCan(change.agent, "revert");
   const { name, previousBaseline: previous, desired } = change.agent;
   if (!previous || !promoted) {
     throw new Refusal(

@@ -1,8 +1,7 @@
-import { Refusal } from "../../refusal.ts";
 import type { Policy } from "../policy/policy.ts";
 import { baselineOnly } from "./agent.ts";
 import { type Change, type DecisionContext, serveSplitNow } from "./change.ts";
-import { type AgentRolloutDriver, CLIENTS, declarationOf } from "./driver.ts";
+import { type AgentRolloutDriver, CLIENTS, checkFreeFor, declarationOf } from "./driver.ts";
 import { hadTraffic, type Rollout } from "./rollout.ts";
 import { endAll, launchNew, type NewRollout, queuedRollout, supersede } from "./start.ts";
 import { endRollout } from "./steps.ts";
@@ -22,12 +21,7 @@ export interface Adoption {
 /** Puts the agent under a resource, with the baseline that the resource serves. */
 export function adopt(change: Change, adoption: Adoption, context: DecisionContext): Change {
   const { uid, policy, baseline, revision, rejected } = adoption;
-  if (!declarationOf(change.agent) && change.live) {
-    throw new Refusal(
-      "conflict",
-      `The agent ${change.agent.name} has a live rollout that was started through the API.`,
-    );
-  }
+  checkFreeFor("agent-rollout", change.agent, change.live !== null);
   const ended = endAll(change, context, "The agent was set up again from its resource.");
   const { agent } = ended;
   const desired = { ...agent.desired, revision: Math.max(agent.desired.revision, revision) };

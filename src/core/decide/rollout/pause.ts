@@ -16,7 +16,8 @@ export function pause(
   const reason: Reason = { code, message: `${rollout.canary.id} paused ${describeStep(rollout)}${why}.` };
   const step = rollout.windows.at(-1)?.step ?? 1;
   const pausedMs = pausedUntilNow(rollout, context.now);
-  const paused = inPhase({ ...rollout, step, pausedMs }, "paused", reason, context.now);
+  const takenBack = rollout.phase === "starting" && { takenBackStep: rollout.step };
+  const paused = inPhase({ ...rollout, ...takenBack, step, pausedMs }, "paused", reason, context.now);
   const next = recordDecision(change, paused, context, "paused");
   return rollout.phase === "starting" ? serveSplitNow(next, change.agent.served) : next;
 }

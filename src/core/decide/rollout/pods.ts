@@ -20,6 +20,7 @@ export interface PodNews {
   isRouted?: true;
   /** All of them so far. */
   crashes?: Crashes;
+  editedConfigMaps?: string[];
   /** Why the canary's traffic is with the baseline, or null if it is not. */
   away?: BreakCause | null;
 }

@@ -86,7 +86,7 @@ function advance(
     const why = `${drift} Approving accepts that, and starts the count again.`;
     return askPerson(change, { ...rollout, drift: "asked" }, why, context);
   }
-  const passed = isLast ? "Every step passed, the last" : `${canary.id} passed`;
+  const passed = isLast && !rollout.skippedSteps ? "Every step passed, the last" : `${canary.id} passed`;
   const changes = isLast ? describeToleratedChanges(guardrails) : "";
   const reason: Reason = { code, message: `${passed} ${describeStep(rollout)}. ${message}${changes}` };
   return enterStep(change, rollout, context, { step, kind: "advanced", reason });
@@ -136,6 +136,7 @@ export function reactToTarget(change: Change, report: TargetReport, context: Dec
 }
 
 /** The deadline for the target to apply a step. Downtime does not count. */
-export function readyBy({ since, policy }: Rollout, { outages }: ServerTime): number {
+export function readyBy({ since, policy, isTargetWaiting }: Rollout, { outages }: ServerTime): number {
+  if (isTargetWaiting) return Infinity;
   return since + downtimeSince(outages, since) + toMs(policy.step.readyWithin);
 }

@@ -6,7 +6,7 @@ import type { Reason } from "../gate/reason.ts";
 import type { WindowSetup } from "../gate/step-window.ts";
 import { testedSteps } from "../policy/ladder.ts";
 import type { Policy, StepName } from "../policy/policy.ts";
-import type { Variant } from "../split/split.ts";
+import type { ByArm, Variant } from "../split/split.ts";
 
 export const PHASES = [
   "queued",
@@ -67,6 +67,14 @@ export interface Rollout {
   drift: "asked" | "accepted" | null;
   /** Set where each variant runs in pods of its own. */
   pods?: PodEvidence;
+  /** Set where pods cannot know their variant, and report one of these labels in its place. */
+  podLabels?: ByArm<string>;
+  /** The step that a pause took back while it was being applied. Another controller may reach it all the same. */
+  takenBackStep?: number;
+  /** The steps that another controller left without their having passed. */
+  skippedSteps?: number[];
+  /** Set while another controller holds the next step up by its own rules, or its resource must be mended, so that the step has no deadline. */
+  isTargetWaiting?: boolean;
   /** After its promotion, until when it is watched for a large fall. Null once that has been reported. */
   watchUntil: number | null;
   /** Why the watch had nothing to compare, if it has said so. */
@@ -84,6 +92,11 @@ export function windowOf({ id, windows }: Pick<Rollout, "id" | "windows">, step:
   const found = windows.findLast((window) => window.step === step);
   if (!found) throw new Error(`The rollout ${id} has no window for step ${step}.`);
   return found;
+}
+
+/** The step of its last window, or 0 before the first. */
+export function openStepOf({ windows }: Pick<Rollout, "windows">): number {
+  return windows.at(-1)?.step ?? 0;
 }
 
 export function isLive({ phase }: { phase: Phase }): boolean {

@@ -1,6 +1,7 @@
 import { toMs } from "../../time/duration.ts";
 import type { AbortCode } from "../gate/abort-codes.ts";
 import type { Reason } from "../gate/reason.ts";
+import type { WindowSetup } from "../gate/step-window.ts";
 import { shadowRate, stepLabel, stepName, stepSetup } from "../policy/ladder.ts";
 import { baselineOnly } from "./agent.ts";
 import {
@@ -71,23 +72,34 @@ function requestStep(change: Change, { id, agent, baseline, canary, policy, step
 
 /** The target has applied the step: opens its window or, when all traffic has moved, promotes. */
 export function onStepApplied(change: Change, rollout: Rollout, context: DecisionContext): Change {
+  const setup = stepSetup(rollout.policy, rollout.step);
+  return setup.weight < 100 ? openWindow(change, rollout, setup, context) : promote(change, rollout, context);
+}
+
+export function openWindow(
+  change: Change,
+  rollout: Rollout,
+  setup: WindowSetup,
+  context: DecisionContext,
+): Change {
   const { now } = context;
-  const { canary, baseline, step } = rollout;
-  const setup = stepSetup(rollout.policy, step);
   const { weight } = setup;
-  if (weight < 100) {
-    const windows = [...rollout.windows, { ...setup, step, openedAt: now }];
-    const share =
-      setup.kind === "shadow" ? "answers in shadow, where no user sees it" : `has ${weight}% of the traffic`;
-    const reason: Reason = { code: "collecting", message: `${canary.id} ${share}.` };
-    const testing = inPhase(
-      { ...rollout, weight, windows, pausedMs: 0, announced: [] },
-      "testing",
-      reason,
-      now,
-    );
-    return recordDecision(change, testing, { ...context, note: null, evidence: null }, "applied");
-  }
+  const windows = [...rollout.windows, { ...setup, step: rollout.step, openedAt: now }];
+  const share =
+    setup.kind === "shadow" ? "answers in shadow, where no user sees it" : `has ${weight}% of the traffic`;
+  const reason: Reason = { code: "collecting", message: `${rollout.canary.id} ${share}.` };
+  const testing = inPhase(
+    { ...rollout, weight, windows, pausedMs: 0, announced: [] },
+    "testing",
+    reason,
+    now,
+  );
+  return recordDecision(change, testing, { ...context, note: null, evidence: null }, "applied");
+}
+
+function promote(change: Change, rollout: Rollout, context: DecisionContext): Change {
+  const { now } = context;
+  const { canary, baseline } = rollout;
   const reason: Reason = {
     ...rollout.reason,
     message: `${canary.id} is the new baseline. ${rollout.reason.message}`,
@@ -95,7 +107,7 @@ export function onStepApplied(change: Change, rollout: Rollout, context: Decisio
   const next = recordDecision(
     change,
     inPhase(
-      { ...rollout, weight, watchUntil: now + toMs(rollout.policy.watch.duration) },
+      { ...rollout, weight: 100, watchUntil: now + toMs(rollout.policy.watch.duration) },
       "promoted",
       reason,
       now,

@@ -29,6 +29,8 @@ export interface Split<Config = unknown> {
   audience?: Audience;
   /** In a shadow step there is no `canary`. This one answers a share of the requests again, unseen. */
   shadow?: { canary: Variant<Config>; rate: number };
+  /** What each arm's pods report in place of a variant, where they cannot know it. */
+  podLabels?: ByArm<string>;
   /** Added for clients, when the server has a panel of its own. */
   judging?: Judging;
 }
@@ -74,6 +76,12 @@ export function withoutCanary<Config>(split: Split<Config>): Split<Config> {
   return { ...split, canary: null, weight: 0, audience: undefined, shadow: undefined };
 }
 
+/** The arm of a variant, or of a pod's label, while the split has two. */
+export function armOfVariant(split: Split, variant: string): Arm | undefined {
+  if (!split.canary) return undefined;
+  return ARMS.find((arm) => split[arm]?.id === variant || split.podLabels?.[arm] === variant);
+}
+
 /** Whether an interaction is in the judged sample. Every process gives the same answer. */
 export function isSampled(interactionId: string, sampleRate: number): boolean {
   return position("sample", interactionId) < sampleRate;
@@ -86,6 +94,6 @@ export function wantsTranscript(
 ): boolean {
   if (!split?.judging) return false;
   if (pair) return true;
-  const arm = split.canary ? ARMS.find((one) => split[one]?.id === variant) : undefined;
+  const arm = armOfVariant(split, variant);
   return isSampled(id, judgeRate(split.judging, arm ? split.sampling[arm] : null, model));
 }

@@ -17,6 +17,7 @@ import { mergePanel, type PanelRecord } from "./merge-panel.ts";
 import type { OpenWindow } from "./open-window.ts";
 import { halvesBeside, withRoleInPair } from "./pairs.ts";
 import { placeInWindow, whyUncounted } from "./placement.ts";
+import { variantBehind } from "./pod-labels.ts";
 import { emptyReceipt, noteUncounted, type Receipt } from "./receipt.ts";
 import type { ErrorRecord, InteractionRecord, MetricRecord, RefusedRecord, ScoreRecord } from "./records.ts";
 import { updateWindow } from "./update-window.ts";
@@ -83,6 +84,7 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
       if (entry.kind !== "refused") receipt.duplicates++;
       continue;
     }
+    replacePodLabel(entry, known, batch.rollout, now);
     if (entry.kind === "refused") {
       const withRefusal = mergeRefused(before, entry.record, scale);
       if (withRefusal) recordChange(batch, before, withRefusal, now);
@@ -111,6 +113,19 @@ export function applyRecords(batch: IntakeBatch, entries: IntakeEntry[], now: nu
     }
   }
   return receipt;
+}
+
+/** In place. All records of one reply get the variant of the time at which it was served. */
+function replacePodLabel(
+  { record }: InteractionEntry,
+  known: Interaction | undefined,
+  rollout: Rollout | null,
+  now: number,
+): void {
+  if (!rollout?.podLabels || !("variant" in record) || !record.variant) return;
+  const stated = "at" in record ? record.at : undefined;
+  const servedAt = known?.variant ? known.servedAt : Math.min(stated ?? now, now);
+  record.variant = variantBehind(record.variant, servedAt, rollout);
 }
 
 function isOfErasedSubject(interaction: Interaction, { erased, open }: IntakeBatch): boolean {

@@ -6,7 +6,7 @@ import { listPolicies } from "../policies/policy.ts";
 import { ResourceProblem } from "../problem.ts";
 import { type AgentRollout, type RouteSpec, routeNameOf } from "../resource.ts";
 import { selectsPods } from "../workloads/bypass.ts";
-import { labelsOfTemplate } from "../workloads/manifests.ts";
+import { labelsOfTemplate, TEAMS_OWN } from "../workloads/manifests.ts";
 import { gatewayOf } from "./acceptance.ts";
 import { backendsOf, type HttpRoute } from "./http-route.ts";
 
@@ -19,7 +19,7 @@ export async function checkHandover({ api, resource }: ReconcilePass): Promise<H
   const name = routeNameOf(resource);
   const [routes, services] = await Promise.all([
     api.listIfServed<HttpRoute>(HTTP_ROUTE, namespace),
-    api.list(SERVICE, namespace, ""),
+    api.list(SERVICE, namespace, TEAMS_OWN),
   ]);
   const adopted = routes.find(({ metadata }) => metadata.name === name) ?? null;
   if (adopted) checkAdoptable(adopted);

@@ -1,6 +1,7 @@
-import { hasStatus, type KubeApi } from "../api.ts";
+import type { KubeApi } from "../api.ts";
 import { GATEWAY, HTTP_ROUTE } from "../kinds.ts";
 import { ResourceProblem } from "../problem.ts";
+import { hasStatus } from "../request.ts";
 import type { AgentRollout } from "../resource.ts";
 import { satisfies } from "../workloads/manifests.ts";
 import { digest } from "../workloads/variant.ts";

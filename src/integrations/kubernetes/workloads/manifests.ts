@@ -7,6 +7,8 @@ import { configMapReferences, type Definition } from "./variant.ts";
 
 export const OWNER_LABEL = `${GROUP}/rollout`;
 export const VARIANT_LABEL = `${GROUP}/variant`;
+/** Selects what no AgentRollout has made. What one has made selects only its own pods. */
+export const TEAMS_OWN = `!${OWNER_LABEL}`;
 
 export const SERVICE_PORT = 80;
 

@@ -1,4 +1,4 @@
-import { hasStatus, type KubeApi } from "../api.ts";
+import type { KubeApi } from "../api.ts";
 import {
   BUDGET,
   CONFIG_MAP,
@@ -11,6 +11,7 @@ import {
   SERVICE,
 } from "../kinds.ts";
 import { nameTaken } from "../problem.ts";
+import { hasStatus } from "../request.ts";
 import type { AgentRollout } from "../resource.ts";
 import { budgetFor } from "./disruption-budget.ts";
 import { healthCheckFor } from "./health-check.ts";
@@ -21,6 +22,7 @@ import {
   OWNER_LABEL,
   satisfies,
   serviceFor,
+  TEAMS_OWN,
   VARIANT_LABEL,
 } from "./manifests.ts";
 import type { Definition } from "./variant.ts";
@@ -58,14 +60,16 @@ function variantOf({ metadata }: KubeObject): string {
 
 export async function readOwnedObjects(api: KubeApi, resource: AgentRollout): Promise<OwnedObjects> {
   const { namespace, name } = resource.metadata;
-  const listOf = (kind: Kind): Promise<KubeObject[] | null> =>
-    api.list(kind, namespace, kind === BUDGET ? "" : `${OWNER_LABEL}=${name}`).catch((error: unknown) => {
+  const listOf = (kind: Kind, selector = `${OWNER_LABEL}=${name}`): Promise<KubeObject[] | null> =>
+    api.list(kind, namespace, selector).catch((error: unknown) => {
       if (OPTIONAL_KINDS.includes(kind) && hasStatus(error, 403, 404)) return null;
       throw error;
     });
-  const lists = await Promise.all(KINDS.map(listOf));
+  const [budgets, ...lists] = await Promise.all([
+    listOf(BUDGET, TEAMS_OWN),
+    ...KINDS.map((kind) => listOf(kind)),
+  ]);
   const hasHealthChecks = lists[KINDS.indexOf(HEALTH_CHECK)] !== null;
-  const budgets = lists[KINDS.indexOf(BUDGET)];
   const ownedOfKind = (kind: Kind): KubeObject[] =>
     lists[KINDS.indexOf(kind)]?.filter((one) => isOwnedBy(one, resource)) ?? [];
   const findOwned = (kind: Kind, variant: string): KubeObject | undefined =>

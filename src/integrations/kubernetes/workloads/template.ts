@@ -1,6 +1,7 @@
-import { hasStatus, type KubeApi } from "../api.ts";
+import type { KubeApi } from "../api.ts";
 import { CONFIG_MAP, DEPLOYMENT, type KubeObject, REVISION, SERVICE } from "../kinds.ts";
 import { ResourceProblem } from "../problem.ts";
+import { hasStatus } from "../request.ts";
 import type { AgentRollout } from "../resource.ts";
 import { deploymentFor, revisionFor, serviceFor } from "./manifests.ts";
 import type { OwnedObjects } from "./owned.ts";
