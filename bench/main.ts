@@ -6,7 +6,7 @@ import { commands } from "./commands.ts";
 import { erasure } from "./erasure.ts";
 import { history } from "./history.ts";
 import { batches, singles } from "./intake.ts";
-import { machine } from "./report.ts";
+import { runNamed } from "./report.ts";
 import { rollback } from "./rollback.ts";
 import { run } from "./run.ts";
 import { soak } from "./soak.ts";
@@ -25,10 +25,4 @@ const ALL = {
   history,
   soak,
 };
-const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(ALL);
-const unknown = names.find((name) => !Object.hasOwn(ALL, name));
-if (unknown) throw new Error(`There is no benchmark ${unknown}. Known: ${Object.keys(ALL).join(", ")}.`);
-
-console.log(machine);
-for (const name of names) await ALL[name]();
-process.exit();
+await runNamed(ALL);

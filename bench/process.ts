@@ -9,17 +9,16 @@ import { freePort } from "../test/support/port.ts";
 export const scratch = mkdtempSync(join(tmpdir(), "scoregate-bench-"));
 process.once("exit", () => rmSync(scratch, { recursive: true, force: true }));
 
-/** The built `scoregate serve`, as a process of its own on loopback. */
-export async function serve(config, env) {
+/** The built `scoregate serve`, as a process of its own on loopback. The probe's timer takes CPU time of its own. */
+export async function serve(config, env, { hasProbe = true, node = process.execPath } = {}) {
   const port = await freePort();
   const file = join(scratch, `${port}.yaml`);
   writeFileSync(file, JSON.stringify({ port, logLevel: "error", ...config }));
   const child = spawn(
-    process.execPath,
+    node,
     [
       ...(process.env.BENCH_NODE_FLAGS?.split(" ") ?? []),
-      "--import",
-      "./bench/probe.mjs",
+      ...(hasProbe ? ["--import", "./bench/probe.mjs"] : []),
       "dist/cli/main.js",
       "serve",
       "--config",

@@ -1,7 +1,17 @@
 import { cpus } from "node:os";
 import { quantile } from "simple-statistics";
 
-export const machine = `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`;
+const machine = `${cpus().length} cores of ${cpus()[0].model}, Node ${process.versions.node}`;
+
+/** Runs the benchmarks that the command line names, or all, and exits. */
+export async function runNamed(all) {
+  const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all);
+  const unknown = names.find((name) => !Object.hasOwn(all, name));
+  if (unknown) throw new Error(`There is no benchmark ${unknown}. Known: ${Object.keys(all).join(", ")}.`);
+  console.log(machine);
+  for (const name of names) await all[name]();
+  process.exit();
+}
 
 export function spread(values, unit = "ms") {
   const [median, p95, worst] = [0.5, 0.95, 1].map((share) => quantile(values, share).toFixed(0));

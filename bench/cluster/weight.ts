@@ -2,6 +2,7 @@
 
 import { readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { max, median, min } from "simple-statistics";
 import { AGENT_ROLLOUT, ARGO_ROLLOUT, HTTP_ROUTE, pathOf } from "../../src/integrations/kubernetes/kinds.ts";
 import { watchUntil } from "../../src/integrations/kubernetes/watch.ts";
 import { eventually } from "../../test/cluster/tools.ts";
@@ -13,19 +14,25 @@ import { startRig } from "./rig.ts";
 const NAMES = Array.from({ length: 200 }, (_, index) => `agent-${index}`);
 const NAMESPACE = "default";
 const REPLICAS = 2;
+const ROUNDS = 3;
 /** Time for a process to start, and for the work that follows the last resource's being ready. */
 const SETTLE_MS = 10_000;
 const TICKS_IN_SECOND = 100;
 
 export async function weight() {
-  const own = await weighScoregate();
+  const rounds = [];
+  for (let round = 0; round < ROUNDS; round++) {
+    const own = await weighScoregate();
+    const [theirs, asGate] = await weighArgo();
+    rounds.push({ own, theirs, asGate });
+  }
+  const [own, theirs, asGate] = ["own", "theirs", "asGate"].map((key) => rounds.map((round) => round[key]));
   console.log(`Scoregate with 200 AgentRollouts: ${describe(own)}`);
-  if (process.env.BENCH_NODE_FLAGS) return;
-  const [theirs, asGate] = await weighArgo();
   console.log(`Argo Rollouts with 200 Rollouts: ${describe(theirs)}`);
   console.log(`Scoregate as the gate of those: ${describe(asGate)}`);
-  report("CPU time for 200 resources, against Argo's", own.seconds / theirs.seconds, { atMost: 1.25 });
-  report("Peak memory for 200 resources, against Argo's", own.megabytes / theirs.megabytes, { atMost: 1.75 });
+  const ratio = (figure) => median(own.map((one) => one[figure])) / median(theirs.map((one) => one[figure]));
+  report("CPU time for 200 resources, against Argo's", ratio("seconds"), { atMost: 1.25 });
+  report("Peak memory for 200 resources, against Argo's", ratio("megabytes"), { atMost: 1.75 });
 }
 
 async function weighScoregate() {
@@ -123,7 +130,13 @@ function usageOf(pid) {
   return { seconds: (Number(user) + Number(system)) / TICKS_IN_SECOND, megabytes: kilobytes / 1024 };
 }
 
-function describe({ seconds, megabytes, idleMegabytes, elapsed }) {
-  const memory = `${megabytes.toFixed(0)} MB (${idleMegabytes.toFixed(0)} with none)`;
-  return `${seconds.toFixed(1)} s of CPU in ${elapsed.toFixed(0)} s, ${memory}`;
+/** Each figure's median, and its range over the rounds. */
+function describe(rounds) {
+  const figure = (name, digits) => {
+    const values = rounds.map((round) => round[name]);
+    const [middle, lowest, highest] = [median, min, max].map((pick) => pick(values).toFixed(digits));
+    return `${middle} (${lowest} to ${highest})`;
+  };
+  const memory = `${figure("megabytes", 0)} MB, and ${figure("idleMegabytes", 0)} with none`;
+  return `${figure("seconds", 1)} s of CPU in ${figure("elapsed", 0)} s; ${memory}`;
 }

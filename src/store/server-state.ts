@@ -13,13 +13,15 @@ export const storedBlindPanel: StoredValue<string | null> = storedValue("panel-b
 export const storedFreezeOfAll: StoredValue<Freeze | null> = storedValue("freeze");
 
 export async function readServerState(db: Db, now: number): Promise<ServerState> {
-  const panel = await readStoredValues(db, [storedPanelFault, storedBlindPanel]);
+  const stored = await readStoredValues<unknown>(db, [storedPanelFault, storedBlindPanel, storedFreezeOfAll]);
+  const read = <Value>({ name }: StoredValue<Value | null>): Value | null =>
+    (stored.get(name) as Value | undefined) ?? null;
   return {
     now,
     outages: await readOutages(db, now),
-    panelFault: panel.get(storedPanelFault.name) ?? null,
-    blindPanel: panel.get(storedBlindPanel.name) ?? null,
-    freezeOfAll: await storedFreezeOfAll.get(db),
+    panelFault: read(storedPanelFault),
+    blindPanel: read(storedBlindPanel),
+    freezeOfAll: read(storedFreezeOfAll),
   };
 }
 

@@ -78,7 +78,8 @@ export async function startControlPlane({ addressFromNode } = {}) {
     running.get(name).child.kill("SIGKILL");
     return running.get(name).exited;
   };
-  process.once("exit", () => [...running.keys()].forEach(kill));
+  const killAll = () => [...running.keys()].forEach(kill);
+  process.once("exit", killAll);
 
   const openssl = (args) => execFileSync("openssl", args.split(" "), { cwd: folder, stdio: "ignore" });
   openssl("genrsa -out accounts.key 2048");
@@ -172,6 +173,7 @@ export async function startControlPlane({ addressFromNode } = {}) {
     stopApiServer: () => kill("kube-apiserver"),
     startApiServer,
     async stop() {
+      process.off("exit", killAll);
       await Promise.all([...running.keys()].map(kill));
       rmSync(folder, { recursive: true, force: true });
     },

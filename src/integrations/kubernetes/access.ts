@@ -2,6 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { RequestOptions } from "node:https";
 import { Agent } from "node:https";
 import { isIPv6 } from "node:net";
+import { type ConnectionOptions, createSecureContext } from "node:tls";
 import type { KubeConfig } from "@kubernetes/client-node";
 import { LRUCache } from "lru-cache";
 import { messageOf, Refusal } from "../../core/refusal.ts";
@@ -39,17 +40,14 @@ export async function loadAccess(kubeconfig: string | undefined): Promise<Cluste
 
 async function accessOfPod(server: string): Promise<ClusterAccess> {
   const agent = new Agent(KEPT_ALIVE);
-  // The kubelet replaces both files before they expire.
-  const files = new LRUCache<string, string>({
-    max: 2,
-    ttl: MINUTE,
-    fetchMethod: (name) => readFile(`${ACCOUNT}/${name}`, "utf8"),
-  });
-  const options = async (): Promise<RequestOptions> => ({
+  const read = async (): Promise<RequestOptions & ConnectionOptions> => ({
     agent,
-    ca: await files.forceFetch("ca.crt"),
-    headers: { authorization: `Bearer ${(await files.forceFetch("token")).trim()}` },
+    secureContext: createSecureContext({ ca: await readFile(`${ACCOUNT}/ca.crt`) }),
+    headers: { authorization: `Bearer ${(await readFile(`${ACCOUNT}/token`, "utf8")).trim()}` },
   });
+  // The kubelet replaces both files before they expire.
+  const recent = new LRUCache<string, RequestOptions>({ max: 1, ttl: MINUTE, fetchMethod: read });
+  const options = (): Promise<RequestOptions> => recent.forceFetch(ACCOUNT);
   await options();
   return { server, options };
 }

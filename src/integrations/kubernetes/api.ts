@@ -9,6 +9,7 @@ import { callApi, hasStatus } from "./request.ts";
 const TIMEOUT_MS = 5 * SECOND;
 /** Most clusters lack most kinds of policy. When many resources are busy, one answer to that serves them all. */
 const UNSERVED_MS = SECOND;
+const SHARED_MS = SECOND;
 
 /** A write carries the object's `resourceVersion`, if it has one, and is refused when that is stale. */
 export interface KubeApi {
@@ -16,6 +17,15 @@ export interface KubeApi {
   list<Found extends KubeObject>(kind: Kind, namespace: string, labelSelector: string): Promise<Found[]>;
   /** All of a kind that the cluster may not have. */
   listIfServed<Found extends KubeObject>(kind: Kind, namespace: string): Promise<Found[]>;
+  /**
+   * As `listIfServed`, but up to a second old. Each new resource looks at all of its neighbours, so without this, the
+   * work of making many would grow with the square of their number.
+   */
+  listShared<Found extends KubeObject>(
+    kind: Kind,
+    namespace: string,
+    labelSelector?: string,
+  ): Promise<Found[]>;
   create<Made extends KubeObject>(kind: Kind, object: Made, options?: { dryRun: boolean }): Promise<Made>;
   replace<Made extends KubeObject>(kind: Kind, object: Made, subresource?: string): Promise<Made>;
   merge(kind: Kind, object: KubeObject, subresource?: string): Promise<unknown>;
@@ -25,6 +35,7 @@ export interface KubeApi {
 /** Plain JSON, because the library's typed clients drop any field of a template that is newer than they are. */
 export function createApi(access: ClusterAccess): KubeApi {
   const unserved = new LRUCache<Kind, Error>({ max: 100, ttl: UNSERVED_MS });
+  const shared = new LRUCache<string, Promise<KubeObject[]>>({ ttl: SHARED_MS, ttlAutopurge: true });
 
   const send = async <Answer>(method: string, path: string, object?: object): Promise<Answer> => {
     const headers = {
@@ -64,17 +75,24 @@ export function createApi(access: ClusterAccess): KubeApi {
     );
     return group?.resources.some(({ name }) => name === plural) ?? false;
   };
+  const listIfServed = <Found>(kind: Kind, namespace: string, labelSelector = ""): Promise<Found[]> =>
+    list<Found>(kind, namespace, labelSelector).catch(async (error: unknown) => {
+      // A role that does not name a kind is refused whether or not the kind exists.
+      if (hasStatus(error, 404) || (hasStatus(error, 403) && !(await isServed(kind)))) return [];
+      throw error;
+    });
 
   return {
     find: <Found>(kind: Kind, namespace: string, name: string) =>
       send<Found>("GET", pathOf(kind, namespace, name)).catch(nullIfGone),
     list,
-    listIfServed: <Found>(kind: Kind, namespace: string) =>
-      list<Found>(kind, namespace, "").catch(async (error: unknown) => {
-        // A role that does not name a kind is refused whether or not the kind exists.
-        if (hasStatus(error, 404) || (hasStatus(error, 403) && !(await isServed(kind)))) return [];
-        throw error;
-      }),
+    listIfServed,
+    listShared<Found>(kind: Kind, namespace: string, labelSelector = ""): Promise<Found[]> {
+      const key = `${pathOf(kind, namespace)} ${labelSelector}`;
+      const found = shared.get(key) ?? listIfServed<KubeObject>(kind, namespace, labelSelector);
+      if (!shared.has(key)) shared.set(key, found);
+      return found as Promise<Found[]>;
+    },
     create: (kind, object, options) =>
       send(
         "POST",

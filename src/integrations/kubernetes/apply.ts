@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { openBreak } from "../../core/decide/gate/pods.ts";
 import type { AgentState } from "../../core/decide/rollout/agent.ts";
 import { declarationOf } from "../../core/decide/rollout/driver.ts";
@@ -5,14 +6,14 @@ import type { TargetReport } from "../../core/decide/rollout/react.ts";
 import { hadTraffic } from "../../core/decide/rollout/rollout.ts";
 import { messageOf } from "../../core/refusal.ts";
 import { toMs } from "../../core/time/duration.ts";
-import { moveTraffic } from "./move-traffic.ts";
+import { type Move, type Moved, moveTraffic } from "./move-traffic.ts";
 import { describeShortage } from "./observe-pods.ts";
 import type { ReconcilePass } from "./pass.ts";
 import { chooseRouting, chooseSizes, shareOf } from "./plan.ts";
 import { guardedCapacity } from "./policies/capacity.ts";
 import { ResourceProblem } from "./problem.ts";
 import { checkHandover } from "./route/handover.ts";
-import { type HttpRoute, type Routing, readRoute } from "./route/http-route.ts";
+import { type Routing, readRoute } from "./route/http-route.ts";
 import { awaitedGateway } from "./route/write-route.ts";
 import type { OwnedObjects } from "./workloads/owned.ts";
 
@@ -21,18 +22,18 @@ export async function applySplit(
   pass: ReconcilePass,
   state: AgentState,
   owned: OwnedObjects,
-  found: HttpRoute | null,
+  { found, adopted }: Pick<Move, "found" | "adopted">,
 ): Promise<TargetReport> {
   const { api, resource } = pass;
   const { agent, live } = state;
 
   const capacity = await guardedCapacity(pass, agent, owned, readRoute(found));
   const wanted = chooseRouting(agent, readRoute(found), capacity);
-  const adopted = found || !wanted ? null : await pass.attempt(() => checkHandover(pass));
-  const moved =
-    wanted && adopted !== undefined
-      ? await pass.attempt(() => moveTraffic(pass, { state, owned, capacity, found, adopted }, wanted))
-      : undefined;
+  const move = async (routing: Routing): Promise<Moved> => {
+    if (!found) await checkHandover(pass, adopted);
+    return moveTraffic(pass, { state, owned, capacity, found, adopted }, routing);
+  };
+  const moved = wanted ? await pass.attempt(() => move(wanted)) : undefined;
   const route = moved?.route ?? found;
   const routing = readRoute(route);
   const gateway = moved && (await pass.attempt(() => awaitedGateway(api, resource, moved.route)));
@@ -42,18 +43,16 @@ export async function applySplit(
   if (live && moved && (away || accepted || !openBreak(live.pods)?.isRefusal))
     await pass.controller.notePods(live, { away: hadTraffic(live) ? away : null });
 
+  const whileDraining = chooseSizes(agent, routing, capacity.replicas, route ? owned.sizes : null);
+  const afterDrain = chooseSizes(agent, routing, capacity.replicas, null);
+  const hasPodsToRemove = !isDeepStrictEqual(whileDraining, afterDrain);
   // The route's status catches up before the proxies do, so it cannot end the drain, only begin it.
   const drained = pass.hasBeenStableFor(
     "drain",
-    accepted ? JSON.stringify([routing.revision, routing.canary]) : null,
+    accepted && hasPodsToRemove ? JSON.stringify([routing.revision, routing.canary]) : null,
     toMs(resource.spec.route.drain),
   );
-  await sizeWorkloads(
-    pass,
-    state,
-    owned,
-    chooseSizes(agent, routing, capacity.replicas, route && !drained ? owned.sizes : null),
-  );
+  await sizeWorkloads(pass, state, owned, drained ? afterDrain : whileDraining);
 
   // A split counts as applied only if the canary has its part of it.
   const reached = accepted ? Math.min(routing.revision, away ? agent.served.revision : Infinity) : undefined;

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { isDeepStrictEqual } from "node:util";
 import { defaultPolicy } from "../../core/decide/policy/policy.ts";
+import type { AgentState } from "../../core/decide/rollout/agent.ts";
 import { declarationOf } from "../../core/decide/rollout/driver.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { SERVICE } from "./kinds.ts";
@@ -19,8 +20,8 @@ const DEBOUNCE_MS = 3 * SECOND;
 /** The route is written after the database. If it is ahead, the database was lost or restored, and the route is right. */
 export async function reseed(pass: ReconcilePass, route: HttpRoute | null): Promise<void> {
   const routing = readRoute(route);
-  const state = await pass.state();
   if (!routing) return;
+  const state = await pass.state();
   if (state && state.agent.desired.revision >= routing.revision) return;
   const adoption = {
     uid: pass.resource.metadata.uid ?? "",
@@ -36,21 +37,25 @@ export async function reseed(pass: ReconcilePass, route: HttpRoute | null): Prom
 export async function declareTemplate(
   pass: ReconcilePass,
   owned: OwnedObjects,
+  /** As the pass found it. Only a pass changes what is declared. */
+  before: AgentState | null,
   hasRoute: boolean,
 ): Promise<string | null> {
   const { api, controller, resource, agent } = pass;
   const policy = policyOf(resource);
   const definition = await readDefinition(api, resource);
   const variant = variantId(definition);
-  const state = await pass.state();
-  const declared = declarationOf(state?.agent);
+  const declared = declarationOf(before?.agent);
 
   const isNew = declared?.variant !== variant;
   // Called on every pass, since a null value resets the timer.
   const isStable = pass.hasBeenStableFor("template", isNew ? variant : null, DEBOUNCE_MS);
   if (isNew && !isStable) return "Waiting a moment for further changes.";
   if (!owned.definition(variant)) await recordVariant(owned, resource, variant, definition);
+  const isChanged = isNew || !isDeepStrictEqual(declared?.policy, policy);
+  if (!isChanged && !before?.live) return null;
 
+  const state = await pass.state();
   const isCanary = state && state.agent.appliedRevision > 0 && variant !== state.agent.desired.baseline.id;
   if (isCanary && (isNew || state.live)) {
     const bypass = findBypass(
@@ -74,7 +79,7 @@ export async function declareTemplate(
       rejected: null,
     };
     await controller.adopt(agent, adoption, KUBERNETES);
-  } else if (state && (isNew || !isDeepStrictEqual(declared?.policy, policy))) {
+  } else if (state && isChanged) {
     await controller.declare(
       agent,
       { canary: { id: variant }, policy, source: sourceOf(resource), now: false },

@@ -34,6 +34,7 @@ import {
 import { agentOf, locationOf } from "./resource.ts";
 import { type Watcher, watchUntil } from "./watch.ts";
 import { OWNER_LABEL } from "./workloads/manifests.ts";
+import { createRecentLists } from "./workloads/recent-lists.ts";
 
 /** Another replica's signal can be lost, and an abort must not wait for the next refresh. */
 const SWEEP_MS = 2 * SECOND;
@@ -71,9 +72,11 @@ export function startManager(parts: ManagerParts): () => Promise<void> {
   };
 }
 
-async function wakeOnSignal({ store }: ManagerParts, queue: PassQueue, name: string): Promise<void> {
+async function wakeOnSignal({ store, reports }: ManagerParts, queue: PassQueue, name: string): Promise<void> {
   const [agent] = await store.read((db) => findAgents(db, [name])).catch(() => []);
-  wakeAgent(queue, name, agent);
+  // Until its first rollout, a signal tells of what its own pass did.
+  const isOwnChange = agent?.rolloutId === null && reports.get(name)?.revision === agent.desired.revision;
+  if (!isOwnChange) wakeAgent(queue, name, agent);
 }
 
 /** One that has had a rollout goes ahead of the others until its split is applied, since that may be a rollback. */
@@ -102,33 +105,42 @@ function startSweep({ store, clock, reports, log }: ManagerParts, queues: Map<st
 function manageAgentRollouts(parts: ManagerParts, stop: AbortSignal): PassQueue {
   const queue = createPassQueue<ResourceMemory>(
     parts,
-    () => ({ timers: new Map(), configMaps: [] }),
+    () => ({ timers: new Map(), recentLists: createRecentLists(parts.clock), configMaps: [] }),
     (agent, memory) => reconcileAgent(parts, agent, memory),
   );
   const wakeOwner = ({ namespace, labels }: Metadata): void => {
     const owner = labels?.[OWNER_LABEL];
     if (owner) queue.wake(agentOf({ namespace, name: owner }));
   };
+  const noteAndWakeOwner = (metadata: Metadata, isDeleted: boolean): void => {
+    const agent = agentOf({ namespace: metadata.namespace, name: metadata.labels?.[OWNER_LABEL] ?? "" });
+    queue.known.get(agent)?.memory.recentLists.noteWatched(metadata, isDeleted);
+    wakeOwner(metadata);
+  };
   // Outside a rollout no crash counts, and a Deployment tells of its pods' readiness.
   const wakeIfLive = ({ namespace, labels }: Metadata): void => {
     const agent = agentOf({ namespace, name: labels?.[OWNER_LABEL] ?? "" });
     if (queue.known.get(agent)?.memory.hasLiveRollout) queue.wake(agent);
   };
-  const wakeUsers = (configMap: Metadata): void => {
-    wakeOwner(configMap);
+  const wakeUsers = (configMap: Metadata, isDeleted: boolean): void => {
+    noteAndWakeOwner(configMap, isDeleted);
     for (const [agent, { memory }] of queue.known) {
       const isUsed = memory.configMaps.includes(configMap.name);
       if (isUsed && locationOf(agent).namespace === configMap.namespace) queue.wake(agent);
     }
   };
-  const watch = watcherFor(parts, queue, stop);
+  const watch = watcherFor(parts, stop, () => {
+    for (const { memory } of queue.known.values()) memory.recentLists.forget();
+    wakeAll(queue);
+  });
   watch(AGENT_ROLLOUT, (metadata, isDeleted) => {
     // A change of the status alone is the last pass's own.
     const agent = agentOf(metadata);
     if (isDeleted || queue.known.get(agent)?.memory.spec !== specVersionOf(metadata)) queue.wake(agent);
   });
   watch(CONFIG_MAP, wakeUsers);
-  for (const kind of [DEPLOYMENT, SERVICE, HTTP_ROUTE]) watch(kind, wakeOwner, OWNER_LABEL);
+  watch(SERVICE, noteAndWakeOwner, OWNER_LABEL);
+  for (const kind of [DEPLOYMENT, HTTP_ROUTE]) watch(kind, wakeOwner, OWNER_LABEL);
   watch(POD, wakeIfLive, OWNER_LABEL);
   return queue;
 }
@@ -143,11 +155,8 @@ function followController<Resource extends KubeObject>(
     () => ({}),
     (agent, memory) => followAgent(parts, outside, agent, memory),
   );
-  watcherFor(
-    parts,
-    queue,
-    stop,
-  )(RESOURCE_KINDS[outside.driver], (metadata) => {
+  const watch = watcherFor(parts, stop, () => wakeAll(queue));
+  watch(RESOURCE_KINDS[outside.driver], (metadata) => {
     if (isGated(metadata) || queue.known.has(agentOf(metadata))) queue.wake(agentOf(metadata));
   });
   return queue;
@@ -155,8 +164,15 @@ function followController<Resource extends KubeObject>(
 
 type Watch = (kind: Kind, onChange: Watcher["onChange"], labelSelector?: string) => void;
 
-function watcherFor({ access, namespaces, log }: ManagerParts, queue: PassQueue, stop: AbortSignal): Watch {
-  const onConnect = (): void => [...queue.known.keys()].forEach(queue.wake);
+function wakeAll(queue: PassQueue): void {
+  for (const agent of [...queue.known.keys()]) queue.wake(agent);
+}
+
+function watcherFor(
+  { access, namespaces, log }: ManagerParts,
+  stop: AbortSignal,
+  onConnect: () => void,
+): Watch {
   return (kind, onChange, labelSelector) => {
     for (const namespace of namespaces.length > 0 ? namespaces : [undefined]) {
       const path = pathOf(kind, namespace);

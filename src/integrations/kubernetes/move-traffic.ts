@@ -93,6 +93,7 @@ async function lastRejected(
   const declared = declarationOf(agent)?.variant;
   const inUse = [agent.desired.baseline.id, live?.canary.id, queued?.canary.id];
   if (declared && !inUse.includes(declared)) return declared;
+  if (agent.rolloutId === null) return null;
   const aborted = await store.read((db) => newestRollout(db, { agent: agent.name, phase: "aborted" }));
   return aborted && !inUse.includes(aborted.canary.id) ? aborted.canary.id : null;
 }

@@ -41,8 +41,9 @@ export async function describeShortage(
   variant: string,
   needed: number,
 ): Promise<BreakCause> {
-  const pods = (await pass.attempt(() => listPods(pass, variant))) ?? [];
-  const { why, isOwnFault } = explainUnready(pods, owned.creationFailure(variant));
+  const hasDeployment = owned.sizes.has(variant);
+  const pods = hasDeployment ? await pass.attempt(() => listPods(pass, variant)) : [];
+  const { why, isOwnFault } = explainUnready(pods ?? [], owned.creationFailure(variant));
   const count = `Waiting for the pods of ${variant}: ${owned.ready(variant)} of ${needed} ready.`;
   return { why: `${count} ${why}`.trim(), isOwnFault };
 }

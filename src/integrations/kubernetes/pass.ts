@@ -9,6 +9,7 @@ import type { KubeApi } from "./api.ts";
 import { ResourceProblem } from "./problem.ts";
 import { hasStatus } from "./request.ts";
 import type { AgentRollout } from "./resource.ts";
+import type { RecentLists } from "./workloads/recent-lists.ts";
 
 /** The actor of decisions that come from a change to a resource. */
 export const KUBERNETES = { actor: "kubernetes" };
@@ -24,6 +25,7 @@ export interface PassParts {
 export interface ReconcilePass extends PassParts {
   agent: string;
   resource: AgentRollout;
+  recentLists: RecentLists;
   problems: ResourceProblem[];
   /** Transient errors that must not keep traffic from moving. They fail the pass at its end, so it is tried again. */
   postponed: unknown[];
@@ -47,12 +49,13 @@ export function beginPass(
   parts: PassParts,
   agent: string,
   resource: AgentRollout,
-  timers: Timers,
+  { timers, recentLists }: { timers: Timers; recentLists: RecentLists },
 ): ReconcilePass {
   const pass: ReconcilePass = {
     ...parts,
     agent,
     resource,
+    recentLists,
     problems: [],
     postponed: [],
     dueAt: Infinity,

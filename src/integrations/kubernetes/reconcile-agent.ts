@@ -7,6 +7,7 @@ import { beginPass, KUBERNETES, type PassParts, type Timers } from "./pass.ts";
 import { reconcile } from "./reconcile.ts";
 import { hasStatus } from "./request.ts";
 import { type AgentRollout, locationOf } from "./resource.ts";
+import type { RecentLists } from "./workloads/recent-lists.ts";
 import { configMapReferences } from "./workloads/variant.ts";
 
 /** What the last pass found of a revision. With no revision, the pass failed, and this holds for any. */
@@ -19,6 +20,7 @@ export interface ReconcileParts extends PassParts {
 /** What is remembered of a resource from one pass to the next. */
 export interface ResourceMemory {
   timers: Timers;
+  recentLists: RecentLists;
   /** Those that its template uses. */
   configMaps: string[];
   /** The uid and generation that the last pass read. */
@@ -40,6 +42,7 @@ export async function reconcileAgent(
   try {
     return await runPass(parts, agent, memory);
   } catch (error) {
+    memory.recentLists.forget();
     if (hasStatus(error, 409)) return clock.now();
     const note = `A call to Kubernetes failed: ${messageOf(error)}.`;
     reports.set(agent, { report: { kind: "pending", note } });
@@ -62,10 +65,13 @@ async function runPass(parts: ReconcileParts, agent: string, memory: ResourceMem
     if (declared || !known) reports.delete(agent);
     return Infinity;
   }
+  // A canary's traffic rests on nothing that is remembered.
+  if (known?.desired.canary || memory.spec !== specVersionOf(resource.metadata)) memory.recentLists.forget();
   memory.spec = specVersionOf(resource.metadata);
   memory.hasLiveRollout = Boolean(known?.desired.canary);
   memory.configMaps = configMapReferences(resource.spec.template.spec).map((reference) => reference.name);
-  return reconcile(beginPass(parts, agent, resource, memory.timers), async (revision, report) => {
+  const isNew = declared?.uid !== resource.metadata.uid;
+  return reconcile(beginPass(parts, agent, resource, memory), isNew, async (revision, report) => {
     reports.set(agent, { revision, report });
     await controller.reconcile(agent);
   });

@@ -22,7 +22,7 @@ export interface Watcher {
   onFailure(error: unknown): void;
 }
 
-/** Keeps a watch open until the signal. Nothing is cached: a change only says when to read afresh. */
+/** Keeps a watch open until the signal. A change only says when to read afresh. */
 export async function watchUntil(
   access: ClusterAccess,
   watcher: Watcher,

@@ -11,26 +11,30 @@ import { gatewayOf } from "./acceptance.ts";
 import { backendsOf, type HttpRoute } from "./http-route.ts";
 
 /**
- * Checks that the resource's route can take a team's traffic with all that guards it. Returns the route to adopt, if
- * there is one. It is for a resource that has no route.
+ * Checks that the resource's route can take a team's traffic with all that guards it. It is for a resource that has no
+ * route, and `adopted` is the team's that it is to take over, if any.
  */
-export async function checkHandover({ api, resource }: ReconcilePass): Promise<HttpRoute | null> {
+export async function checkHandover(
+  { api, resource }: ReconcilePass,
+  adopted: HttpRoute | null,
+): Promise<void> {
   const { namespace } = resource.metadata;
   const name = routeNameOf(resource);
-  const [routes, services] = await Promise.all([
-    api.listIfServed<HttpRoute>(HTTP_ROUTE, namespace),
-    api.list(SERVICE, namespace, TEAMS_OWN),
-  ]);
-  const adopted = routes.find(({ metadata }) => metadata.name === name) ?? null;
   if (adopted) checkAdoptable(adopted);
-  const replaced = routes.filter((route) => route === adopted || isReplacedBy(route, resource, services));
-  if (replaced.length === 0) return null;
+  const [routes, services] = await Promise.all([
+    api.listShared<HttpRoute>(HTTP_ROUTE, namespace),
+    api.listShared(SERVICE, namespace, TEAMS_OWN),
+  ]);
+  const others = routes.filter(
+    (route) => route.metadata.name !== name && isReplacedBy(route, resource, services),
+  );
+  const replaced = adopted ? [adopted, ...others] : others;
+  if (replaced.length === 0) return;
 
   const policies = await listPolicies(api, [...ROUTE_POLICY_KINDS, ...SERVICE_POLICY_KINDS], namespace);
   const own = { name, labels: resource.spec.route.labels };
   const losses = replaced.flatMap((route) => findLosses(route, resource, own, policies));
   if (losses.length > 0) throw new ResourceProblem("PolicyWouldBeLost", [...new Set(losses)].join(" "));
-  return adopted;
 }
 
 function checkAdoptable(route: HttpRoute): void {

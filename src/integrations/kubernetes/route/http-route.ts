@@ -49,6 +49,7 @@ export function annotation(route: HttpRoute | null, key: string): string | undef
 
 /** What the route's annotations say. They fence a stale leader, and reseed a lost database. */
 export function readRoute(route: HttpRoute | null): (Routing & { rejected: string | null }) | null {
+  if (!route) return null;
   const keys = Object.keys(routingAnnotations.shape);
   const values = Object.fromEntries(keys.map((key) => [key, annotation(route, key)]));
   return routingAnnotations.safeParse(values).data ?? null;

@@ -25,6 +25,7 @@ import {
   TEAMS_OWN,
   VARIANT_LABEL,
 } from "./manifests.ts";
+import type { RecentLists } from "./recent-lists.ts";
 import type { Definition } from "./variant.ts";
 
 /** In the order in which a variant's objects are removed. */
@@ -54,21 +55,46 @@ export interface OwnedObjects {
   prune(running: string[], remembered: string[]): Promise<void>;
 }
 
+interface ObjectSources {
+  api: KubeApi;
+  resource: AgentRollout;
+  recentLists: RecentLists;
+}
+
 function variantOf({ metadata }: KubeObject): string {
   return metadata.labels?.[VARIANT_LABEL] ?? "";
 }
 
-export async function readOwnedObjects(api: KubeApi, resource: AgentRollout): Promise<OwnedObjects> {
+export async function readOwnedObjects(sources: ObjectSources): Promise<OwnedObjects> {
+  const { api, resource, recentLists } = sources;
   const { namespace, name } = resource.metadata;
   const listOf = (kind: Kind, selector = `${OWNER_LABEL}=${name}`): Promise<KubeObject[] | null> =>
     api.list(kind, namespace, selector).catch((error: unknown) => {
       if (OPTIONAL_KINDS.includes(kind) && hasStatus(error, 403, 404)) return null;
       throw error;
     });
+  recentLists.dropIfStale();
   const [budgets, ...lists] = await Promise.all([
-    listOf(BUDGET, TEAMS_OWN),
-    ...KINDS.map((kind) => listOf(kind)),
+    recentLists.get("the team's budgets", () => listOf(BUDGET, TEAMS_OWN)),
+    ...KINDS.map((kind) =>
+      kind === DEPLOYMENT ? listOf(kind) : recentLists.get(kind.kind, () => listOf(kind)),
+    ),
   ]);
+  return ownedObjects(sources, lists, budgets);
+}
+
+/** For a resource that has not begun. If an object is there after all, making it again finds that out. */
+export function noOwnedObjects(sources: ObjectSources): OwnedObjects {
+  return ownedObjects(sources, [], null);
+}
+
+/** `lists` is in the order of `KINDS`, with null for a kind that cannot be read. `budgets` are the team's own. */
+function ownedObjects(
+  { api, resource, recentLists }: ObjectSources,
+  lists: (KubeObject[] | null)[],
+  budgets: KubeObject[] | null,
+): OwnedObjects {
+  const { namespace } = resource.metadata;
   const hasHealthChecks = lists[KINDS.indexOf(HEALTH_CHECK)] !== null;
   const ownedOfKind = (kind: Kind): KubeObject[] =>
     lists[KINDS.indexOf(kind)]?.filter((one) => isOwnedBy(one, resource)) ?? [];
@@ -82,17 +108,24 @@ export async function readOwnedObjects(api: KubeApi, resource: AgentRollout): Pr
     let existing = ownedOfKind(kind).find(({ metadata }) => metadata.name === name) ?? null;
     try {
       if (!existing) {
-        await api.create(kind, wanted, options);
+        const made = await api.create(kind, wanted, options);
+        if (!options?.dryRun) recentLists.noteCreated(kind.kind, made);
         return;
       }
     } catch (error) {
+      recentLists.forget();
       existing = hasStatus(error, 409) ? await api.find(kind, namespace, name) : null;
       if (!existing) throw error;
       if (!isOwnedBy(existing, resource)) throw nameTaken(kind.kind, name);
     }
     if (options?.dryRun || kind === REVISION || satisfies(existing, wanted)) return;
     const { resourceVersion } = existing.metadata;
+    recentLists.forget();
     await api.merge(kind, { ...wanted, metadata: { ...wanted.metadata, resourceVersion } });
+  };
+  const remove = (kind: Kind, object: KubeObject): Promise<unknown> => {
+    recentLists.forget();
+    return api.remove(kind, object);
   };
 
   return {
@@ -116,13 +149,13 @@ export async function readOwnedObjects(api: KubeApi, resource: AgentRollout): Pr
       const budget = budgets && budgetFor(resource, variant, definition, budgets);
       const ownBudget = findOwned(BUDGET, variant);
       if (budget) await ensure(BUDGET, budget);
-      else if (ownBudget) await api.remove(BUDGET, ownBudget);
+      else if (ownBudget) await remove(BUDGET, ownBudget);
     },
     async prune(running: string[], remembered: string[]): Promise<void> {
       for (const kind of KINDS) {
         const kept = kind === REVISION ? [...running, ...remembered] : running;
         for (const object of ownedOfKind(kind))
-          if (!kept.includes(variantOf(object))) await api.remove(kind, object);
+          if (!kept.includes(variantOf(object))) await remove(kind, object);
       }
     },
   };
