@@ -102,25 +102,31 @@ function startSweep({ store, clock, reports, log }: ManagerParts, queues: Map<st
   return sweep;
 }
 
+/** The agent of the AgentRollout that an object is labelled for. */
+function ownerOf({ namespace, labels }: Metadata): string | null {
+  const name = labels?.[OWNER_LABEL];
+  return name ? agentOf({ namespace, name }) : null;
+}
+
 function manageAgentRollouts(parts: ManagerParts, stop: AbortSignal): PassQueue {
   const queue = createPassQueue<ResourceMemory>(
     parts,
     () => ({ timers: new Map(), recentLists: createRecentLists(parts.clock), configMaps: [] }),
     (agent, memory) => reconcileAgent(parts, agent, memory),
   );
-  const wakeOwner = ({ namespace, labels }: Metadata): void => {
-    const owner = labels?.[OWNER_LABEL];
-    if (owner) queue.wake(agentOf({ namespace, name: owner }));
+  const wakeOwner = (metadata: Metadata): void => {
+    const owner = ownerOf(metadata);
+    if (owner) queue.wake(owner);
   };
+  const memoryOfOwner = (metadata: Metadata): ResourceMemory | undefined =>
+    queue.known.get(ownerOf(metadata) ?? "")?.memory;
   const noteAndWakeOwner = (metadata: Metadata, isDeleted: boolean): void => {
-    const agent = agentOf({ namespace: metadata.namespace, name: metadata.labels?.[OWNER_LABEL] ?? "" });
-    queue.known.get(agent)?.memory.recentLists.noteWatched(metadata, isDeleted);
+    memoryOfOwner(metadata)?.recentLists.noteWatched(metadata, isDeleted);
     wakeOwner(metadata);
   };
   // Outside a rollout no crash counts, and a Deployment tells of its pods' readiness.
-  const wakeIfLive = ({ namespace, labels }: Metadata): void => {
-    const agent = agentOf({ namespace, name: labels?.[OWNER_LABEL] ?? "" });
-    if (queue.known.get(agent)?.memory.hasLiveRollout) queue.wake(agent);
+  const wakeIfLive = (metadata: Metadata): void => {
+    if (memoryOfOwner(metadata)?.hasLiveRollout) wakeOwner(metadata);
   };
   const wakeUsers = (configMap: Metadata, isDeleted: boolean): void => {
     noteAndWakeOwner(configMap, isDeleted);

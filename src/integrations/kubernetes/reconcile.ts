@@ -47,9 +47,12 @@ function findRoute({ api, resource }: ReconcilePass): Promise<HttpRoute | null> 
 /** Declares a new resource's template, and starts its pods. Until then there is nothing to read or to move. */
 async function begin(pass: ReconcilePass, report: Reporter): Promise<PassProgress> {
   const declaring = await declareTemplate(pass, noOwnedObjects(pass), null, false);
-  const owned = (await pass.state()) && (await readOwnedObjects(pass));
-  const state = owned && (await pass.state());
-  if (!owned || !state) return { ...noProgress(pass.resource), declaring };
+  const undeclared = { ...noProgress(pass.resource), declaring };
+  if (!(await pass.state())) return undeclared;
+  // The objects are read before the split, so that none which a newer split needs is taken for unused.
+  const owned = await readOwnedObjects(pass);
+  const state = await pass.state();
+  if (!state) return undeclared;
   const outcome = await applySplit(pass, state, owned, { found: null, adopted: null });
   await report(state.agent.desired.revision, outcome);
   return { ...noProgress(pass.resource), waiting: outcome.kind === "pending" ? outcome.note : null };
