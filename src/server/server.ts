@@ -54,7 +54,8 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   const wiring = await loadWiring(config);
   const drivers = createDrivers(config);
   if (surroundings.target) drivers.clients = { target: surroundings.target };
-  const workOfDrivers = Object.values(drivers).flatMap(({ work }) => work ?? []);
+  const allDrivers = Object.values(drivers);
+  const workOfDrivers = allDrivers.flatMap(({ work }) => work ?? []);
   for (const work of workOfDrivers) await work.load?.();
   const store = await openStore(config.database, log);
 
@@ -76,7 +77,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
   };
   const listeners = (): Listener[] => [
     ...settings.listeners,
-    ...Object.values(drivers).flatMap(({ listener }) => listener ?? []),
+    ...allDrivers.flatMap(({ listener }) => listener ?? []),
   ];
   const followUp: FollowUp = async (transaction, decided) => {
     const rolloutUrl = linksOf(ticketOptions.publicUrl(), decided.rollout.id).rollout;
@@ -95,7 +96,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
       await listener.onAttempt?.(transaction, { attempt, before, at: clock.now() });
   };
   const parts = { store, clock, log, controller, intake, onAttempt, ...ticketOptions };
-  let settings = await prepareSettings(config, wiring, Object.values(drivers), parts);
+  let settings = await prepareSettings(config, wiring, allDrivers, parts);
   if (surroundings.isFrozen) await freezeAfterRestore(parts);
 
   const splits = watchSplits(parts, (agents) =>
@@ -135,7 +136,7 @@ export async function startServer(config: Config, surroundings: Surroundings = {
 
   const reload = createReloader(parts, async (next) => {
     const waiting = checkReload(config, settings, next);
-    settings = await prepareSettings(next, await loadWiring(next), Object.values(drivers), parts);
+    settings = await prepareSettings(next, await loadWiring(next), allDrivers, parts);
     leaderWork.restartIntegrations();
     return waiting;
   });

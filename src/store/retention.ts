@@ -1,5 +1,5 @@
 import { sql } from "kysely";
-import { hasEnded, isLive } from "../core/decide/rollout/rollout.ts";
+import { hasEnded, isLive, openStepOf } from "../core/decide/rollout/rollout.ts";
 import { HEALTH_DAYS } from "../core/measure/health/health.ts";
 import { DAYS_SHOWN } from "../core/measure/judging/calibration.ts";
 import { AUDIT_DAYS } from "../core/operate/audit/entry.ts";
@@ -127,9 +127,7 @@ async function* sweepSubjects(db: WritableDb): Sweep {
       .executeTakeFirst();
     if (!next) return;
     const rollout = await getRollout(db, next.rollout_id);
-    const openStep = hasEnded(rollout)
-      ? rollout.policy.steps.length + 1
-      : (rollout.windows.at(-1)?.step ?? 0);
+    const openStep = hasEnded(rollout) ? rollout.policy.steps.length + 1 : openStepOf(rollout);
     const firstUnneeded = !hasEnded(rollout) && rollout.policy.gate.adjustForSubjects ? 2 : 1;
     const closed = sql<boolean>`rollout_id = ${rollout.id} and step >= ${firstUnneeded} and step < ${openStep}`;
     while (await deleteSome(db, "subjects", ["rollout_id", "step", "subject"], closed)) yield;

@@ -4,7 +4,7 @@ import { policyFor } from "../outside/annotations.ts";
 import type { ResourceReading } from "../outside/outside-controller.ts";
 import { orProblem, ResourceProblem } from "../problem.ts";
 import { sourceOf } from "../resource.ts";
-import { type ArgoRollout, toPercent } from "./rollout.ts";
+import { type ArgoRollout, percentOf, toPercent } from "./rollout.ts";
 import { type GatedSteps, readGatedSteps } from "./steps.ts";
 
 const STEP_PAUSE = "CanaryPauseStep";
@@ -87,9 +87,7 @@ function progressOf(rollout: ArgoRollout, steps: GatedSteps): ControllerProgress
 function servedShare(rollout: ArgoRollout): number | null {
   const { currentPodHash, canary, replicas, updatedReplicas = 0, availableReplicas } = rollout.status ?? {};
   if (!isRouted(rollout))
-    return replicas && replicas === availableReplicas
-      ? Number(((100 * updatedReplicas) / replicas).toFixed(2))
-      : null;
+    return replicas && replicas === availableReplicas ? percentOf(updatedReplicas, replicas) : null;
   const weights = canary?.weights;
   if (!weights || weights.canary.podTemplateHash !== currentPodHash || weights.verified === false)
     return null;

@@ -37,6 +37,9 @@ export const HASH_LABEL = "rollouts-pod-template-hash";
 
 /** A weight of the Rollout's, as a percentage. */
 export function toPercent({ spec }: ArgoRollout, weight: number): number {
-  const whole = spec?.strategy?.canary?.trafficRouting?.maxTrafficWeight ?? 100;
-  return Number(((100 * weight) / whole).toFixed(2));
+  return percentOf(weight, spec?.strategy?.canary?.trafficRouting?.maxTrafficWeight ?? 100);
+}
+
+export function percentOf(part: number, whole: number): number {
+  return Number(((100 * part) / whole).toFixed(2));
 }
