@@ -74,6 +74,7 @@ BUFFER_RECORDS = 20_000
 BUFFER_BYTES = 32_000_000
 MAX_ERRORS = 20
 ERROR_LENGTH = 4000
+MAX_FRAMES = 80
 MAX_CAUSES = 3
 TRANSCRIPT_BYTES = 400_000
 # Bytes up to this size may be a text document, which the judges are shown.
@@ -908,7 +909,7 @@ class Client:
                 "at": at or datetime.datetime.now(datetime.timezone.utc),
                 "model": model,
                 "failed": failed,
-                "errors": [_describe(error) for error in caught[:MAX_ERRORS]],
+                "errors": [_describe(error) for error in _ungrouped(caught)],
                 "latencyMs": _metric_value(latency_ms),
                 "tokens": _metric_value(tokens),
                 "cost": _metric_value(cost),
@@ -1431,6 +1432,51 @@ def _as_list(errors: object) -> list[object]:
     return [errors] if errors else []
 
 
+def _ungrouped(errors: list[object]) -> list[object]:
+    """A TaskGroup's own message is the same whatever failed, so the errors in it stand for it."""
+    found: list[object] = []
+    waiting = list(errors)
+    while waiting and len(found) < MAX_ERRORS:
+        error = waiting.pop(0)
+        members = _members(error)
+        if members:
+            waiting[:0] = members
+        else:
+            found.append(error)
+    return found
+
+
+def _members(error: object) -> list[BaseException]:
+    # By name, since the class is built in only from Python 3.11, and comes from a package before.
+    is_group = any(kind.__name__ == "BaseExceptionGroup" for kind in type(error).__mro__)
+    return list(getattr(error, "exceptions", ())) if is_group else []
+
+
+def _cause_of(error: object) -> object:
+    cause = getattr(error, "__cause__", None)
+    return _ungrouped([cause])[0]
+
+
+def _stack_of(error: BaseException) -> str:
+    """The frames of an error and its causes, in Python's order, without their lines of source."""
+    stacks: list[list[str]] = []
+    link: object = error
+    while isinstance(link, BaseException) and len(stacks) <= MAX_CAUSES:
+        stacks.append(
+            [
+                f'  File "{frame.f_code.co_filename}", line {line}, in {frame.f_code.co_name}'
+                for frame, line in traceback.walk_tb(link.__traceback__)
+            ]
+        )
+        link = _cause_of(link)
+    lines = stacks.pop()
+    for stack in reversed(stacks):
+        lines += ["The above exception was the direct cause of the following exception:", *stack]
+    if len(lines) > MAX_FRAMES:
+        lines[MAX_FRAMES // 2 : -MAX_FRAMES // 2] = ["…"]
+    return "\n".join(lines)
+
+
 def _describe(error: object) -> dict[str, object]:
     if isinstance(error, dict):
         return error
@@ -1440,21 +1486,20 @@ def _describe(error: object) -> dict[str, object]:
         message = "an error that cannot be read as text"
     if not isinstance(error, BaseException):
         return {"message": message}
-    stack = "".join(traceback.format_tb(error.__traceback__))
-    return {"type": type(error).__name__, "message": message, "stack": stack[-ERROR_LENGTH:]}
+    return {"type": type(error).__name__, "message": message, "stack": _stack_of(error)}
 
 
 def _with_causes(error: object) -> str:
     """An SDK's "Connection error." says what failed only in the exception that it was raised from."""
     lines = [str(error)]
-    cause = getattr(error, "__cause__", None)
+    cause = _cause_of(error)
     for _ in range(MAX_CAUSES):
         if cause is None:
             break
         text = str(cause) or type(cause).__name__
         if not any(text in line for line in lines):
             lines.append(f"Caused by: {text}")
-        cause = cause.__cause__
+        cause = _cause_of(cause)
     return "\n".join(lines)
 
 

@@ -7,6 +7,7 @@ import { link, plain, ZERO_WIDTH_SPACE } from "../core/report/ticket/markdown.ts
 import { startOf } from "../core/text/excerpts.ts";
 import { isTestboxManifest, isTestFile } from "./file-kinds.ts";
 import type { ChangedFile } from "./guardrails/changed-files.ts";
+import { findRewrittenTests } from "./guardrails/weaker-checks.ts";
 
 const BODY_CHARACTERS = 65_000;
 
@@ -42,7 +43,7 @@ export function pullRequestBody(
         "so it would go out again with the next merge. No model wrote this change.",
     );
     if (weakerChecks)
-      blocks.push(`**It also undoes what that commit did to tests or checks.** ${plain(weakerChecks)}`);
+      blocks.push(`**It also undoes what that commit did to the checks.** ${plain(weakerChecks)}`);
   } else {
     const untested = files.some(({ path }) => isTestFile(path) || isTestboxManifest(path))
       ? ""
@@ -51,6 +52,11 @@ export function pullRequestBody(
       `**A coding agent wrote this change, after reading strangers' text. Review it as you would a stranger's.**${untested}`,
     );
   }
+  const rewritten = findRewrittenTests(files);
+  if (rewritten.length > 0)
+    blocks.push(
+      `**It changes or deletes lines of tests**, in ${plain(startOf(rewritten.join(", "), 1000))}.`,
+    );
   if (summary)
     blocks.push(...modelBlocks("The change", diagnosis?.by ?? "the coding agent", fromModel(summary)));
   if (diagnosis) {

@@ -1,6 +1,7 @@
 import type { Draft } from "../core/fix/attempt.ts";
 import { startOf } from "../core/text/excerpts.ts";
 import { commitDraft, type DraftCommit } from "./draft-commit.ts";
+import { withOldTests } from "./guardrails/old-tests.ts";
 import { TESTBOX_FILE } from "./guardrails/testbox-manifest.ts";
 import { readFileAt } from "./private-git.ts";
 import { proveDraft } from "./prove-draft.ts";
@@ -21,11 +22,7 @@ export async function verifyDraft(
   const { repository, config, checkout } = work;
   const commit = await commitDraft(repository, tree, draft);
   work.say("Running the checks");
-  const failure = await inWorkspace(
-    work,
-    commit,
-    async (workspace) => (await setUp(work, workspace)) ?? runAll(work, workspace, config.checks),
-  );
+  const failure = (await runChecks(work, commit)) ?? (await runOldTests(work, tree, draft));
   if (failure) return failure;
 
   const verified = { ...draft, summary: null, checks: config.checks, proof: null };
@@ -37,6 +34,26 @@ export async function verifyDraft(
     async (workspace) => (await setUp(work, workspace)) ?? proveDraft(work, workspace, commit),
   );
   return typeof proof === "string" ? { ...verified, proof: startOf(proof, PROOF_CHARACTERS) } : proof;
+}
+
+function runChecks(work: TicketWork, commit: string): Promise<StepFailure | null> {
+  return inWorkspace(
+    work,
+    commit,
+    async (workspace) => (await setUp(work, workspace)) ?? runAll(work, workspace, work.config.checks),
+  );
+}
+
+/** However a model has rewritten a test to agree with its change, the test as it was still has to pass. */
+async function runOldTests(work: TicketWork, tree: string, draft: DraftCommit): Promise<StepFailure | null> {
+  if (draft.change.kind === "revert") return null;
+  const restored = await withOldTests(work.repository, draft.base, tree);
+  if (!restored) return null;
+  work.say("Running the checks again, with the tests as they were");
+  const failure = await runChecks(work, await commitDraft(work.repository, restored, draft));
+  if (!failure) return null;
+  const reason = `With the tests as they were, ${failure.reason} A fix that must change what a test expects is for a person.`;
+  return { ...failure, reason };
 }
 
 /** If `setup` fails without the draft too, it is not the draft's failure, and this throws. */

@@ -59,6 +59,7 @@ export interface ScoreReport {
 /** The server keeps no more than this. */
 const MAX_ERRORS = 20;
 const ERROR_LENGTH = 4000;
+const STACK_LENGTH = 8000;
 
 const TRANSCRIPT_CHARACTERS = 400_000;
 const KEPT_MESSAGES = 20;
@@ -130,15 +131,29 @@ function toErrorReport(error: unknown): ErrorReport {
 }
 
 function readError(error: unknown): ErrorReport {
-  const { type, message, stack, fingerprint } = Object(error) as Record<string, unknown>;
+  const { type, message, fingerprint } = Object(error) as Record<string, unknown>;
   const text = (value: unknown): string | undefined =>
     typeof value === "string" ? value.slice(0, ERROR_LENGTH) : undefined;
   return {
     type: error instanceof Error ? errorName(error) : text(type),
     message: text(withCauses(text(message ?? String(error)) ?? "", error)) ?? "",
-    stack: text(stack),
+    stack: stackWithCauses(error),
     fingerprint: text(fingerprint),
   };
+}
+
+/** An error that wraps another is thrown far from the fault. */
+function stackWithCauses(error: unknown): string | undefined {
+  const stacks: string[] = [];
+  for (let depth = 0, link = error; depth <= MAX_CAUSES && link; depth++) {
+    const { stack, cause } = Object(link) as { stack?: unknown; cause?: unknown };
+    if (typeof stack === "string") stacks.push(stack);
+    link = cause;
+  }
+  const whole = stacks.join("\nCaused by: ");
+  const half = STACK_LENGTH / 2;
+  if (whole.length > STACK_LENGTH) return `${whole.slice(0, half)}…\n…${whole.slice(-half)}`;
+  return whole || undefined;
 }
 
 /** "fetch failed" says what failed only in its cause. */

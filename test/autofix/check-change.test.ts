@@ -4,6 +4,7 @@ import { expect, it } from "vitest";
 import { readCheckout } from "../../src/autofix/checkout.ts";
 import { checkChange } from "../../src/autofix/guardrails/check-change.ts";
 import { findNamedScripts } from "../../src/autofix/guardrails/named-scripts.ts";
+import { withOldTests } from "../../src/autofix/guardrails/old-tests.ts";
 import { findWeakerChecks } from "../../src/autofix/guardrails/weaker-checks.ts";
 import { openPrivateGit } from "../../src/autofix/private-git.ts";
 import { testRepository } from "../support/repository.ts";
@@ -11,7 +12,7 @@ import { testRepository } from "../support/repository.ts";
 const text = (value) => (value === null ? null : { kind: "text", text: value });
 const weaker = (path, before, after) =>
   findWeakerChecks([{ path, before: text(before), after: text(after) }], {
-    scripts: new Set(["test.js"]),
+    scripts: new Set(["test.js", "check.js"]),
     cases: new Set(["cases.jsonl"]),
   });
 
@@ -21,33 +22,10 @@ const PYPROJECT = '[project]\ndependencies = ["httpx"]\n\n[tool.pytest.ini_optio
 const MANIFEST = "services: { app: { run: node server.js } }\nchecks:\n  - { claim: One, command: 'true' }\n";
 
 it.each([
-  ["src/a.test.js", TESTS, null, "deletes the tests"],
-  ["src/a.test.js", TESTS, TESTS.replace('"two"', '"other"'), "deletes or renames a test"],
-  ["src/a.test.js", TESTS, TESTS.replace('test("two"', '// test("two"'), "deletes or renames a test"],
-  ["src/a.test.js", TESTS, TESTS.replace('test("two"', 'test.skip("two"'), "deletes or renames a test"],
-  ["src/a.test.js", TESTS, TESTS.replace('"two",', '"two", { skip: true },'), "switches tests off"],
-  ["src/a.test.js", TESTS, `${TESTS}test.only("three", () => {});\n`, "switches tests off"],
-  ["src/a.test.js", TESTS, TESTS.replace("  assert.ok(two());\n", ""), "deletes assertions"],
-  [
-    "tests/test_a.py",
-    "def test_one():\n  assert 1\n",
-    "def helper():\n  assert 1\n",
-    "deletes or renames a test",
-  ],
-  [
-    "tests/test_a.py",
-    "def test_one():\n  assert 1\n",
-    "@pytest.mark.skip\ndef test_one():\n  assert 1\n",
-    "switches tests off",
-  ],
-  ["tests/test_a.py", "", "    self.skipTest('later')\n", "switches tests off"],
-  ["src/a.test.js", TESTS, `${TESTS}it.concurrent.skip("three", () => {});\n`, "switches tests off"],
-  ["test.js", TESTS, `process.exit(0);\n${TESTS}`, "switches tests off"],
   ["pyproject.toml", PYPROJECT, PYPROJECT.replace("-q", "--co"), "decides what the checks do"],
-  ["src/lib.rs", "#[test]\nfn one() {}\n", "fn one() {}\n", "deletes or renames a test"],
+  ["src/lib.rs", "#[test]\nfn one() {}\n", "fn one() {}\n", "changes the tests"],
   ["src/a.ts", "one();\n", "// @ts-nocheck\none();\n", "switches a check off"],
   ["tsconfig.json", "{}", '{ "exclude": ["src"] }', "decides what the checks do"],
-  ["tests/conftest.py", null, "collect_ignore_glob = ['*']", "decides what the checks do"],
   [".npmrc", null, "script-shell=true", "decides what the checks do"],
   [
     "package.json",
@@ -55,7 +33,7 @@ it.each([
     '{"scripts":{"test":"a","pretest":"b"}}',
     '"scripts" in package.json',
   ],
-  ["test.js", "if (!one()) throw 1;\n", "one();\n", "rewrites test.js"],
+  ["check.js", "if (!one()) throw 1;\n", "one();\n", "rewrites check.js"],
   ["cases.jsonl", "1\n2\n", "1\n", "deletes cases"],
   ["testbox.yaml", MANIFEST, null, "in another way"],
   ["testbox.yaml", MANIFEST, MANIFEST.replace("server.js", "fake.js"), "in another way"],
@@ -67,6 +45,12 @@ it.each([
 it.each([
   ["src/a.test.js", TESTS, `${TESTS}test("three", () => assert.ok(three()));\n`],
   ["src/a.test.js", TESTS, TESTS.replace("two()", "two(2)")],
+  ["src/a.test.js", TESTS, TESTS.replace('"two"', '"other"')],
+  [
+    "src/lib.rs",
+    "fn a() { 1 }\n#[test]\nfn one() {}\n",
+    "fn a() { 2 }\n#[test]\nfn one() {}\n#[test]\nfn two() {}\n",
+  ],
   ["src/b.test.js", null, TESTS],
   ["src/a.js", 'if (pattern.test("a", 1)) process.exit(1);\n', "process.exit(2);\n"],
   ["package.json", '{"scripts":{"test":"a"}}', '{"scripts":{"test":"a"},"dependencies":{"b":"2"}}'],
@@ -147,5 +131,32 @@ it("links, files that cannot be read and the targets of protected links are refu
   expect(await reasonFor(() => repository.write({ "src/a.js": "x".repeat(3_000_000) }))).toContain(
     "over 2 MB",
   );
+  const long = "{}\n".repeat(600);
+  expect(
+    await reasonFor(() =>
+      repository.write({ "db/meta/0002_snapshot.json": long, "web/.env.example": "B=\n" }),
+    ),
+  ).toBeNull();
+  expect(await reasonFor(() => repository.write({ "src/snapshot.js": long }))).toContain("too large");
+  expect(await reasonFor(() => repository.write({ ".github/.env.example": "" }))).toContain("protected");
   expect(await reasonFor(() => repository.write(many))).toContain("more than 20 files");
+});
+
+it("the old tests come back whole, with no new snapshot, mock or hook, and the change to the code stays", async () => {
+  const repository = testRepository({
+    "src/a.js": "old",
+    "src/a.test.js": "old",
+    "tests/test_ü b.py": "old",
+  });
+  const base = repository.commit();
+  const git = openPrivateGit(await readCheckout(repository.folder), repository.home);
+  repository.write({ "src/a.js": "new" });
+  const codeAlone = repository.commit();
+  expect(await withOldTests(git, base, codeAlone)).toBeNull();
+  repository.git("rm", "--quiet", "tests/test_ü b.py");
+  const added = ["src/a.test.js", "src/__snapshots__/a.test.js.snap", "__mocks__/pg.js", "conftest.py"];
+  repository.write(Object.fromEntries(added.map((path) => [path, "new"])));
+  expect(await withOldTests(git, base, repository.commit())).toBe(
+    await git.ask(["rev-parse", `${codeAlone}^{tree}`]),
+  );
 });

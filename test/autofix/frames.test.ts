@@ -2,6 +2,7 @@ import { spawnSync } from "node:child_process";
 import { expect, it } from "vitest";
 import { matchFrame } from "../../src/autofix/evidence/match-frames.ts";
 import { readStackFrames } from "../../src/core/fix/stack-frames.ts";
+import { fitStack } from "../../src/core/measure/errors/stack.ts";
 import { testRepository } from "../support/repository.ts";
 
 const FILES = [
@@ -58,4 +59,67 @@ it.each([
   ["Error: could not fetch src/index.js:80 for a user", []],
 ])("the frames of stack %# are found, the innermost first", (stack, frames) => {
   expect(matched(stack).map(({ file, line }) => `${file}:${line}`)).toEqual(frames);
+});
+
+const firstFrame = (stack, files) => {
+  const [found] = readStackFrames(fitStack(stack)).flatMap((frame) => matchFrame(frame, files) ?? []);
+  return found ? `${found.file}:${found.line}` : null;
+};
+
+it.each([
+  ['  File "/srv/.venv/lib/python3.12/site-packages/desk/cart.py", line 7, in add', "src/desk/cart.py"],
+  ['  File "/srv/desk/größe.py", line 7, in add', "desk/größe.py"],
+  ["    at GET (/srv/app/(desk)/[id]/route.ts:7:1)", "app/(desk)/[id]/route.ts"],
+  ["    at file:///D:/srv/app/%5Bid%5D/gr%C3%B6%C3%9Fe.js:7:1", "app/[id]/größe.js"],
+  ["    at add (d:\\srv\\lib\\cart.js:7:1)", "lib/cart.js"],
+  ["    at add (webpack://desk/./lib/cart.ts:7:1)", "lib/cart.ts"],
+  ["    at async add (webpack-internal:///(rsc)/./lib/cart.ts:7:1)", "lib/cart.ts"],
+  [
+    "acme.dev/desk/internal/cart.Add(...)\n\tacme.dev/desk/internal/cart/add.go:7 +0x2f",
+    "internal/cart/add.go",
+  ],
+])("%s is in %s", (stack, file) => {
+  expect(firstFrame(stack, [file, "README.md"])).toBe(`${file}:7`);
+});
+
+it.each([
+  ["\tat io.other.xml.Reader.next(Reader.java:7)", ["src/main/java/dev/acme/util/Reader.java"]],
+  ["\tnet/http/server.go:7 +0x2f\n\tother.dev/web@v1.9.0/server.go:7 +0x2f", ["server.go"]],
+  ["    at add (/srv/dist/main.js:7:1)", ["src/main.ts"]],
+  ["    at add (/srv/build/server.js:7:1)", ["server.js"]],
+  [
+    '  File "/srv/lib/site-packages/openai/chat.py", line 7, in add',
+    ["desk/__init__.py", "desk/openai/chat.py"],
+  ],
+])("%s is in none of %j", (stack, files) => {
+  expect(firstFrame(stack, files)).toBeNull();
+});
+
+it("a Java error's first frame is its last cause's, however long the stack", () => {
+  const framework = "\tat org.other.web.Filter.run(Filter.java:1)\n".repeat(400);
+  const stack = `Failed\n\tat dev.acme.Api.get(Api.java:3)\n${framework}Caused by: Null\n\tat dev.acme.Cart.add(Cart.java:7)`;
+  expect(firstFrame(stack, ["dev/acme/Api.java", "dev/acme/Cart.java"])).toBe("dev/acme/Cart.java:7");
+});
+
+it("a real traceback of Python's, long and from a TaskGroup, leads to the line of its first cause", () => {
+  const layers = Array.from(
+    { length: 60 },
+    (_, index) => `def layer${index}(then):\n  return layer${index + 1}(then)  # ${"-".repeat(90)}\n`,
+  );
+  const { folder } = testRepository({
+    "vendor/framework.py": `${layers.join("")}def layer60(then):\n  return then()\n`,
+    "cart.py": "def add():\n  return {}['price']\n",
+    "main.py": `import asyncio, cart
+from vendor.framework import layer0
+async def reply():
+  try: layer0(cart.add)
+  except KeyError as error: raise RuntimeError("tool failed") from error
+async def serve():
+  async with asyncio.TaskGroup() as group: group.create_task(reply())
+asyncio.run(serve())
+`,
+  });
+  const { stderr } = spawnSync("python3", ["main.py"], { cwd: folder, encoding: "utf8" });
+  expect(stderr.indexOf('cart.py"')).toBeGreaterThan(8000);
+  expect(firstFrame(stderr, ["cart.py", "main.py"])).toBe("cart.py:2");
 });

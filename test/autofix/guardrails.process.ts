@@ -199,7 +199,6 @@ it("a check that the agent adds to the testbox gets no variable that the manifes
 });
 
 it.each([
-  ["deletes a test", 'fs.rmSync("test/total.test.mjs");', /rewrites test\/total.test.mjs/],
   ["rewrites a check's script", writing({ "check.sh": "true" }), /rewrites check.sh/],
   [
     "drops a testbox's check",
@@ -219,20 +218,37 @@ it.each([
   await expectBlocked(await teamWithTicket({ ...options, agent: { fix: FIXING + crossing } }), reason);
 });
 
-it("an agent that weakens a test by mistake is told so and can mend it, and a dry run shows what was turned down", async () => {
+const WRONG = writing({ "src/total.mjs": "export const total = () => 42;\n" });
+
+it.each([
+  ["expects the wrong value", TEST.replace("), 2))", "), 42))")],
+  ["returns early", TEST.replace("() => assert", "() => true || assert")],
+])("a change that breaks the code, with a test that %s, is left for a person", async (_, test) => {
+  const team = await teamWithTicket({ agent: { fix: WRONG + writing({ "test/total.test.mjs": test }) } });
+  await expectBlocked(team, /With the tests as they were, .* is for a person/);
+});
+
+it("a test may be renamed, and the pull request says so", async () => {
   const renaming = writing({ "test/total.test.mjs": TEST.replace("counts items", "counts") });
+  const team = await teamWithTicket({ agent: { fix: FIXING + renaming } });
+  expect(await team.run("fix")).toMatchObject({ outcome: "drafted" });
+  expect(team.github.pulls[0].body).toContain("lines of tests**, in test/total.test.mjs");
+});
+
+it("an agent that weakens a check by mistake is told so and can mend it, and a dry run shows what was turned down", async () => {
+  const silencing = writing({ "src/more.mjs": "// @ts-nocheck\n" });
   const caching = writing({ "src/__pycache__/total.pyc": "\0" });
   const team = await teamWithTicket({
-    agent: { fix: FIXING + caching + renaming },
+    agent: { fix: FIXING + caching + silencing },
     config: { checks: ["true"] },
   });
   expect(await team.run("fix", "--dry-run")).toMatchObject({
     outcome: "blocked",
-    diff: expect.stringContaining('+test("counts"'),
+    diff: expect.stringContaining("+// @ts-nocheck"),
   });
-  team.script({ fix: `${FIXING + caching} if (tries === 1) { ${renaming} } else sh("git checkout test");` });
+  team.script({ fix: `${FIXING + caching} if (tries === 1) { ${silencing} } else sh("rm src/more.mjs");` });
   expect(await team.run("fix")).toMatchObject({ outcome: "drafted" });
-  expect(team.agent.calls().at(-1).brief).toContain("It deletes or renames a test");
+  expect(team.agent.calls().at(-1).brief).toContain("It switches a check off");
   expect(team.github.filesOf(team.github.pulls[0])).toEqual(["src/total.mjs"]);
 });
 

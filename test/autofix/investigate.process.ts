@@ -5,7 +5,7 @@ import { expect, it, vi } from "vitest";
 import { apiAt, QUICK, repliesOf } from "../support/api.ts";
 import { fakeModel } from "../support/models.ts";
 import { isRunning } from "../support/repository.ts";
-import { answering, autofixTeam, PLAIN_CAUSE, rollBackForErrors } from "./team.ts";
+import { answering, autofixTeam, BROKEN, PLAIN_CAUSE, rollBackForErrors } from "./team.ts";
 
 vi.setConfig({ testTimeout: 120_000 });
 
@@ -46,6 +46,21 @@ it("with no coding agent, the evidence alone goes on the ticket, once, and an ag
     expect.stringMatching(/written by a model[\s\S]*> Cause: code. Confidence: 0.9.[\s\S]*exited with 7/),
   ]);
   expect(await team.attempts()).toHaveLength(1);
+});
+
+it("a reformat that the team has listed is not blamed, even when a merge brought it", async () => {
+  const team = await autofixTeam({ config: { codingAgent: undefined } });
+  const { repository } = team;
+  repository.git("checkout", "--quiet", "-b", "format");
+  repository.write({ "src/total.mjs": BROKEN.replace("order.items.length;", "(order.items.length)") });
+  const reformat = repository.commit();
+  repository.git("checkout", "--quiet", "main");
+  repository.git("merge", "--quiet", "--no-ff", "--no-edit", "format");
+  repository.write({ ".git-blame-ignore-revs": `# Parentheses\n${reformat}\n` });
+  await rollBackForErrors(team.server, repository.commit());
+  const { investigation } = await team.run("investigate");
+  expect(investigation.frames).toEqual([{ file: "src/total.mjs", line: 2, commit: team.broken }]);
+  expect(JSON.stringify(investigation.suspects)).not.toContain("Merge branch");
 });
 
 it("the evidence says in which model and tool the fault is concentrated, without sharing a transcript", async () => {

@@ -44,7 +44,7 @@ it("a rolled-back commit is reverted with no model, with the test that it added,
     { title: 'Revert "Merge the lines"', draft: true, base: { ref: "main" } },
   ]);
   expect(github.filesOf(github.pulls[0])).toEqual(["src/total.mjs", "test/lines.test.mjs"]);
-  expect(github.pulls[0].body).toContain("It deletes the tests in test/lines.test.mjs");
+  expect(github.pulls[0].body).toContain("deletes lines of tests**, in test/lines.test.mjs");
   expect(repository.snapshot()).toEqual(before);
 });
 

@@ -153,6 +153,28 @@ print(json.dumps(flushed))`;
   });
 });
 
+it("the Python client reports each error of a TaskGroup, with the frames of its cause", async () => {
+  const server = await testServer();
+  await server.start("v2");
+  const script = `
+import asyncio
+def look_up(): return {}["price"]
+async def tool():
+    try: look_up()
+    except KeyError as error: raise RuntimeError("tool failed") from error
+async def model(): raise TimeoutError("no answer")
+async def serve():
+    async with asyncio.TaskGroup() as group: group.create_task(tool()), group.create_task(model())
+gate.ready()
+try: asyncio.run(serve())
+except Exception as error: gate.report("0", "v2", errors=[error])
+print(json.dumps(gate.flush()))`;
+  expect(await python(script, server.url).output()).toBe(true);
+  const { errors } = await server.get(`${server.base}/interactions/0`);
+  expect(errors.map(({ type }) => type).sort()).toEqual(["RuntimeError", "TimeoutError"]);
+  expect(errors.find(({ type }) => type === "RuntimeError").stack).toMatch(/in look_up\nThe above exception/);
+});
+
 describe("an error's cause, and a transcript that is mostly pictures,", () => {
   const judgingServer = async () => {
     const server = await testServer({ judge: { panel: [(await fakeModel("openai")).config] } });

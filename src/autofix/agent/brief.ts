@@ -59,7 +59,7 @@ export function fixBrief(
   const rules = [
     `Change at most ${MAX_FILES} text files and ${MAX_LINES} lines. Add no link.`,
     `Leave these alone: ${[".env*", ".github/", "IAM policies", "autofix.yaml", ...protect].join(", ")}.`,
-    "Delete, rename and skip no test, and keep as many assertions in each file. Silence no checker.",
+    "The tests as they are now must pass with your change, whatever you do to them. Silence no checker.",
     "Do not change the scripts that the checks run, or the settings of a test runner, a type checker or a linter.",
     "In testbox.yaml, you may only add checks at the end.",
     "Leave no process running. There is no need to commit.",

@@ -2,9 +2,9 @@ import { posix } from "node:path";
 import type { TicketEvidence } from "../../core/fix/ticket-evidence.ts";
 import { DAY, spellDuration } from "../../core/time/duration.ts";
 import { missingFrom } from "../missing-from.ts";
+import type { FrameInSource } from "./blame-frames.ts";
 import { type Candidate, type LiveChange, tokensOf } from "./candidate.ts";
 import type { History } from "./history.ts";
-import type { FrameInSource } from "./match-frames.ts";
 import type { SearchTerm } from "./search-terms.ts";
 import { spellOut } from "./spell-out.ts";
 

@@ -39,11 +39,17 @@ function describeChange({ path, baseline, canary }: VariantChange): string {
   return `${path}: ${baseline ?? "not shown"} → ${canary ?? "not shown"}`;
 }
 
-function notesOn({ rollouts, isRollback, transcripts }: TicketEvidence, history: History): string[] {
+function notesOn({ rollouts, isRollback, errors, transcripts }: TicketEvidence, history: History): string[] {
   const { commits, isCut, rolledBack } = history;
   const notes = [
     `${counted(commits.length, "commit")} could have caused it${isCut ? ", and older ones were not read" : ""}`,
   ];
+  if (errors.length > 0 && history.frames.length === 0)
+    notes.push(
+      errors.some(({ frames }) => frames.length > 0)
+        ? "No frame of the stacks is in this repository's source, so no line is blamed. A bundle needs source maps"
+        : "The errors came with no stack that can be read, so no line is blamed",
+    );
   const named = rollouts[0]?.commit;
   if (isRollback && !rolledBack)
     notes.push(

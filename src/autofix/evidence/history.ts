@@ -1,7 +1,9 @@
 import type { RolloutAtOnset, TicketEvidence } from "../../core/fix/ticket-evidence.ts";
 import { DAY, SECOND } from "../../core/time/duration.ts";
 import { type PrivateGit, resolveCommit } from "../private-git.ts";
-import { blameFrames, type FrameInSource } from "./match-frames.ts";
+import { blameFrames, type FrameInSource, findOwnFrames } from "./blame-frames.ts";
+import { findIgnoredCommits } from "./ignored-commits.ts";
+import { findUsualWords } from "./search-terms.ts";
 
 const MAX_COMMITS = 300;
 /** Without a healthy commit to start from, commits from this long before the onset are looked at. */
@@ -34,6 +36,8 @@ export interface History {
   /** Whether `commits` are exactly those between the healthy variant and the faulty one. */
   isBounded: boolean;
   frames: FrameInSource[];
+  /** The words of the errors that so many files have that they point to none. */
+  usualWords: string[];
   /** Newest first. */
   commits: LandedCommit[];
   isCut: boolean;
@@ -50,8 +54,8 @@ export async function readHistory(repository: PrivateGit, evidence: TicketEviden
   const faultyCommit = rolledBack ?? newest ?? head;
 
   const stack = evidence.errors.flatMap((error) => error.frames);
-  const frames = await blameFrames(repository, faultyCommit, stack);
-  const filesInStack = frames.map(({ file }) => `:(literal)${file}`);
+  const ownFrames = await findOwnFrames(repository, faultyCommit, stack);
+  const filesInStack = ownFrames.map(({ file }) => `:(literal)${file}`);
   /** Those that changed a file in the stack come first, so that they are read however many there are. */
   const listRange = async (range: string[]): Promise<string[]> => {
     const inStack =
@@ -70,11 +74,27 @@ export async function readHistory(repository: PrivateGit, evidence: TicketEviden
   const recent = isBounded ? [] : await listRange([`--max-age=${since}`, "--min-parents=1", faultyCommit]);
   const hashes = [...new Set([rolledBack ?? [], [...shippedIn.keys()], recent].flat())];
 
+  const read = hashes.slice(0, MAX_COMMITS);
+  const ignored = await findIgnoredCommits(
+    repository,
+    read.filter((hash) => hash !== rolledBack),
+  );
+  const frames = await blameFrames(repository, faultyCommit, ownFrames, ignored);
+  const usualWords = await findUsualWords(repository, faultyCommit, evidence);
+
   const commits: LandedCommit[] = [];
-  for (const hash of hashes.slice(0, MAX_COMMITS))
+  for (const hash of read.filter((one) => !ignored.includes(one)))
     commits.push({ ...(await readCommit(repository, hash)), shippedIn: shippedIn.get(hash) ?? null });
   commits.sort((left, right) => right.landedAt - left.landedAt);
-  return { faultyCommit, rolledBack, isBounded, frames, commits, isCut: hashes.length > MAX_COMMITS };
+  return {
+    faultyCommit,
+    rolledBack,
+    isBounded,
+    frames,
+    usualWords,
+    commits,
+    isCut: hashes.length > MAX_COMMITS,
+  };
 }
 
 function seconds(time: number): number {

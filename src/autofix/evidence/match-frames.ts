@@ -1,20 +1,18 @@
 import { posix } from "node:path";
-import { type BlamedFrame, LIST_LENGTH } from "../../core/fix/investigation.ts";
+import type { BlamedFrame } from "../../core/fix/investigation.ts";
 import type { StackFrame } from "../../core/fix/stack-frames.ts";
-import { listTree, type PrivateGit, readFileAt } from "../private-git.ts";
-import { spellOut } from "./spell-out.ts";
 
 const LIBRARY =
   /\/(?:node_modules|site-packages|dist-packages|gems|vendor|pkg\/mod)\/((?:@[\w.-]+\/)?[\w.-]+)(?!.*\/node_modules\/)/;
-const QUOTED = /["'`][^"'`\n]{1,200}["'`]/g;
-const RUNTIME = /^internal\/|\/lib\/python[\d.]+\/|\/usr\/local\/go\//;
+/** With `-trimpath`, Go writes a dependency as its module and version, and its own library with no folder before it. */
+const NOT_OWN =
+  /^(node:)?internal\/.*js$|\/lib\/python[\d.]+\/|\/usr\/local\/go\/|@v\d+\.|^(runtime|net|os|io|sync|context|reflect|database|encoding)\/.*\.go$/;
+const INSTALLED_PYTHON = /\/(?:site|dist)-packages\/([^/]+\/.+)/;
+const BUILD_OUTPUT = /(^|\/)(dist|build|out|\.next|\.output)\/.*\.[cm]?js$/;
+/** A bundler writes the whole program into a file that is named for its entry. */
+const ENTRY_NAME = /^(index|main|server|app|bundle)\./;
 
-/** A frame with the code that it is in. */
-export interface FrameInSource extends BlamedFrame {
-  lineText: string;
-  /** The texts in quotes in its file, spelled out. They name the files that it reads. */
-  quotedInFile: string;
-}
+export type MatchedFrame = Omit<BlamedFrame, "commit">;
 
 /** The package that a frame is in, if it is not the program's own code. */
 export function libraryOf({ path }: StackFrame): string | null {
@@ -28,9 +26,13 @@ function sharedEnd(left: string, right: string): number {
   return firstDifference < 0 ? leftNames.length : firstDifference;
 }
 
+function endsWithPath(path: string, end: string): boolean {
+  return `/${path}`.endsWith(`/${end}`);
+}
+
 /** The one file whose path ends most like the frame's. Of several, one whose whole path fits wins. */
 function closestFile(path: string, files: string[]): string | null {
-  const fit = (file: string): number => sharedEnd(file, path) + (`/${path}`.endsWith(`/${file}`) ? 0.5 : 0);
+  const fit = (file: string): number => sharedEnd(file, path) + (endsWithPath(path, file) ? 0.5 : 0);
   const name = posix.basename(path);
   const [best, second] = files
     .filter((file) => posix.basename(file) === name)
@@ -38,37 +40,42 @@ function closestFile(path: string, files: string[]): string | null {
   return best && (!second || fit(best) > fit(second)) ? best : null;
 }
 
-/** The repository's file that a frame is in. A compiled file's line is not its source's, so then there is none. */
-export function matchFrame(frame: StackFrame, files: string[]): Omit<BlamedFrame, "commit"> | null {
-  if (libraryOf(frame) || RUNTIME.test(frame.path)) return null;
-  const file = closestFile(frame.path, files);
-  if (file) return { file, line: frame.line };
-  const sources = [".$1ts", ".$1tsx"].map((ending) => frame.path.replace(/\.([cm]?)js$/, ending));
-  const source = sources.map((path) => closestFile(path, files)).find(Boolean);
-  return source ? { file: source, line: null } : null;
+/** A Python project is often installed as a package, and then runs from among its dependencies. */
+function installedFile(path: string, files: string[]): string | null {
+  const [, inPackage] = INSTALLED_PYTHON.exec(path) ?? [];
+  if (!inPackage) return null;
+  const isPackageOfItsOwn = (file: string): boolean =>
+    !files.includes(`${file.slice(0, -inPackage.length)}__init__.py`);
+  const found = files.filter((file) => endsWithPath(file, inPackage) && isPackageOfItsOwn(file));
+  return found.length === 1 ? (found[0] ?? null) : null;
 }
 
-/** The frames that are in the repository, each with the commit that had last changed its line by `commit`. */
-export async function blameFrames(
-  repository: PrivateGit,
-  commit: string,
-  frames: StackFrame[],
-): Promise<FrameInSource[]> {
-  const files = (await listTree(repository, commit)).map(({ path }) => path);
-  const matched = new Map<string, Omit<BlamedFrame, "commit">>();
-  for (const found of frames.flatMap((frame) => matchFrame(frame, files) ?? []))
-    matched.set(`${found.file}:${found.line}`, found);
+/** An image can put a folder anywhere, but a relative path, such as a Java package's, has no folders but the true ones. */
+function sourceFile(path: string, files: string[]): string | null {
+  const file = closestFile(path, files);
+  if (!file || path.startsWith("/")) return file;
+  return endsWithPath(file, path) || endsWithPath(path, file) || sharedEnd(file, path) > 2 ? file : null;
+}
 
-  const blamed: FrameInSource[] = [];
-  for (const { file, line } of [...matched.values()].slice(0, LIST_LENGTH)) {
-    const fileText = (await readFileAt(repository, commit, file)) ?? "";
-    const lineText = line === null ? "" : fileText.split("\n")[line - 1];
-    // A line that the file does not have was in another file of that name.
-    if (lineText === undefined) continue;
-    const quotedInFile = spellOut((fileText.match(QUOTED) ?? []).join(" "));
-    const options = ["--first-parent", "-w", "--porcelain", `-L${line},${line}`];
-    const blame = line === null ? null : await repository.ask(["blame", ...options, commit, "--", file]);
-    blamed.push({ file, line, commit: blame?.split(" ")[0] ?? null, lineText, quotedInFile });
+/** What a JavaScript file was compiled from. */
+function compiledFrom(path: string, files: string[]): string | null {
+  const sources = [".$1ts", ".$1tsx", ".$1js"].map((ending) => path.replace(/\.([cm]?)js$/, ending));
+  for (const source of sources) {
+    const file = closestFile(source, files);
+    if (file) return sharedEnd(file, source) === 1 && ENTRY_NAME.test(posix.basename(file)) ? null : file;
   }
-  return blamed;
+  return null;
+}
+
+/** The repository's file that a frame is in. A compiled file's line is not its source's, so then there is none. */
+export function matchFrame(frame: StackFrame, files: string[]): MatchedFrame | null {
+  const { path, line } = frame;
+  const installed = installedFile(path, files);
+  if (installed) return { file: installed, line };
+  if (libraryOf(frame) || NOT_OWN.test(path)) return null;
+  const file = sourceFile(path, files);
+  const isBuilt = BUILD_OUTPUT.test(path) && !(file?.includes("/") && endsWithPath(path, file));
+  if (file && !isBuilt) return { file, line };
+  const source = /\.[cm]?js$/.test(path) ? compiledFrom(path, files) : null;
+  return source ? { file: source, line: null } : null;
 }

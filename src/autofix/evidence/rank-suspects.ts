@@ -16,7 +16,7 @@ const ONSET_SLACK_MS = 6 * HOUR;
 /** The commits that most likely caused a fault, the likeliest first. */
 export function rankSuspects(history: History, evidence: TicketEvidence): Suspect[] {
   const candidates = history.commits.map(toCandidate);
-  const terms = searchTermsOf(evidence).map((term) => ({
+  const terms = searchTermsOf(evidence, history.usualWords).map((term) => ({
     ...term,
     hits: candidates.filter(({ words }) => words.includes(spellOut(term.text))),
   }));

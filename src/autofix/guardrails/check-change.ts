@@ -6,6 +6,7 @@ import {
   type TouchedFile,
 } from "../../core/fix/protected-paths.ts";
 import type { AutofixConfig } from "../config.ts";
+import { isSnapshot } from "../file-kinds.ts";
 import { LINK_MODE, listTree, type PrivateGit, readFileAt, type TreeEntry } from "../private-git.ts";
 import { addedLines, type ChangedFile, readChangedFiles, removedLines } from "./changed-files.ts";
 import { findNamedScripts } from "./named-scripts.ts";
@@ -102,7 +103,11 @@ function findUnreadable(files: ChangedFile[]): string | null {
 }
 
 function findTooManyLines(files: ChangedFile[]): string | null {
-  const lines = files.reduce((total, file) => total + addedLines(file).length + removedLines(file).length, 0);
+  const written = files.filter(({ path }) => !isSnapshot(path));
+  const lines = written.reduce(
+    (total, file) => total + addedLines(file).length + removedLines(file).length,
+    0,
+  );
   return lines > MAX_LINES
     ? `It is too large: it changes ${lines} lines, and the limit is ${MAX_LINES}.`
     : null;

@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { isTestboxManifest, isTestFile } from "../file-kinds.ts";
+import { isPartOfTests, isTestboxManifest } from "../file-kinds.ts";
 import { missingFrom } from "../missing-from.ts";
-import { addedLines, type ChangedFile, removedLines } from "./changed-files.ts";
+import { type ChangedFile, removedLines } from "./changed-files.ts";
 import { readPackage } from "./named-scripts.ts";
 import { onlyAddsChecks, readWritten } from "./testbox-manifest.ts";
 
@@ -15,22 +15,9 @@ const TOOL_SETTINGS = new RegExp(
 const PACKAGE_SETTINGS = ["scripts", "jest", "mocha", "ava", "eslintConfig", "workspaces"];
 /** In pyproject.toml, these tables are about packaging, and any other is a tool's settings. */
 const PACKAGING_TABLE = /^\[+(project|build-system|dependency-groups|tool\.(poetry|uv|setuptools))\b/;
-/** What makes a conftest.py more than a file of fixtures. */
-const PYTEST_HOOK = /\bpytest_\w+|collect_ignore|autouse/;
 const CODE_FILE = /\.([cm]?[jt]sx?|py|go|rb|rs|java|kt)$/;
-const IMPORT = /^\s*(import|from)\b|\brequire\(/;
-
-/** In JavaScript, Python, Go, Ruby, Rust and Java. */
-const TEST_DECLARATION =
-  /(?<![.\w])(?:it|test)[ (]\s*["'`].{1,200}?["'`]\s*(?:,|do\b)|\bdef test\w*|\bfunc Test\w*|#\[(?:\w+::)?test\]|@(?:Parameterized)?Test\b/g;
-const ASSERTION = /\b(?:assert\w*|expect|should|require\.\w+|t\.(?:Error|Fatal)\w*)\b/g;
-const COMMENT = /^[ \t]*(\/\/|#(?!\[)).*$|^[ \t]*\/\*[\s\S]{0,20000}?\*\//gm;
-const SWITCHES_OFF_TEST = [
-  /\b(it|test|describe|suite)(\.\w+){0,2}\.(skip|only|todo|fail)|\b[xf](it|describe)\(/,
-  /\b(it|test|describe|suite)\(.{0,300}\{.{0,100}\b(skip|todo|only)\s*:\s*[^f\s].{0,100}\},\s*(async|function|\()/,
-  /\b(self|this|t|ctx|context)\.[sS]kip\w*\(|pytest\.(mark\.)?(skip|xfail)|unittest\.(skip|expectedFailure)/,
-  /@(Disabled|Ignore)\b|#\[ignore|\b(process|sys|os)\._?[eE]xit\((0?\)|$)/,
-];
+/** From here on, a file of source holds tests, which cannot be put back apart from its code. */
+const TESTS_IN_SOURCE = /^\s*(#\[(cfg\(test\)|(\w+::)?test)\]|if \(import\.meta\.vitest\))[\s\S]*/m;
 const SWITCHES_OFF_CHECK =
   /@ts-(nocheck|ignore|expect-error)|eslint-disable|biome-ignore|type:\s*ignore|mypy:\s*ignore|\bnoqa\b|\bnolint\b/;
 
@@ -41,10 +28,10 @@ export interface CheckFiles {
   cases: Set<string>;
 }
 
-/** Says how a change would make the checks easier to pass, if it would. */
+/** Says how a change would make the checks easier to pass. Files of tests are no part of this: their old versions are run. */
 export function findWeakerChecks(files: ChangedFile[], checkFiles: CheckFiles): string | null {
   for (const file of files) {
-    const found = findChangedTooling(file, checkFiles) ?? findLostTests(file);
+    const found = findChangedTooling(file, checkFiles) ?? findWeakerSource(file);
     if (found) return found;
   }
   return null;
@@ -54,9 +41,7 @@ function findChangedTooling(file: ChangedFile, { scripts, cases }: CheckFiles): 
   const { path, before, after } = file;
   const name = posix.basename(path);
   const onlyAppends = after?.text.startsWith(before?.text ?? "") ?? false;
-  const onlyAddsTests =
-    isTestFile(path) && CODE_FILE.test(path) && removedLines(file).every((line) => IMPORT.test(line));
-  if (scripts.has(path) && !onlyAddsTests)
+  if (scripts.has(path) && !isPartOfTests(path))
     return `It rewrites ${path}, which a command in autofix.yaml or testbox.yaml runs.`;
   if (cases.has(path) && !onlyAppends) return `It changes or deletes cases in ${path}.`;
   if (TOOL_SETTINGS.test(name) || changesPythonTools(file))
@@ -77,7 +62,6 @@ function findChangedTooling(file: ChangedFile, { scripts, cases }: CheckFiles): 
 
 function changesPythonTools(file: ChangedFile): boolean {
   const name = posix.basename(file.path);
-  if (name === "conftest.py") return addedLines(file).some((line) => PYTEST_HOOK.test(line));
   const toolTables = (version: ChangedFile["before"]): string[] =>
     (version?.text ?? "")
       .split(/^(?=[ \t]*\[)/m)
@@ -86,25 +70,20 @@ function changesPythonTools(file: ChangedFile): boolean {
   return name === "pyproject.toml" && !isDeepStrictEqual(toolTables(file.before), toolTables(file.after));
 }
 
-function findLostTests(file: ChangedFile): string | null {
-  const { path, before, after } = file;
-  const isTest = isTestFile(path);
-  if (isTest && !after) return `It deletes the tests in ${path}.`;
-  if (!isTest && !CODE_FILE.test(path)) return null;
+function findWeakerSource({ path, before, after }: ChangedFile): string | null {
+  if (isPartOfTests(path) || !CODE_FILE.test(path)) return null;
+  const [old = "", current = ""] = [before, after].map((version) => version?.text ?? "");
+  const testLinesOf = (text: string): string[] => TESTS_IN_SOURCE.exec(text)?.[0].trim().split("\n") ?? [];
+  if (missingFrom(testLinesOf(current), testLinesOf(old)).length > 0)
+    return `It changes the tests in ${path}.`;
+  const countSwitches = (text: string): number =>
+    text.split("\n").filter((line) => SWITCHES_OFF_CHECK.test(line)).length;
+  return countSwitches(current) > countSwitches(old) ? `It switches a check off in ${path}.` : null;
+}
 
-  const [old = "", current = ""] = [before, after].map((version) => version?.text.replace(COMMENT, "") ?? "");
-  const found = (text: string, pattern: RegExp): string[] => text.match(pattern) ?? [];
-  if (missingFrom(found(current, TEST_DECLARATION), found(old, TEST_DECLARATION)).length > 0)
-    return `It deletes or renames a test in ${path}.`;
-  if (isTest && found(current, ASSERTION).length < found(old, ASSERTION).length)
-    return `It deletes assertions in ${path}.`;
-
-  const added = addedLines(file);
-  if (isTest && added.some((line) => SWITCHES_OFF_TEST.some((pattern) => pattern.test(line))))
-    return `It switches tests off in ${path}.`;
-  const countSwitches = (version: ChangedFile["before"]): number =>
-    (version?.text ?? "").split("\n").filter((line) => SWITCHES_OFF_CHECK.test(line)).length;
-  return !isTest && countSwitches(after) > countSwitches(before)
-    ? `It switches a check off in ${path}.`
-    : null;
+/** The files of tests that lose or change a line. The old tests have passed, but they will not guard the next change. */
+export function findRewrittenTests(files: ChangedFile[]): string[] {
+  return files
+    .filter((file) => isPartOfTests(file.path) && (!file.after || removedLines(file).some(Boolean)))
+    .map(({ path }) => path);
 }

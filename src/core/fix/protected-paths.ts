@@ -2,6 +2,8 @@ import { posix } from "node:path";
 import picomatch from "picomatch";
 
 const BUILT_IN = [".env*", "/.github", "/autofix.yaml"];
+/** A list of the variables to set, which is meant to be committed, and which nothing loads. */
+const ENV_TEMPLATE = /^(?:[^./][^/]*\/)*\.env(\.\w+)?\.(example|sample|template)$/i;
 
 /** A folder or a file with `iam` as a word of its name, and policies by their usual names. */
 const IAM_PATH = /(^|[/_.-])iam([/_.-]|$)|(trust|assume[_-]?role|bucket|role)[_.-]?policy[^/]*$/i;
@@ -54,7 +56,7 @@ function matchPaths(patterns: string[]): (path: string) => boolean {
 export function matchProtectedPaths(protect: string[]): (path: string) => boolean {
   const isBuiltIn = matchPaths(BUILT_IN);
   const isListed = matchPaths(protect);
-  return (path) => isBuiltIn(path) || IAM_PATH.test(path) || isListed(path);
+  return (path) => (isBuiltIn(path) && !ENV_TEMPLATE.test(path)) || IAM_PATH.test(path) || isListed(path);
 }
 
 /** The path in the repository that a link leads to, or null if it leads out. */

@@ -4,6 +4,7 @@ import { SCORE_WORDS } from "../../decide/policy/scale.ts";
 import { AUDIENCE_GROUPS } from "../../decide/split/audience.ts";
 import { httpUrl, identifier, line } from "../../parsing/fields.ts";
 import { clusterOf } from "../errors/cluster.ts";
+import { fitStack } from "../errors/stack.ts";
 import { unreadableTranscript } from "../transcript/message.ts";
 import { transcript } from "../transcript/transcript.ts";
 
@@ -16,7 +17,6 @@ const MAX_LABEL_LENGTH = 64;
 export const MAX_ERRORS = 20;
 const MAX_ISSUES = 16;
 const MESSAGE_LENGTH = 2000;
-const STACK_LENGTH = 4000;
 
 // Reporters in other languages send null for what they lack, and numbers for ids.
 const id = z.union([identifier, z.int().transform(String)], {
@@ -62,7 +62,7 @@ const reportedErrors = firstOf(
   errors.map(({ message, stack, ...names }) => ({
     cluster: clusterOf({ ...names, message: message ?? "" }),
     message: message?.slice(0, MESSAGE_LENGTH) ?? "",
-    stack: stack?.slice(0, STACK_LENGTH),
+    stack: stack ? fitStack(stack) : undefined,
   })),
 );
 
