@@ -18,6 +18,16 @@ const asFile = async (name, type) => ({
   body: await readFile(new URL(`public/${name}`, import.meta.url), "utf8"),
 });
 
+/** @type {(messages: { role: string, content: string }[]) => ReturnType<typeof answer>} */
+async function replyTo(messages) {
+  const startedAt = Date.now();
+  const { content, article } = await answer(messages);
+  await matchLog.add({ article, latencyMs: Date.now() - startedAt });
+  replies++;
+  console.log(`answered from ${article ?? "no article"}`);
+  return { content, article };
+}
+
 /** @type {Record<string, (request: import("node:http").IncomingMessage, url: URL) => Reply | Promise<Reply>>} */
 const routes = {
   "GET /ready": () => asJson({ ready: true }),
@@ -26,14 +36,11 @@ const routes = {
   "GET /metrics": () => ({ type: "text/plain", body: `support_replies_total ${replies}\n` }),
   "GET /matches": async (_request, { searchParams }) =>
     asJson({ items: await matchLog.list(Number(searchParams.get("limit") ?? 20)) }),
-  "POST /chat": async (request) => {
-    const { messages } = await json(request);
-    const startedAt = Date.now();
-    const { content, article } = await answer(messages);
-    await matchLog.add({ article, latencyMs: Date.now() - startedAt });
-    replies++;
-    console.log(`answered from ${article ?? "no article"}`);
-    return asJson({ content, article });
+  "POST /chat": async (request) => asJson(await replyTo((await json(request)).messages)),
+  "POST /stream": async (request) => {
+    const { content } = await replyTo((await json(request)).conversation);
+    const events = content.split(/(?<= )/).map((word) => `data: ${JSON.stringify({ word })}\n\n`);
+    return { type: "text/event-stream", body: events.join("") };
   },
 };
 

@@ -18,9 +18,12 @@ checks:
   - claim: The log gives each match's latency, zero included
     http: { service: support, path: "/matches?limit=2" }
     expect: { status: 200, json: { items: [{ latencyMs: 1250 }, { latencyMs: 0 }] } }
-  - claim: The page lists the matches
-    page: { service: support, path: / }
-    expect: { text: "export: 1250 ms" }
+  - claim: The page lists the matches, and answers a question
+    page:
+      service: support
+      path: /
+      steps: [{ see: "export: 1250 ms" }, { fill: Question, with: "How do I refund a customer?" }, { click: Ask }]
+    expect: { text: choose Refund }
     timeout: 5s
   - claim: A question about refunds is matched to their article
     http:
@@ -37,7 +40,13 @@ checks:
   - claim: The reply is counted
     metric: { service: support, name: support_replies_total }
     expect: { rises: true }
-  - claim: Answers give the article's steps, and are no worse
-    replay: { service: support, path: /chat, cases: proof/cases.jsonl, judge: node stand-ins/judge.js }
+  - claim: Streamed answers give the article's steps, and are no worse
+    replay:
+      service: support
+      path: /stream
+      body: { conversation: "{{messages}}" }
+      answer: word
+      cases: proof/cases.jsonl
+      judge: node stand-ins/judge.js
   - claim: The answers sound like Tallybook
     manual: { why: Tone is a matter of taste }

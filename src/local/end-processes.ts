@@ -1,10 +1,27 @@
 import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { findProgram } from "./find-program.ts";
 import { waitUntil } from "./wait-until.ts";
 
 /** Every program that is started gets this variable, by which a child that has left its process group is still found. */
 export const MARK_VARIABLE = "STARTED_BY_SCOREGATE";
 
 const GRACE_MS = 2000;
+
+/**
+ * A daemon that renames itself, as Redis and NGINX do, writes over its variables. So a shell command is also marked by
+ * its limit of file locks, which every child inherits and which Linux does not enforce.
+ */
+export function withMarkedLimit(argv: string[], mark: string): string[] {
+  const prlimit = argv.includes("/bin/sh") && findProgram("prlimit");
+  return prlimit ? [prlimit, `--locks=${digitsOf(mark)}:`, "--", ...argv] : argv;
+}
+
+/** A mark is a scratch's id and then a program's number. Its digits begin with those of the id alone, as it does. */
+function digitsOf(mark: string): string {
+  const [id = "", program] = mark.split("-");
+  const ofId = String(Number.parseInt(id.slice(1), 16)).padStart(14, "0");
+  return ofId + (program ? program.padStart(5, "0").slice(-5) : "");
+}
 
 /** The processes that came from some programs that we started. */
 export interface ProcessFamily {
@@ -38,9 +55,10 @@ function findProcesses({ groups, mark }: ProcessFamily): number[] {
     // The fields follow the program's name, which is in brackets and can hold spaces.
     const [state, , group] = status.slice(status.lastIndexOf(")") + 2).split(" ");
     if (state === "Z") return false;
-    return (
-      groups.includes(Number(group)) || readProcessFile(id, "environ").includes(`${MARK_VARIABLE}=${mark}`)
-    );
+    if (groups.includes(Number(group))) return true;
+    if (readProcessFile(id, "environ").includes(`${MARK_VARIABLE}=${mark}`)) return true;
+    const [, limit = ""] = /^Max file locks +(\d+)/m.exec(readProcessFile(id, "limits")) ?? [];
+    return limit !== "" && limit.padStart(19, "0").startsWith(digitsOf(mark));
   };
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name) && isMember(name))

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import { spellDuration } from "../core/time/duration.ts";
-import { endProcesses, isStillRunning, MARK_VARIABLE } from "./end-processes.ts";
+import { endProcesses, isStillRunning, MARK_VARIABLE, withMarkedLimit } from "./end-processes.ts";
 import type { Variables } from "./environment.ts";
 import { createOutputTail, type OutputTail } from "./output-tail.ts";
 
@@ -46,6 +46,7 @@ export interface Finished extends Ending {
   stdout: string;
   /** The start of its output was dropped. */
   isCut: boolean;
+  isTimedOut: boolean;
 }
 
 export interface FinishOptions {
@@ -61,7 +62,7 @@ export function inShell(command: string): string[] {
 
 /** Starts a program in a process group of its own, with `mark` in its environment. */
 export function startProgram(options: ProgramOptions, mark: string): Program {
-  const [file = "", ...args] = options.argv;
+  const [file = "", ...args] = withMarkedLimit(options.argv, mark);
   const env = { ...options.env, [MARK_VARIABLE]: mark };
   const child = spawn(file, args, { cwd: options.cwd, env, detached: true, ...options.user });
   const output = createOutputTail(OUTPUT_CHARACTERS);
@@ -126,5 +127,6 @@ export async function finishProgram(
     output: program.output.since(0),
     stdout: program.stdout.since(0),
     isCut: program.output.isCut(),
+    isTimedOut,
   };
 }

@@ -14,6 +14,9 @@ import { endProcesses } from "./end-processes.ts";
 /** Others may pass through but not list, since PostgreSQL runs as another user when we are root. */
 export const PASS_THROUGH = 0o711;
 
+/** A socket's path is cut off at about 104 bytes, and ours add up to 45 to the temporary folder's. */
+const MAX_TMPDIR_BYTES = 58;
+
 /** Its owner listens here for as long as it lives. */
 export const ownerSocket = (root: string): string => join(root, "own", "owner");
 /** The process groups that are running. */
@@ -24,7 +27,8 @@ export function scratchHome(): string {
   const uid = process.getuid?.();
   if (uid === undefined)
     throw new Refusal("invalid", "This command needs Linux or macOS. On Windows, use WSL.");
-  const home = join(tmpdir(), `scoregate-${uid}`);
+  const parent = Buffer.byteLength(tmpdir()) > MAX_TMPDIR_BYTES ? "/tmp" : tmpdir();
+  const home = join(parent, `scoregate-${uid}`);
   mkdirSync(home, { recursive: true });
   const found = lstatSync(home);
   if (found.uid !== uid || !found.isDirectory())

@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Refusal } from "../core/refusal.ts";
-import { findCommit } from "../local/git.ts";
 import type { Scratch } from "../local/scratch.ts";
 import type { Problem } from "./evidence.ts";
 import type { Manifest } from "./manifest/manifest.ts";
 import { readManifest } from "./manifest/read-manifest.ts";
 import { problemOfStart } from "./problems.ts";
-import { type Checkout, copyCommit } from "./running/checkout.ts";
+import { type Checkout, copyCommit, resolveRef } from "./running/checkout.ts";
+import { lendFiles } from "./running/lend-files.ts";
 import { prepareTestbox, type Testbox } from "./running/testbox.ts";
 
 export interface Against {
@@ -22,18 +22,14 @@ export interface Before extends Against {
   problem: Problem | null;
   /** Why its own manifest could not be used, so that it runs as today's says. */
   refusal: string | null;
+  /** Today's files that it was given, since it is from before the manifest. */
+  lent: string[];
   /** All that its answers depend on. */
   key: unknown;
 }
 
-export async function resolveAgainst({ root, isGit }: Checkout, ref: string): Promise<Against> {
-  if (!isGit) throw new Refusal("invalid", "--against needs git, and the manifest is in no repository.");
-  const commit = await findCommit(root, ref);
-  if (commit) return { ref, commit };
-  throw new Refusal(
-    "invalid",
-    `--against: there is no commit ${ref} here. In a shallow clone, fetch it first.`,
-  );
+export async function resolveAgainst(checkout: Checkout, ref: string): Promise<Against> {
+  return { ref, commit: await resolveRef(checkout, ref, "--against") };
 }
 
 export async function startBefore(
@@ -48,6 +44,7 @@ export async function startBefore(
   const folder = dirname(file);
   mkdirSync(folder, { recursive: true });
   const { own, refusal } = readOwnManifest(file, current);
+  const lent = existsSync(file) ? new Map<string, string>() : await lendFiles(checkout, current, copy);
   // The checks are today's, and so are the variables that they name.
   const manifest = { ...own, checks: [], variables: { ...current.variables, ...own.variables } };
 
@@ -66,12 +63,14 @@ export async function startBefore(
   };
   const problem = await problemOfStart(start());
   const { base, stores, services, variables } = own;
+  const refs = [...testbox.refs.values()].map(({ commit }) => commit);
   return {
     ...against,
     testbox,
     problem,
     refusal,
-    key: [against.commit, checkout.manifest, base, stores, services, variables],
+    lent: [...lent.keys()],
+    key: [against.commit, checkout.manifest, base, stores, services, variables, refs, [...lent]],
   };
 }
 

@@ -50,7 +50,7 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
       if (!isDeepStrictEqual(fixedParts(manifest, ownFolder), fixedAtStart)) {
         throw new Refusal(
           "conflict",
-          "The base, a store, a seed or the list of services has changed since the testbox came up. Take it down, and up again.",
+          "The base, a store, a seed, or the list of services or their refs has changed since the testbox came up. Take it down, and up again.",
         );
       }
       current.revision = await readRevision(checkout);
@@ -72,7 +72,7 @@ function fixedParts({ base, stores, services }: Manifest, folder: string): unkno
   for (const store of Object.values(stores)) {
     if (store.engine === "postgres" && store.seed) seeds.push(readFileSync(resolve(folder, store.seed)));
   }
-  return { base, stores, seeds, services: Object.keys(services) };
+  return { base, stores, seeds, services: Object.entries(services).map(([name, { ref }]) => [name, ref]) };
 }
 
 export async function readRevision({ root, isGit }: Checkout): Promise<Revision | null> {

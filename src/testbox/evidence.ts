@@ -33,6 +33,8 @@ export interface Revision {
 export interface StartedPart {
   name: string;
   how: string;
+  /** The ways in which a copy behaves unlike its source. */
+  differences: string[];
   ms: number;
 }
 
@@ -45,7 +47,13 @@ export interface Evidence {
   manifest: string;
   /** Null outside git. */
   revision: Revision | null;
-  against: { ref: string; commit: string; refusal: string | null; problem: Problem | null } | null;
+  against: {
+    ref: string;
+    commit: string;
+    refusal: string | null;
+    lent: string[];
+    problem: Problem | null;
+  } | null;
   problems: Problem[];
   checks: CheckEvidence[];
   audit: Audit;
@@ -102,7 +110,7 @@ export function publicProblem({ outcome, message, log }: Problem, redact: Redact
 }
 
 export function publicObservation(
-  { seen, details, replay, ...rest }: Observation,
+  { seen, details, log, replay, ...rest }: Observation,
   redact: Redact,
 ): Observation {
   const publicDetail = ({ title, text, keep }: Detail): Detail => ({
@@ -120,6 +128,7 @@ export function publicObservation(
     ...rest,
     seen: publicLine(seen, redact),
     details: details.map(publicDetail),
+    log: log && publicLog(log, redact),
     replay: replay && { ...replay, cases },
   };
 }

@@ -24,10 +24,12 @@ import { findCrashes, findSourceConnections } from "./problems.ts";
 import { replayRule } from "./replay/rule.ts";
 import { runChecks, usesKeptCases } from "./run-checks.ts";
 import { findCheckout } from "./running/checkout.ts";
+import { newSession } from "./running/session.ts";
 import { redactorOf } from "./secrets.ts";
 
 /** A service may crash, or write somewhere, just after it has answered the last check. */
 const SETTLE_MS = 200;
+const LENT_FILES_LISTED = 20;
 
 export interface ProofOptions {
   file: string;
@@ -112,18 +114,22 @@ export async function openProof(
 
   const { testbox } = current;
   const browser = lazyBrowser(testbox.scratch);
+  const testboxes = before ? [testbox, before.testbox] : [testbox];
   // Made anew each time, since an edited manifest can name more variables.
-  const redactor = (): Redact => redactorOf(before ? [testbox, before.testbox] : [testbox]);
+  const redactor = (): Redact => redactorOf(testboxes);
   const started = (): StartedPart[] =>
-    [...testbox.runtime.parts.values()].map(({ name, how, ms }) => ({
+    [...testbox.runtime.parts.values()].map(({ name, how, differences = [], ms }) => ({
       name,
       how: publicLine(how, redactor()),
+      differences: differences.map((one) => publicLine(one, redactor())),
       ms,
     }));
 
   const check = async (request: CheckRequest): Promise<Evidence> => {
     const { checks, since, leftOut, isLast, signal, onCheck = () => {} } = request;
     const redact = redactor();
+    // Some of the checks may rest on a sign-in that an earlier run made. All of them start afresh.
+    for (const one of leftOut === 0 ? testboxes : []) one.session = newSession(one.session.secrets);
     const sources = { folder: dirname(options.file), server: options.server, configFile: options.config };
     const results = current.problem
       ? checks.map((one) => notRun(one, redact))
@@ -154,6 +160,7 @@ export async function openProof(
       against: against && {
         ...against,
         refusal: before?.refusal ? publicLine(before.refusal, redact) : null,
+        lent: (before?.lent ?? []).slice(0, LENT_FILES_LISTED).map((file) => publicLine(file, redact)),
         problem: before?.problem ? publicProblem(before.problem, redact) : null,
       },
       problems,

@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Before } from "./before.ts";
 import { describeCheck } from "./checks/describe-check.ts";
 import { couldNotRun, type Observation } from "./checks/observation.ts";
@@ -13,6 +14,9 @@ export interface RunParts extends CheckParts, Omit<ReplayParts, "before"> {
   isLast: boolean;
   onCheck(check: Check): void;
 }
+
+/** A service often logs an error just after it has answered with one. */
+const LATE_LOG_MS = 100;
 
 type Run = () => Promise<Observation | null>;
 
@@ -33,22 +37,27 @@ export async function runChecks(checks: Check[], parts: RunParts): Promise<Check
   const inOrder = prepared.toSorted(
     (left, right) => Number(usesKeptCases(left.check)) - Number(usesKeptCases(right.check)),
   );
-  const results: CheckEvidence[] = [];
+  const results = [];
   for (const { check, runAfter, runBefore } of inOrder) {
     signal.throwIfAborted();
     parts.onCheck(check);
     const startedAt = performance.now();
     const observation = await runAfter();
     const ms = performance.now() - startedAt;
-    const earlier = await runBefore();
-    results.push({
+    results.push({ check, observation, ms, earlier: await runBefore() });
+  }
+  // Only now, since a later check can keep a value that an earlier one saw.
+  return results
+    .map(({ check, observation, ms, earlier }) => ({
       ...publicPlan(describeCheck(check), redact),
       ...publicObservation(observation, redact),
       ms,
-      before: earlier && publicObservation(earlier, redact),
-    });
-  }
-  return results.sort((left, right) => left.number - right.number);
+      // An old commit that was only slow says nothing of what the change did.
+      before:
+        earlier &&
+        publicObservation(earlier.isTimedOut ? { ...earlier, outcome: "unclear" } : earlier, redact),
+    }))
+    .sort((left, right) => left.number - right.number);
 }
 
 export function usesKeptCases(check: Check): boolean {
@@ -63,8 +72,18 @@ async function prepare(
   const check = withTestboxId(written, testbox.scratch.id);
   if (check.kind === "manual")
     return async () => ({ outcome: "manual", seen: check.action.why, details: [] });
-  if (check.kind === "replay") return () => runReplay(check, parts);
-  return prepareCheck(check, testbox, parts);
+  const run =
+    check.kind === "replay" ? () => runReplay(check, parts) : await prepareCheck(check, testbox, parts);
+  const asksService = check.kind === "http" || check.kind === "page" || check.kind === "replay";
+  const log =
+    asksService && !usesKeptCases(check) ? testbox.runtime.parts.get(check.action.service)?.log : undefined;
+  return async () => {
+    const from = log?.length() ?? 0;
+    const observation = await run();
+    if (!log || observation.outcome === "passed") return observation;
+    await sleep(LATE_LOG_MS);
+    return { ...observation, log: log.since(from) || undefined };
+  };
 }
 
 async function runReplay(check: CheckOf<"replay">, parts: RunParts): Promise<Observation> {

@@ -9,7 +9,7 @@ import { OWN_TOKENS, pickVariables } from "../local/environment.ts";
 import { sourcesOf } from "./manifest/manifest.ts";
 import type { Testbox } from "./running/testbox.ts";
 
-/** Hides every variable that the manifests read, and every password in an address. */
+/** Hides every variable that the manifests read, every password in an address, and what the checks have kept by then. */
 export function redactorOf(testboxes: Testbox[]): Redact {
   // No process in a testbox is given these, but one could still come by them.
   const secrets: Secret[] = secretsOfVariables(pickVariables(process.env, OWN_TOKENS));
@@ -22,5 +22,11 @@ export function redactorOf(testboxes: Testbox[]): Redact {
       ...passwords.map((value) => ({ value, label: "***" })),
     );
   }
-  return createRedactor(secrets);
+  let made: { count: number; redact: Redact } | null = null;
+  return (text) => {
+    const kept = testboxes.flatMap(({ session }) => [...session.secrets.values()]);
+    if (made?.count !== kept.length)
+      made = { count: kept.length, redact: createRedactor([...secrets, ...kept]) };
+    return made.redact(text);
+  };
 }

@@ -71,7 +71,7 @@ describe("on the full example", () => {
   it("a page that answers 200 with its title and renders nothing fails, and the report says so on its first screen", async () => {
     const repository = await fullExample();
     repository.replace("public/page.js", '"main"', '"#app"');
-    repository.replace(FULL, '    expect: { text: "export: 1250 ms" }\n', "");
+    repository.write({ [FULL]: repository.read(FULL).replace(/ {6}steps: .*\n.*\n/, "") });
     const proof = await repository.prove("--against", "HEAD");
     expect([proof.code, failuresOf(proof)]).toEqual([
       1,

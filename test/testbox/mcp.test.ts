@@ -62,3 +62,10 @@ it("its tools for a server only read, and its testboxes stop when the client lea
   await client.close();
   await expect.poll(repository.scratches).toEqual([]);
 });
+
+it("a long tool reports progress, so that a client goes on waiting", async () => {
+  const { client } = await connectTo(await exampleRepository());
+  const told = [];
+  await client.callTool({ name: "testbox_up", arguments: {} }, { onprogress: (one) => told.push(one) });
+  expect(told[0]).toEqual({ progress: 0 });
+});

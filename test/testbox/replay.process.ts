@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import { readAnswer } from "../../src/testbox/replay/answers.ts";
+import { readAnswer } from "../../src/testbox/replay/read-answer.ts";
 import { completion, fakeModel } from "../support/models.ts";
 import { casesOf, manifestWith, NUMBER_JUDGE, replayOf, serviceRepository, serviceWith } from "./service.ts";
 

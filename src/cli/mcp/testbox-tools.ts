@@ -8,7 +8,7 @@ import { writeReport } from "../../testbox/report/write-report.ts";
 import { callKeeper, findOneTestbox, findTestboxes, startKeeper } from "../keeper/client.ts";
 import { logLines, statusLines } from "../keeper/describe.ts";
 import { type ProofFlags, proofOptionsOf, reportLines } from "../proof-output.ts";
-import { textResult } from "./tool.ts";
+import { textResult, withProgress } from "./tool.ts";
 
 /** What a model is given of a log or an output. */
 const OUTPUT_CHARACTERS = 20_000;
@@ -38,11 +38,11 @@ export function addTestboxTools(server: McpServer, flags: ProofFlags): void {
         "Start a testbox, run every check of the manifest, and stop it. Use it for the final verdict.",
       inputSchema: start,
     },
-    async (given, { mcpReq: { signal } }) => {
+    withProgress(async (given, { mcpReq: { signal } }) => {
       const options = proofOptionsOf({ ...flags, ...given });
       const evidence = await prove(await readInputs(options.file), options, { signal });
       return evidenceResult({ ...evidence, report: writeReport(evidence, undefined) });
-    },
+    }),
   );
   server.registerTool(
     "testbox_up",
@@ -51,10 +51,10 @@ export function addTestboxTools(server: McpServer, flags: ProofFlags): void {
         "Start the manifest's services and private stores, in a copy of the checkout, and keep them up.",
       inputSchema: start,
     },
-    async (given) => {
+    withProgress(async (given) => {
       const options = { ...proofOptionsOf({ ...flags, ...given }), idle: "30m", isAttached: true };
       return textResult(statusLines(await startKeeper(options)));
-    },
+    }),
   );
   server.registerTool(
     "testbox_check",
@@ -68,8 +68,9 @@ export function addTestboxTools(server: McpServer, flags: ProofFlags): void {
           .describe("Numbers of checks, or parts of their claims. The default is all."),
       }),
     },
-    async ({ id, only }, { mcpReq: { signal } }) =>
+    withProgress(async ({ id, only }, { mcpReq: { signal } }) =>
       evidenceResult(await callKeeper(await findOneTestbox({ id }), "check", { only }, signal)),
+    ),
   );
   server.registerTool(
     "testbox_exec",
@@ -78,7 +79,7 @@ export function addTestboxTools(server: McpServer, flags: ProofFlags): void {
         "Run a shell command in a testbox's copy of the checkout. Each service and store has its address in NAME_URL.",
       inputSchema: which.extend({ command: z.string() }),
     },
-    async ({ id, command }, { mcpReq: { signal } }) => {
+    withProgress(async ({ id, command }, { mcpReq: { signal } }) => {
       const { description, output } = await callKeeper(
         await findOneTestbox({ id }),
         "exec",
@@ -86,7 +87,7 @@ export function addTestboxTools(server: McpServer, flags: ProofFlags): void {
         signal,
       );
       return textResult([`It ${description}.`, endOf(output, OUTPUT_CHARACTERS)]);
-    },
+    }),
   );
   server.registerTool(
     "testbox_logs",

@@ -10,7 +10,7 @@ export function variablesIn(text: string): string[] {
 /** A copy of parsed YAML or JSON in which each text has been changed. Keys stay as they are. */
 export function mapTexts<Value>(
   value: Value,
-  change: (text: string, path: ValuePath) => string,
+  change: (text: string, path: ValuePath) => unknown,
   path: ValuePath = [],
 ): Value {
   if (typeof value === "string") return change(value, path) as Value;

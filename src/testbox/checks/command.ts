@@ -12,7 +12,7 @@ export async function checkCommand(
   signal: AbortSignal,
 ): Promise<Observation> {
   const { action: command, expect, env, timeoutMs } = check;
-  const { code, description, output, isCut } = await runtime.exec(command, manifest, {
+  const { code, description, output, isCut, isTimedOut } = await runtime.exec(command, manifest, {
     env,
     timeoutMs,
     signal,
@@ -20,7 +20,7 @@ export async function checkCommand(
   const detail = { title: "Output", text: output, keep: "end" as const };
   if (NOT_STARTED.includes(Number(code)))
     return couldNotRun(`The shell could not start it: it ${description}.`, detail);
-  if (code !== 0) return failed(`It ${description}.`, detail);
+  if (code !== 0) return { ...failed(`It ${description}.`, detail), isTimedOut };
   if (expect.text === undefined) return passed("It exited with 0.", detail);
   if (printable(output).includes(expect.text))
     return passed("It exited with 0, and printed the text.", detail);

@@ -3,6 +3,7 @@ import type { CheckExpectation } from "../manifest/fields.ts";
 import type { Check, CheckKind } from "../manifest/manifest.ts";
 import { replayRule } from "../replay/rule.ts";
 import { methodOf } from "./http.ts";
+import { describeStep } from "./page-steps.ts";
 
 /** A check as a line of the test plan. */
 export interface PlannedCheck {
@@ -20,7 +21,10 @@ export function describeCheck(check: Check): PlannedCheck {
 }
 
 function actionAndExpected(check: Check): [action: string, expected: string] {
-  const stated = describeExpectation(check.expect);
+  const stated = [
+    ...describeExpectation(check.expect),
+    ...Object.values(check.keep).map((path) => `a value at ${path}`),
+  ];
   switch (check.kind) {
     case "command":
       return [check.action, ["exit 0", ...stated].join(", ")];
@@ -37,7 +41,7 @@ function actionAndExpected(check: Check): [action: string, expected: string] {
     }
     case "page":
       return [
-        `${check.action.path} of ${check.action.service}, in a browser`,
+        `${check.action.path} of ${check.action.service}, in a browser${check.action.steps.map((step) => `, ${describeStep(step)}`).join("")}`,
         ["a page that is not blank", ...stated].join(", "),
       ];
     case "replay": {

@@ -1,6 +1,9 @@
+import { parseIfJson, valueAt } from "../../core/parsing/value-at.ts";
 import type { CheckExpectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
-import { bodyText, send } from "../running/http.ts";
+import { fillRequest } from "../manifest/template.ts";
+import { bodyText, sendInSession } from "../running/http.ts";
+import { type CheckSession, keepValue } from "../running/session.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { findMismatch } from "./match-json.ts";
 import { failed, type Observation, passed } from "./observation.ts";
@@ -11,11 +14,11 @@ export function methodOf({ method, body }: CheckOf<"http">["action"]): string {
 
 export async function checkHttp(
   check: CheckOf<"http">,
-  { runtime }: Testbox,
+  { runtime, session }: Testbox,
   signal: AbortSignal,
 ): Promise<Observation> {
-  const { action, expect, timeoutMs } = check;
-  const { service, path, headers, body } = action;
+  const { action, expect, keep, timeoutMs } = check;
+  const { path, headers, body } = fillRequest(action, session.kept);
   const method = methodOf(action);
   // A header's value is often a credential.
   const headerLines = Object.keys(headers).map((name) => `${name}: …`);
@@ -24,19 +27,35 @@ export async function checkHttp(
     text: [`${method} ${path}`, ...headerLines, bodyText(body) ?? ""].join("\n"),
   };
 
-  const answer = await send({
-    url: `${runtime.aliases[service]}${path}`,
+  const answer = await sendInSession(session, {
+    url: `${runtime.aliases[action.service]}${path}`,
     method,
     headers,
     body,
     timeoutMs,
     signal,
   });
-  if (answer.kind === "none") return failed(`There was no answer: ${answer.why}.`, request);
+  if (answer.kind === "none")
+    return { ...failed(`There was no answer: ${answer.why}.`, request), isTimedOut: answer.isTimedOut };
   const response = { title: "Response", text: `${answer.status}\n${answer.body}` };
-  const fault = findFault(expect, answer);
+  // First, so that a response which fails the check does not show them either.
+  const unkept = keepValues(session, keep, answer.body);
+  const fault = findFault(expect, answer) ?? unkept;
   if (fault) return failed(`${fault}.`, request, response);
   return passed(`It answered ${answer.status}, as expected.`, request, response);
+}
+
+/** Says which value the response lacks, if any. */
+function keepValues(session: CheckSession, keep: Record<string, string>, body: string): string | null {
+  const json = Object.keys(keep).length > 0 ? parseIfJson(body) : undefined;
+  let lack: string | null = null;
+  for (const [name, path] of Object.entries(keep)) {
+    const value = valueAt(json, path) ?? null;
+    session.kept.delete(name);
+    if (value === null) lack ??= `The response has no ${path} to keep`;
+    else keepValue(session, name, value);
+  }
+  return lack;
 }
 
 function findFault(
@@ -48,11 +67,6 @@ function findFault(
   if (isStatusWrong) return `It answered ${status}`;
   if (expect.text !== undefined && !body.includes(expect.text)) return "The response does not have the text";
   if (expect.json === undefined) return null;
-  let json: unknown;
-  try {
-    json = JSON.parse(body);
-  } catch {
-    return "The response is not JSON";
-  }
-  return findMismatch(expect.json, json, "json");
+  const json = parseIfJson(body);
+  return json === undefined ? "The response is not JSON" : findMismatch(expect.json, json, "json");
 }

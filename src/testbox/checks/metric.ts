@@ -1,6 +1,6 @@
 import { waitUntil } from "../../local/wait-until.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
-import { isSuccess, send } from "../running/http.ts";
+import { getFollowing, isSuccess } from "../running/http.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { failed, type Observation } from "./observation.ts";
 
@@ -40,7 +40,7 @@ export async function prepareMetricCheck(
 ): Promise<() => Promise<Observation>> {
   const { service, path, name, labels } = action;
   const scrape = async (): Promise<Scrape> => {
-    const answer = await send({ url: `${runtime.aliases[service]}${path}`, timeoutMs, signal });
+    const answer = await getFollowing({ url: `${runtime.aliases[service]}${path}`, timeoutMs, signal });
     if (answer.kind === "none") return { kind: "unread", why: `${path} did not answer: ${answer.why}.` };
     if (!isSuccess(answer.status)) return { kind: "unread", why: `${path} answered ${answer.status}.` };
     return { kind: "read", ...readSample(answer.body, name, labels) };

@@ -17,6 +17,10 @@ export interface Observation {
   /** In a sentence or two. */
   seen: string;
   details: Detail[];
+  /** It failed only in that time ran out before there was anything to look at. */
+  isTimedOut?: boolean;
+  /** What the service printed during a check that failed. */
+  log?: string;
   /** A PNG, in base64. */
   screenshot?: string;
   /** The worst cases come first. */

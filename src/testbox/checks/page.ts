@@ -4,14 +4,19 @@ import type { Redact } from "../../core/text/secrets.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { waitUntil } from "../../local/wait-until.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
+import { fillText } from "../manifest/template.ts";
 import type { Testbox } from "../running/testbox.ts";
 import type { LazyBrowser } from "./browser.ts";
 import { type Detail, failed, type Observation } from "./observation.ts";
+import { giveCookies, takeCookies } from "./page-cookies.ts";
+import { takeSteps } from "./page-steps.ts";
 import { readPage } from "./read-page.ts";
 import { findPageFault, formatPixelShare, type Rendering } from "./rendering.ts";
 
 const VIEWPORT = { width: 1280, height: 720 };
 const MAX_ERRORS = 10;
+/** A development server builds a page when it is first asked for, so loading has this long at least. */
+const LEAST_LOAD_MS = 30 * SECOND;
 /** For a page whose script never yields, beyond the check's own time. */
 const STUCK_AFTER_MS = 30 * SECOND;
 
@@ -31,27 +36,30 @@ export async function checkPage(
     viewport: VIEWPORT,
     acceptDownloads: false,
   });
-  const timer = setTimeout(() => context.close().catch(() => {}), timeoutMs + STUCK_AFTER_MS);
+  const { session, runtime } = testbox;
+  const url = runtime.aliases[action.service] + fillText(action.path, session.kept, encodeURIComponent);
+  const loadMs = Math.max(timeoutMs, LEAST_LOAD_MS);
+  const limitMs = loadMs + (action.steps.length + 1) * timeoutMs + STUCK_AFTER_MS;
+  const timer = setTimeout(() => context.close().catch(() => {}), limitMs);
   const errors: string[] = [];
   const errorDetails = (): Detail[] =>
     errors.length > 0 ? [{ title: "Script errors", text: errors.join("\n") }] : [];
   try {
+    await giveCookies(session, context, url);
     const page = await context.newPage();
     page.on("pageerror", ({ message }) => {
       if (errors.length < MAX_ERRORS) errors.push(message);
     });
-    const response = await page.goto(`${testbox.runtime.aliases[action.service]}${action.path}`, {
-      timeout: STUCK_AFTER_MS,
-    });
+    const response = await page.goto(url, { timeout: loadMs });
     const status = response?.status() ?? 200;
+    const limits = { timeoutMs, signal: parts.signal };
+    const stepFault = status < 400 ? await takeSteps(page, action.steps, session.kept, limits) : null;
     const isSettled = (seen: Rendering): boolean =>
-      status >= 400 || findPageFault(seen, expect.text) === null;
-    const rendering = await waitUntil(() => readPage(page), isSettled, {
-      timeoutMs,
-      signal: parts.signal,
-    });
+      status >= 400 || stepFault !== null || findPageFault(seen, expect.text) === null;
+    const rendering = await waitUntil(() => readPage(page), isSettled, limits);
+    await takeCookies(session, context, url);
 
-    const fault = findPageFault(rendering, expect.text);
+    const fault = stepFault ?? findPageFault(rendering, expect.text);
     const pixels = `${formatPixelShare(rendering.otherColours)} of its pixels differ from the commonest colour`;
     const answered = `It answered ${status} with the title "${await page.title()}"`;
     const problem = status >= 400 ? "which is an error" : fault && `but ${fault}`;
@@ -65,10 +73,11 @@ export async function checkPage(
     };
   } catch (error) {
     parts.signal.throwIfAborted();
-    return failed(
-      `The page did not load: ${oneLine(messageOf(error).split("\n")[0] ?? "")}`,
-      ...errorDetails(),
-    );
+    const seen = `The page did not load: ${oneLine(messageOf(error).split("\n")[0] ?? "")}`;
+    return {
+      ...failed(seen, ...errorDetails()),
+      isTimedOut: error instanceof Error && error.name === "TimeoutError",
+    };
   } finally {
     clearTimeout(timer);
     await context.close();

@@ -3,6 +3,7 @@ import { counted } from "../../core/text/excerpts.ts";
 import type { QueryRows } from "../../store/read-only-query.ts";
 import type { CheckExpectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
+import { asAdmin } from "../running/postgres-roles.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { findMismatch } from "./match-json.ts";
 import { failed, type Observation, passed } from "./observation.ts";
@@ -14,7 +15,8 @@ export async function checkQuery(
   { runtime }: Testbox,
 ): Promise<Observation> {
   const { queryReadOnly } = await import("../../store/read-only-query.ts");
-  const url = `${runtime.aliases[action.store]}?sslmode=disable`;
+  // It sees all the rows, whatever row security shows to the services.
+  const url = `${asAdmin(String(runtime.aliases[action.store])).split("?")[0]}?sslmode=disable`;
   return queryReadOnly(url, action.query, { maxRows: MAX_ROWS, timeoutMs }).then(
     (found) => compareRows(found, expect),
     (error: unknown) => failed(`The query failed: ${messageOf(error)}.`),

@@ -3,6 +3,7 @@ import type { PairedRule } from "../../core/prove/replay/paired-test.ts";
 import { replayRule } from "../replay/rule.ts";
 import type { CheckExpectation, CheckFields, EnvFields, ManifestFields, StoreFields } from "./fields.ts";
 import { CHECK_KINDS, CHECK_RULES, kindsIn } from "./manifest.ts";
+import { placeholdersIn, REPLAY_NAMES } from "./template.ts";
 
 // What is wrong with a manifest whose fields are each valid.
 
@@ -30,7 +31,10 @@ export function findFaults(manifest: ManifestFields): ManifestFault[] {
   for (const [name, store] of Object.entries(manifest.stores)) checkStore(store, under("stores", name));
   for (const [name, { env }] of Object.entries(manifest.services))
     checkEnv(env, aliases, under("services", name));
+  const kept: string[] = [];
   for (const [index, check] of manifest.checks.entries()) {
+    checkTemplates(check, kept, under("checks", index));
+    kept.push(...Object.keys(check.keep));
     checkEnv(check.env, aliases, under("checks", index));
     checkKind(check, under("checks", index));
     checkTarget(check, manifest, under("checks", index));
@@ -43,10 +47,28 @@ function checkStore(store: StoreFields, report: Report): void {
     report("needs engine: postgres, or a command under run with its url");
     return;
   }
-  const foreign = store.engine ? (["run", "url", "ready"] as const) : (["from", "copy", "seed"] as const);
+  const foreign = store.engine
+    ? (["run", "url", "ready"] as const)
+    : (["from", "copy", "without", "role", "migrate", "seed"] as const);
   const message = store.engine ? "is not for engine: postgres" : "is only for engine: postgres";
   for (const key of foreign) if (store[key] !== undefined) report(message, key);
-  if (store.engine && store.copy && !store.from) report("needs from, the database to copy", "copy");
+  for (const key of ["copy", "without"] as const)
+    if (store.engine && store[key] && !store.from) report("needs from, the database to copy", key);
+}
+
+/** `kept` are the names that the checks above this one keep. */
+function checkTemplates({ keep, http, replay }: CheckFields, kept: string[], report: Report): void {
+  for (const name of Object.keys(keep)) {
+    if (!http) report("is only for an http check", "keep");
+    if (REPLAY_NAMES.includes(name)) report("is a name that a replay fills in. Choose another", "keep", name);
+  }
+  if (replay?.body === undefined) return;
+  const names = placeholdersIn([replay.path, replay.headers, replay.body]);
+  const known = [...REPLAY_NAMES, ...kept];
+  const unknown = names.find((name) => !known.includes(name));
+  if (unknown) report(`nothing is named {{${unknown}}}. ${suggest(unknown, known)}`, "replay", "body");
+  else if (!names.includes("messages") && !names.includes("message"))
+    report("has neither {{messages}} nor {{message}}, so every case would be the same", "replay", "body");
 }
 
 function checkEnv(env: EnvFields, aliases: string[], report: Report): void {
@@ -68,7 +90,8 @@ function checkKind(check: CheckFields, report: Report): void {
   const takes = expects.length > 0 ? `takes ${expects.join(", ")}` : "takes no expect";
   for (const key of given)
     if (!expects.includes(key)) report(`a check of kind ${kind} ${takes}`, "expect", key);
-  if (needsOne && given.length === 0) report(`asserts nothing. Give it an expect, which ${takes}`);
+  if (needsOne && given.length + Object.keys(check.keep).length === 0)
+    report(`asserts nothing. Give it an expect, which ${takes}`);
   if (isEmptyObject(check.expect.json)) report("matches anything, and so asserts nothing", "expect", "json");
   if (Object.keys(check.env).length > 0 && kind !== "command" && kind !== "replay")
     report("is only for a command or a replay's judge", "env");

@@ -8,6 +8,7 @@ import { HOUR, toMs } from "../../core/time/duration.ts";
 
 const MAX_CHECKS = 200;
 const MAX_PARTS = 50;
+const MAX_STEPS = 50;
 
 const name = z.string().regex(/^[A-Za-z][\w-]{0,39}$/, "must be a letter and then letters, digits, - or _");
 const text = z.string().regex(/\S/, "must not be empty");
@@ -31,10 +32,18 @@ function named<Part extends z.ZodType>(part: Part): z.ZodDefault<z.ZodRecord<z.Z
     .default({});
 }
 
+const alias = section({
+  alias: name,
+  part: z.enum(["host", "port", "user", "password", "database"]).optional(),
+});
+
 const env = z
   .record(
     z.string().regex(/^[A-Za-z_]\w*$/),
-    z.union([scalar, section({ alias: name })], "must be a text, or { alias: NAME }"),
+    z.union(
+      [scalar, alias],
+      "must be a text, or { alias: NAME }, whose part can be host, port, user, password or database",
+    ),
   )
   .default({})
   .describe("Variables. { alias: NAME } is the address of a service, a store or a part of the base.");
@@ -47,7 +56,10 @@ const store = section({
   engine: z.literal("postgres"),
   from: text.describe("The URL of a database to copy. It is only read."),
   copy: z.enum(["schema", "all"]).describe("What to copy. The default is schema."),
-  seed: text.describe("A SQL file to run after the copy."),
+  without: z.array(text).describe("Extensions of the source that are left out of the copy."),
+  role: text.describe("The role whose row security binds the services. The default is that of from."),
+  migrate: text.describe("A shell command that runs after the builds, and before the seed."),
+  seed: text.describe("A SQL file to run after the copy and the migration."),
   run: text.describe("For any other store, a shell command that is given PORT."),
   url: text.describe("The address of that store, with $PORT in it."),
   ready,
@@ -55,12 +67,23 @@ const store = section({
 }).partial();
 
 const service = section({
+  ref: text.optional().describe("A branch or a commit to run it from, in place of the checkout."),
   build: text.optional().describe("A shell command that runs first."),
   run: text.describe("A shell command, given PORT."),
   ready: ready.optional(),
   readyWithin: timeLimit.default("60s"),
   env,
 });
+
+const pageStep = z.union(
+  [
+    section({ fill: text.describe("A field's label or placeholder."), with: scalar }),
+    section({ click: text.describe("The text or label of a button, a link or anything else.") }),
+    section({ press: text.describe("A key, such as Enter.") }),
+    section({ see: text.describe("A text to wait for.") }),
+  ],
+  "must be { fill: LABEL, with: TEXT }, { click: TEXT }, { press: KEY } or { see: TEXT }",
+);
 
 export const actionFields = {
   command: text.describe("A shell command, which runs with the aliases."),
@@ -83,11 +106,17 @@ export const actionFields = {
     name: z.string().regex(/^[A-Za-z_:][\w:]*$/, "must be a metric's name. Its labels go under labels"),
     labels: z.record(z.string(), scalar).default({}),
   }),
-  page: section({ service: name, path: path.default("/") }),
+  page: section({
+    service: name,
+    path: path.default("/"),
+    steps: z.array(pageStep).max(MAX_STEPS).default([]),
+  }),
   replay: section({
     service: name,
     path,
     headers: z.record(z.string(), scalar).default({}),
+    body: z.unknown().optional().describe("A template of {{messages}}, or of {{message}} and {{thread}}."),
+    answer: text.optional().describe("The path of the reply, in the response or in each event of a stream."),
     cases: z.union([text, section({ agent: agentName })], "must be a file, or { agent: NAME }"),
     judge: text.optional().describe("A shell command. Without one, the panel in scoregate.yaml judges."),
     answerWithin: timeLimit.default("2m"),
@@ -113,6 +142,7 @@ const check = section({
   claim: text.max(500).describe("What the check shows, for the reviewer."),
   ...z.object(actionFields).partial().shape,
   expect: expectation.default({}),
+  keep: named(text).describe("Paths in an http check's response. Later checks have each value as {{NAME}}."),
   env: env.describe("More variables, for a command or a replay's judge."),
   timeout: timeLimit.optional(),
 });
@@ -131,3 +161,4 @@ export type CheckFields = z.output<typeof check>;
 export type CheckExpectation = z.output<typeof expectation>;
 export type EnvFields = z.output<typeof env>;
 export type Ready = z.output<typeof ready>;
+export type PageStep = z.output<typeof pageStep>;

@@ -15,6 +15,9 @@ export interface PostgresStore {
   engine: "postgres";
   from?: string;
   copy: "schema" | "all";
+  without: string[];
+  role?: string;
+  migrate?: string;
   seed?: string;
   readyWithin: string;
 }
@@ -36,6 +39,7 @@ export type CheckOf<Kind extends CheckKind> = {
   claim: string;
   action: z.output<(typeof actionFields)[Kind]>;
   expect: CheckExpectation;
+  keep: Record<string, string>;
   env: EnvFields;
   timeoutMs: number;
 };
@@ -75,21 +79,34 @@ export function kindsIn(fields: CheckFields): CheckKind[] {
 
 export function toCheck(fields: CheckFields, index: number): Check {
   const [kind = "manual"] = kindsIn(fields);
-  const { claim, expect, env, timeout = CHECK_RULES[kind].timeout } = fields;
+  const { claim, expect, keep, env, timeout = CHECK_RULES[kind].timeout } = fields;
   return {
     kind,
     number: index + 1,
     claim,
     action: fields[kind],
     expect,
+    keep,
     env,
     timeoutMs: toMs(timeout),
   } as Check;
 }
 
 export function toStore(fields: StoreFields): PostgresStore | CommandStore {
-  const { engine, from, copy = "schema", seed, run = "", url = "", ready } = fields;
-  if (engine) return { engine, from, copy, seed, readyWithin: fields.readyWithin ?? "10m" };
+  const {
+    engine,
+    from,
+    copy = "schema",
+    without = [],
+    role,
+    migrate,
+    seed,
+    run = "",
+    url = "",
+    ready,
+  } = fields;
+  if (engine)
+    return { engine, from, copy, without, role, migrate, seed, readyWithin: fields.readyWithin ?? "10m" };
   return { engine: "command", run, url, ready, readyWithin: fields.readyWithin ?? "60s" };
 }
 
@@ -109,4 +126,11 @@ export function sourcesOf({ stores }: Manifest): { name: string; url: string }[]
     if (store.engine === "postgres" && store.from) sources.push({ name, url: store.from });
   }
   return sources;
+}
+
+/** The service whose settings a store's migration gets: the first that is given the store. */
+export function firstUserOf(store: string, services: Record<string, Service>): string | undefined {
+  const usesStore = ({ env }: Service): boolean =>
+    Object.values(env).some((value) => typeof value !== "string" && value.alias === store);
+  return Object.entries(services).find(([, service]) => usesStore(service))?.[0];
 }

@@ -44,7 +44,7 @@ function findMissingFiles({ stores, checks }: ManifestFields, folder: string): M
 
 function findBadSources({ stores }: ManifestFields): ManifestFault[] {
   return Object.entries(stores)
-    .filter(([, { from }]) => from && !(/^postgres(ql)?:\/\//.test(from) && URL.canParse(from)))
+    .filter(([, { from }]) => from && !(/^postgres(ql)?(\+\w+)?:\/\//.test(from) && URL.canParse(from)))
     .map(([name]) => ({
       path: ["stores", name, "from"],
       message: "must be a postgres:// URL with one host",

@@ -1,9 +1,10 @@
 import { mapTexts, type ValuePath, type VariableReader } from "../../core/parsing/variables.ts";
 import { BASIC_VARIABLES } from "../../local/environment.ts";
 import type { ManifestFields } from "./fields.ts";
-import { type Check, everyAlias, type Manifest } from "./manifest.ts";
+import { type Check, everyAlias, firstUserOf, type Manifest } from "./manifest.ts";
 
-const SHELL_COMMAND = /^((services|stores)\.[^.]+\.(build|run)|checks\.\d+\.(command|replay\.judge))$/;
+const SHELL_COMMAND =
+  /^((services|stores)\.[^.]+\.(build|run|migrate)|checks\.\d+\.(command|replay\.judge))$/;
 const STORE_URL = /^stores\.[^.]+\.url$/;
 const SET_BY_SHELL = ["PWD"];
 
@@ -30,13 +31,14 @@ export function withVariables(manifest: ManifestFields, reader: VariableReader):
 /** What the testbox itself gives to the command at this place in the manifest. */
 function providedVariables(
   { base, stores, services, checks }: ManifestFields,
-  [section, key = ""]: ValuePath,
+  [section, key = "", field]: ValuePath,
 ): string[] {
   const basic = [...SET_BY_SHELL, ...BASIC_VARIABLES];
-  if (section === "stores") return [...basic, "PORT"];
+  if (section === "stores" && field === "run") return [...basic, "PORT"];
   if (section === "services") return [...basic, "PORT", ...Object.keys(services[key]?.env ?? {})];
   const aliases = everyAlias(services, Object.keys({ ...base, ...stores, ...services }));
-  return [...basic, ...Object.keys(aliases), ...Object.keys(checks[Number(key)]?.env ?? {})];
+  const own = section === "stores" ? services[firstUserOf(String(key), services) ?? ""] : checks[Number(key)];
+  return [...basic, ...Object.keys(aliases), ...Object.keys(own?.env ?? {})];
 }
 
 export function withTestboxId<Part extends Manifest | Check>(part: Part, id: string): Part {

@@ -1,75 +1,82 @@
+import { randomUUID } from "node:crypto";
 import pLimit from "p-limit";
 import { isObject } from "../../core/measure/transcript/piece.ts";
-import { MAX_DEPTH } from "../../core/measure/transcript/tool-data.ts";
-import { nestsDeeper } from "../../core/parsing/fields.ts";
+import { transcript } from "../../core/measure/transcript/transcript.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { toMs } from "../../core/time/duration.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
-import { type HttpAnswer, isSuccess, send } from "../running/http.ts";
+import { fillRequest, placeholdersIn } from "../manifest/template.ts";
+import { sendInSession } from "../running/http.ts";
 import type { Testbox } from "../running/testbox.ts";
 import type { Case } from "./cases.ts";
+import { type ReplayAnswer, readAnswer } from "./read-answer.ts";
 
 const CASES_AT_ONCE = 4;
 const MAX_ANSWERS_MB = 100;
 
-/** `why` never quotes the service, whose words may be about a user's. */
-export type ReplayAnswer = { kind: "answered"; transcript: unknown[] } | { kind: "unanswered"; why: string };
-
 /** Posts each case to a testbox, and returns the answers by the cases' ids. */
 export async function askCases(
   cases: Case[],
-  { service, path, headers, answerWithin }: CheckOf<"replay">["action"],
-  { runtime }: Testbox,
+  action: CheckOf<"replay">["action"],
+  { runtime, session }: Testbox,
   signal: AbortSignal,
 ): Promise<Map<string, ReplayAnswer>> {
-  const request = {
-    url: `${runtime.aliases[service]}${path}`,
-    method: "POST",
-    headers,
-    timeoutMs: toMs(answerWithin),
-    signal,
-  };
+  const template = { ...action, body: action.body ?? { messages: "{{messages}}" } };
+  const names = placeholdersIn([template.path, template.headers, template.body]);
+  const keepsHistory = !names.includes("messages");
+  const withHistory = cases.find(({ messages }) => turnsOf(messages).length > 1);
+  if (keepsHistory && withHistory && !names.includes("thread"))
+    throw new Refusal(
+      "invalid",
+      `The case ${withHistory.id} has several turns, so the request needs {{thread}} or {{messages}}.`,
+    );
+
   let characters = 0;
-  const ask = async ({ id, messages }: Case): Promise<[string, ReplayAnswer]> => {
+  const ask = async (messages: unknown[], thread: string): Promise<ReplayAnswer> => {
     if (characters > MAX_ANSWERS_MB * 1024 * 1024)
       throw new Refusal("too-large", `The answers are over ${MAX_ANSWERS_MB} MB in all, which is the limit.`);
-    const response = await send({ ...request, body: { messages } });
-    if (response.kind === "answered") characters += response.body.length;
-    return [id, readAnswer(messages, response)];
+    const own = { messages, message: lastText(turnsOf(messages)), thread, uuid: randomUUID() };
+    const { path, headers, body } = fillRequest(template, new Map([...session.kept, ...Object.entries(own)]));
+    const url = `${runtime.aliases[action.service]}${path}`;
+    const response = await sendInSession(session, {
+      url,
+      method: "POST",
+      headers,
+      body,
+      timeoutMs: toMs(action.answerWithin),
+      signal,
+    });
+    const answer = readAnswer(messages, response, action.answer);
+    // A stream is mostly the wrapping of its events, which is not kept.
+    characters += JSON.stringify(
+      answer.kind === "answered" ? answer.transcript.slice(messages.length) : answer,
+    ).length;
+    return answer;
   };
-  return new Map(await pLimit(CASES_AT_ONCE).map(cases, ask));
+
+  /** The service's own earlier replies stand in the transcript, where the case had others. */
+  const askTurnByTurn = async (messages: unknown[], thread: string): Promise<ReplayAnswer> => {
+    let answer: ReplayAnswer = { kind: "unanswered", why: "the case has no message from a user" };
+    for (const turn of turnsOf(messages)) {
+      answer = await ask([...(answer.kind === "answered" ? answer.transcript : []), turn], thread);
+      if (answer.kind === "unanswered") break;
+    }
+    return answer;
+  };
+  const askCase = async ({ id, messages }: Case): Promise<[string, ReplayAnswer]> => [
+    id,
+    await (keepsHistory ? askTurnByTurn : ask)(messages, randomUUID()),
+  ];
+  return new Map(await pLimit(CASES_AT_ONCE).map(cases, askCase));
 }
 
-/** A case's messages with its answer after them. */
-export function readAnswer(asked: unknown[], response: HttpAnswer): ReplayAnswer {
-  if (response.kind === "none") return { kind: "unanswered", why: response.why };
-  if (!isSuccess(response.status)) return { kind: "unanswered", why: `it answered ${response.status}` };
-  const added = addedMessages(asked, response.body);
-  if (added.length > 0) return { kind: "answered", transcript: [...asked, ...added] };
-  return { kind: "unanswered", why: "the response is not {content}, {messages} or a chat completion" };
+/** What the user said, in whichever library's shape. A tool's result is none of it, though some give it the user's role. */
+function turnsOf(messages: unknown[]): unknown[] {
+  const isUsers = (message: unknown): boolean =>
+    transcript.safeParse([message]).data?.at(-1)?.role === "user";
+  return messages.filter((message) => isObject(message) && isUsers(message));
 }
 
-function addedMessages(asked: unknown[], body: string): unknown[] {
-  let answer: unknown;
-  try {
-    answer = JSON.parse(body);
-  } catch {
-    return [];
-  }
-  if (!isObject(answer) || nestsDeeper(answer, MAX_DEPTH)) return [];
-  const { content, messages, choices } = answer;
-  if (Array.isArray(messages)) return afterRequest(asked, messages);
-  // A completion's own id and model are left out, since they would tell the judge which side answered.
-  if (Array.isArray(choices)) return isObject(choices[0]?.message) ? [choices[0].message] : [];
-  return typeof content === "string" || Array.isArray(content) ? [{ role: "assistant", content }] : [];
-}
-
-/** A service may give the whole conversation back, with its own system prompt, which would show the side. */
-function afterRequest(asked: unknown[], given: unknown[]): unknown[] {
-  const roleOf = (message: unknown): unknown => (isObject(message) ? message.role : undefined);
-  const spoken = (messages: unknown[]): unknown[] =>
-    messages.filter((one) => !["system", "developer"].includes(String(roleOf(one))));
-  const [request, answer] = [spoken(asked), spoken(given)];
-  const repeatsRequest = request.every((message, index) => roleOf(message) === roleOf(answer[index]));
-  return repeatsRequest ? answer.slice(request.length) : answer;
+export function lastText(messages: unknown[]): string {
+  return transcript.safeParse(messages).data?.at(-1)?.text ?? "";
 }

@@ -1,7 +1,7 @@
 import { randomInt } from "node:crypto";
 import type { CaseResult } from "../../core/prove/replay/decide-replay.ts";
-import type { ReplayAnswer } from "./answers.ts";
 import type { ReplayJudge, ToJudge } from "./judge.ts";
+import type { ReplayAnswer } from "./read-answer.ts";
 
 /**
  * Has the answers of one side or two judged, and returns each side's results by case. The judge runs once for

@@ -1,12 +1,17 @@
 import { directionOf } from "../../core/decide/policy/scale.ts";
-import { transcript } from "../../core/measure/transcript/transcript.ts";
 import { isBelowOwnLimit, type ReplayedCase } from "../../core/prove/replay/decide-replay.ts";
 import type { PairedRule } from "../../core/prove/replay/paired-test.ts";
+import { oneLine, printable, startOf } from "../../core/text/excerpts.ts";
+import type { Redact } from "../../core/text/secrets.ts";
 import type { Detail } from "../checks/observation.ts";
-import type { ReplayAnswer } from "./answers.ts";
+import { lastText } from "./answers.ts";
 import type { Case } from "./cases.ts";
+import type { ReplayAnswer } from "./read-answer.ts";
 
-const EXAMPLES = 3;
+const EXAMPLES = 50;
+/** Each has a share of its own, so that a long one does not push the others out. */
+const QUESTION_CHARACTERS = 400;
+const ANSWER_CHARACTERS = 1700;
 
 /**
  * How much a case speaks against the change. Above 0, it does. No drop is larger than the range, so a case with
@@ -24,27 +29,27 @@ export function worstFirst(cases: ReplayedCase[], rule: PairedRule): ReplayedCas
   return cases.toSorted((left, right) => harmOf(right, rule) - harmOf(left, rule));
 }
 
-/** The worst few cases in words, for the reviewer to read. */
-export function examplesOf(
-  replayed: ReplayedCase[],
-  rule: PairedRule,
-  {
-    cases,
-    before,
-    after,
-  }: { cases: Case[]; before: Map<string, ReplayAnswer>; after: Map<string, ReplayAnswer> },
-): Detail[] {
-  const lastText = (messages: unknown[]): string => transcript.safeParse(messages).data?.at(-1)?.text ?? "";
-  const wordsOf = (answer: ReplayAnswer): string =>
-    answer.kind === "answered" ? lastText(answer.transcript) : `(${answer.why})`;
+/** The cases that a reviewer should read. `replayed` has the worst first. */
+export function casesToShow(replayed: ReplayedCase[], rule: PairedRule, cases: Case[]): Case[] {
   const worst = replayed.filter((one) => harmOf(one, rule) > 0).slice(0, EXAMPLES);
-  return worst.map(({ id }) => {
-    const earlier = before.get(id);
-    const lines = [
-      `Asked: ${lastText(cases.find((one) => one.id === id)?.messages ?? [])}`,
-      ...(earlier ? [`Before: ${wordsOf(earlier)}`] : []),
-      `Now: ${wordsOf(after.get(id) as ReplayAnswer)}`,
-    ];
-    return { title: `Case ${id}`, text: lines.join("\n") };
-  });
+  return worst.flatMap(({ id }) => cases.find((one) => one.id === id) ?? []);
+}
+
+export function exampleOf(
+  { id, messages }: Case,
+  now: ReplayAnswer,
+  before: ReplayAnswer | undefined,
+  redact: Redact,
+): Detail {
+  const shown = (text: string, length: number): string => startOf(redact(printable(text)), length);
+  const wordsOf = (answer: ReplayAnswer): string =>
+    answer.kind === "answered"
+      ? lastText(answer.transcript)
+      : `(${answer.why}) ${answer.response ?? ""}`.trim();
+  const lines = [
+    `Asked: ${oneLine(shown(lastText(messages), QUESTION_CHARACTERS))}`,
+    `Now: ${shown(wordsOf(now), ANSWER_CHARACTERS)}`,
+    ...(before ? [`Before: ${shown(wordsOf(before), ANSWER_CHARACTERS)}`] : []),
+  ];
+  return { title: `Case ${id}`, text: lines.join("\n") };
 }

@@ -8,11 +8,12 @@ import { couldNotRun, type Observation } from "../checks/observation.ts";
 import { asCouldNotRun } from "../checks/prepare-check.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
-import { askCases, type ReplayAnswer } from "./answers.ts";
+import { askCases } from "./answers.ts";
 import { judgeBlind } from "./blind.ts";
 import { type Case, fetchKeptCases, readCaseFile } from "./cases.ts";
 import { commandJudge } from "./command-judge.ts";
-import { examplesOf, worstFirst } from "./examples.ts";
+import { casesToShow, exampleOf, worstFirst } from "./examples.ts";
+import type { ReplayAnswer } from "./read-answer.ts";
 import { replayRule } from "./rule.ts";
 import { openScoreCache } from "./score-cache.ts";
 
@@ -53,10 +54,10 @@ async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Obs
       ? readCaseFile(parts.folder, action.cases, scale)
       : await fetchKeptCases(parts.server, action.cases.agent);
 
-  const { service, path, headers } = action;
+  const { service, path, headers, body, answer } = action;
   const canCache = before !== null && judge.identity !== null;
   const cache = canCache
-    ? await openScoreCache([before.key, service, path, headers, judge.identity, scale])
+    ? await openScoreCache([before.key, service, path, headers, body, answer, judge.identity, scale])
     : null;
   const askBefore = async (some: Case[]): Promise<Map<string, ReplayAnswer>> =>
     before ? askCases(some, action, before.testbox, signal) : new Map();
@@ -88,10 +89,19 @@ async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Obs
   const ordered = worstFirst(replayed, rule);
   const fromCache = before ? cases.length - oldAnswers.size : 0;
   // Kept cases are users' words, so only their ids and scores are shown.
-  const details =
-    typeof action.cases === "string"
-      ? examplesOf(ordered, rule, { cases, before: oldAnswers, after: newAnswers })
-      : [];
-  const cacheNote = fromCache > 0 ? ` The cache had ${counted(fromCache, "earlier score")}.` : "";
+  const shown = typeof action.cases === "string" ? casesToShow(ordered, rule, cases) : [];
+  // The cache holds no words, so the old commit answers these again.
+  const askedAgain = await askBefore(shown.filter(({ id }) => !oldAnswers.has(id)));
+  const details = shown.map((one) =>
+    exampleOf(
+      one,
+      newAnswers.get(one.id) as ReplayAnswer,
+      oldAnswers.get(one.id) ?? askedAgain.get(one.id),
+      redact,
+    ),
+  );
+  const againNote =
+    askedAgain.size > 0 ? ", so the earlier answers shown are new ones, which were not scored" : "";
+  const cacheNote = fromCache > 0 ? ` The cache had ${counted(fromCache, "earlier score")}${againNote}.` : "";
   return { outcome: result, seen: message + cacheNote, details, replay: { test, cases: ordered } };
 }

@@ -1,6 +1,6 @@
 import type { CaseResult, ReplayedCase } from "../../core/prove/replay/decide-replay.ts";
 import { counted } from "../../core/text/excerpts.ts";
-import type { Observation, Outcome } from "../checks/observation.ts";
+import type { Detail, Observation, Outcome } from "../checks/observation.ts";
 import type { CheckEvidence, Evidence, Problem } from "../evidence.ts";
 import { STYLE } from "./html-style.ts";
 import { type Html, html } from "./html-template.ts";
@@ -16,6 +16,7 @@ import {
 } from "./words.ts";
 
 const LOG_LINES_ON_TOP = 12;
+const DETAILS_SHOWN_OPEN = 3;
 const CASES_SHOWN_OPEN = 8;
 
 /** The report: one file that holds its pictures, runs no script and loads nothing. */
@@ -82,14 +83,15 @@ function checkSection(check: CheckEvidence): Html {
   </section>`;
 }
 
-function observed({ seen, details, screenshot }: Observation): Html {
+function observed({ seen, details, log, screenshot }: Observation): Html {
   const picture =
     screenshot && html`<img alt="A screenshot of the page" src="data:image/png;base64,${screenshot}">`;
-  const figures = details.map(
-    ({ title, text }) =>
-      html`<figure><figcaption>${title}</figcaption><pre>${text || "(nothing)"}</pre></figure>`,
-  );
-  return html`<p>${seen}</p>${picture}${figures}`;
+  const figure = ({ title, text }: Detail): Html =>
+    html`<figure><figcaption>${title}</figcaption><pre>${text || "(nothing)"}</pre></figure>`;
+  const rest = details.slice(DETAILS_SHOWN_OPEN);
+  return html`<p>${seen}</p>${picture}${details.slice(0, DETAILS_SHOWN_OPEN).map(figure)}
+    ${rest.length > 0 && html`<details><summary>${rest.length} more</summary>${rest.map(figure)}</details>`}
+    ${log && figure({ title: "The service's log", text: log })}`;
 }
 
 function caseTables(cases: ReplayedCase[]): Html {

@@ -84,6 +84,7 @@ function firstTroubleBlocks({
   expected,
   seen,
   details,
+  log,
 }: CheckEvidence): string[] {
   const lead = outcome === "failed" ? "Failed first" : OUTCOME_WORDS[outcome];
   const detail = kind === "replay" ? details[0] : details.at(-1);
@@ -92,6 +93,7 @@ function firstTroubleBlocks({
     `**${lead}: ${number}. ${plain(claim)}**`,
     [`- Ran: ${cell(action)}`, `- Expected: ${plain(expected)}`, `- Seen: ${plain(seen)}`].join("\n"),
     ...(detail?.text ? [textBlock(`${detail.title}:\n${cut(detail.text, BLOCK_CHARACTERS)}`)] : []),
+    ...(log ? [textBlock(`The service's log:\n${endOf(log, BLOCK_CHARACTERS)}`)] : []),
   ];
 }
 

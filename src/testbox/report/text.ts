@@ -24,7 +24,7 @@ export function problemLines({ message, log }: Problem): string[] {
 }
 
 function checkLines(check: CheckEvidence): string[] {
-  const { outcome, number, claim, kind, expected, seen, details } = check;
+  const { outcome, number, claim, kind, expected, seen, details, log } = check;
   const before = describeBefore(check);
   const notes = before ? [before] : [];
   if (outcome === "manual" || (outcome === "passed" && kind === "replay")) notes.push(seen);
@@ -33,7 +33,16 @@ function checkLines(check: CheckEvidence): string[] {
     notes.unshift(
       `Expected: ${expected}`,
       `Seen: ${seen}`,
-      ...shown.slice(-LOG_LINES).map((line) => `| ${line}`),
+      ...(kind === "replay" ? shown.slice(0, LOG_LINES) : shown.slice(-LOG_LINES)).map((line) => `| ${line}`),
+      ...(log
+        ? [
+            "The service's log:",
+            ...log
+              .split("\n")
+              .slice(-LOG_LINES)
+              .map((line) => `| ${line}`),
+          ]
+        : []),
     );
   }
   return [

@@ -54,6 +54,7 @@ export function isOnlyGuard({ outcome, before }: CheckEvidence): boolean {
 export function describeBefore({ outcome, before }: CheckEvidence): string | null {
   if (!before) return null;
   if (before.outcome === "could-not-run") return "Could not run before.";
+  if (before.outcome === "unclear") return "Could not compare: it timed out before.";
   if (before.outcome !== "passed")
     return outcome === "passed" ? "Failed before, so it shows the change." : "Failed before too.";
   return outcome === "passed"
@@ -99,8 +100,12 @@ export function warningsOf(evidence: Evidence): string[] {
     : [];
   if (against?.refusal)
     warnings.push(`${against.ref} ran with today's manifest, since its own was refused: ${against.refusal}`);
+  if (against?.lent.length)
+    warnings.push(`${against.ref} has no manifest, and was given today's ${against.lent.join(", ")}.`);
   if (against && against.commit === revision?.commit && !revision.hasEdits)
     warnings.push(`${against.ref} is this very commit, so before and after are the same.`);
+  for (const { name, differences } of evidence.started)
+    warnings.push(...differences.map((difference) => `In ${name}, ${difference}.`));
   if (audit.kind === "not-audited") return [...warnings, `Connections were not audited: ${audit.why}.`];
   const undeclared = audit.connections.filter(({ role }) => role === "undeclared").map(({ to }) => to);
   if (undeclared.length > 0)

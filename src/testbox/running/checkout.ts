@@ -11,7 +11,8 @@ import {
   symlinkSync,
 } from "node:fs";
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { askGit, git } from "../../local/git.ts";
+import { Refusal } from "../../core/refusal.ts";
+import { askGit, findCommit, git } from "../../local/git.ts";
 
 // A testbox runs in a copy, so that no build and no service can change the user's files.
 
@@ -38,7 +39,7 @@ export async function findCheckout(manifestFile: string): Promise<Checkout> {
 }
 
 /** What git tracks, and what it would. A submodule is listed as one entry. */
-async function listFiles(root: string, isGit: boolean): Promise<string[]> {
+export async function listFiles(root: string, isGit: boolean): Promise<string[]> {
   const entries = isGit
     ? (await git(root, ["ls-files", "-z", "--cached", "--others", "--exclude-standard"]))
         .split("\0")
@@ -93,9 +94,20 @@ function stampOf(path: string): string {
   return found ? `${found.size} ${found.mtimeMs} ${found.ctimeMs}` : "missing";
 }
 
-function copyEntry(from: string, to: string): void {
+export function copyEntry(from: string, to: string): void {
   if (lstatSync(from).isSymbolicLink()) symlinkSync(readlinkSync(from), to);
   else copyFileSync(from, to, constants.COPYFILE_FICLONE);
+}
+
+/** `what` begins the message, as in "--against". */
+export async function resolveRef({ root, isGit }: Checkout, ref: string, what: string): Promise<string> {
+  if (!isGit) throw new Refusal("invalid", `${what} needs git, and the manifest is in no repository.`);
+  const commit = await findCommit(root, ref);
+  if (commit) return commit;
+  throw new Refusal(
+    "invalid",
+    `${what}: there is no commit ${ref} here. In a shallow clone, fetch it first.`,
+  );
 }
 
 /** Writes a commit's files through an index of its own, which leaves the repository as it is. */

@@ -1,9 +1,11 @@
-import { type IncomingMessage, request } from "node:http";
+import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
 import { messageOf } from "../../core/refusal.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
+import { type CheckSession, keepCookie } from "./session.ts";
 
 const MAX_BODY_MB = 5;
+const MAX_REDIRECTS = 5;
 
 export interface HttpRequest {
   url: string;
@@ -15,7 +17,14 @@ export interface HttpRequest {
   signal?: AbortSignal;
 }
 
-export type HttpAnswer = { kind: "answered"; status: number; body: string } | { kind: "none"; why: string };
+export interface HttpReply {
+  kind: "answered";
+  status: number;
+  headers?: IncomingHttpHeaders;
+  body: string;
+}
+
+export type HttpAnswer = HttpReply | { kind: "none"; why: string; isTimedOut?: boolean };
 
 export function bodyText(body: unknown): string | undefined {
   return body === undefined || typeof body === "string" ? body : JSON.stringify(body);
@@ -24,6 +33,28 @@ export function bodyText(body: unknown): string | undefined {
 /** One request to a testbox's own program, on a new connection. It follows no redirect and no proxy. */
 export function send(given: HttpRequest): Promise<HttpAnswer> {
   return withTimeout(given.timeoutMs, given.signal, (signal) => sendUntil(given, signal));
+}
+
+/** With the session's cookies, unless the request has a cookie header of its own. Those that it is given are kept. */
+export async function sendInSession(session: CheckSession, given: HttpRequest): Promise<HttpAnswer> {
+  const cookie = session.cookies.getCookieStringSync(given.url);
+  const answer = await send({ ...given, headers: { ...(cookie && { cookie }), ...given.headers } });
+  const cookies = answer.kind === "answered" ? answer.headers?.["set-cookie"] : [];
+  for (const header of cookies ?? []) keepCookie(session, header, given.url);
+  return answer;
+}
+
+/** A GET that follows redirects within the service, as a framework makes from /metrics to /metrics/. */
+export async function getFollowing(given: HttpRequest): Promise<HttpAnswer> {
+  let url = new URL(given.url);
+  for (let redirects = 0; ; redirects++) {
+    const answer = await send({ ...given, url: String(url) });
+    const location =
+      answer.kind === "answered" && answer.status >= 300 && answer.status < 400 && answer.headers?.location;
+    const next = location && URL.canParse(location, String(url)) ? new URL(location, url) : null;
+    if (!next || next.port !== url.port || redirects === MAX_REDIRECTS) return answer;
+    url = new URL(url.origin + next.pathname + next.search);
+  }
 }
 
 async function sendUntil(given: HttpRequest, signal: AbortSignal): Promise<HttpAnswer> {
@@ -50,6 +81,7 @@ async function sendUntil(given: HttpRequest, signal: AbortSignal): Promise<HttpA
     return {
       kind: "answered",
       status: Number(response.statusCode),
+      headers: response.headers,
       body: new TextDecoder().decode(Buffer.concat(chunks)),
     };
   } catch (error) {
@@ -57,6 +89,7 @@ async function sendUntil(given: HttpRequest, signal: AbortSignal): Promise<HttpA
     return {
       kind: "none",
       why: hasTimedOut(signal) ? `it took over ${spellDuration(timeoutMs)}` : messageOf(error),
+      isTimedOut: hasTimedOut(signal),
     };
   }
 }

@@ -14,6 +14,8 @@ export interface TestboxPlan {
   scratch: Scratch;
   /** The manifest's folder in the copy. */
   folder: string;
+  /** The services that run from another commit, each with the manifest's folder in a copy of that. */
+  refs: Map<string, { commit: string; folder: string }>;
   /** Where a seed is looked for, in order. */
   seedFolders: string[];
   /** Whether its connections are to be written down. */
@@ -28,6 +30,8 @@ export interface Part {
   name: string;
   /** How it was started, for people. */
   how: string;
+  /** The ways in which a copy behaves unlike its source. */
+  differences?: string[];
   /** How long it took to get ready. */
   ms: number;
   log: Pick<OutputTail, "length" | "since">;
@@ -57,7 +61,7 @@ export interface Runtime {
   parts: ReadonlyMap<string, Part>;
   /** `copied` is when the commit's files are in the copy. */
   startStores(copied?: Promise<unknown>): Promise<void>;
-  /** Builds and starts them from the copy as it is now. */
+  /** Builds them from the copy as it is now, migrates the stores, and starts them. */
   startServices(manifest: Manifest): Promise<void>;
   /** Runs a shell command beside the services, with the aliases in its environment. */
   exec(command: string, manifest: Manifest, options: ExecOptions): Promise<Finished>;

@@ -1,3 +1,4 @@
+import { unescape as decodePercents } from "node:querystring";
 import { basicVariables, pickVariables, type Variables } from "../../../local/environment.ts";
 import type { EnvFields } from "../../manifest/fields.ts";
 import type { Manifest } from "../../manifest/manifest.ts";
@@ -16,11 +17,41 @@ export function aliasesOf(
     const port = Number(ports[name]);
     aliases[name] =
       store.engine === "postgres"
-        ? postgresUrl({ port, password })
+        ? postgresUrl({ port, password }) + prismaSchemaOf(store.from)
         : store.url.replaceAll("$PORT", String(port));
   }
   for (const name of Object.keys(services)) aliases[name] = `http://${LOOPBACK}:${ports[name]}`;
   return aliases;
+}
+
+/** Only Prisma takes this parameter, so it is passed on only where the tables would not be found without it. */
+function prismaSchemaOf(from: string | undefined): string {
+  const schema = /[?&]schema=([^&]+)/.exec(from ?? "")?.[1] ?? "public";
+  return schema === "public" ? "" : `?schema=${schema}`;
+}
+
+const DEFAULT_PORTS: Record<string, string> = {
+  "http:": "80",
+  "https:": "443",
+  "postgres:": "5432",
+  "postgresql:": "5432",
+  "redis:": "6379",
+};
+
+function valueOfAlias({ alias, part }: Exclude<EnvFields[string], string>, aliases: Aliases): string {
+  const address = String(aliases[alias]);
+  if (!part) return address;
+  const { hostname, port, protocol, username, password, pathname } = new URL(
+    address.includes("://") ? address : `tcp://${address}`,
+  );
+  const parts = {
+    host: hostname,
+    port: port || DEFAULT_PORTS[protocol],
+    user: username,
+    password,
+    database: pathname.slice(1),
+  };
+  return decodePercents(parts[part] ?? "");
 }
 
 /** All that a shell command of the manifest gets: the basics, the variables that it names, and its own `env`. */
@@ -32,7 +63,7 @@ export function environmentOf(
 ): Variables {
   const own = Object.entries(env).map(([name, value]) => [
     name,
-    typeof value === "string" ? value : aliases[value.alias],
+    typeof value === "string" ? value : valueOfAlias(value, aliases),
   ]);
   return {
     ...basicVariables(),

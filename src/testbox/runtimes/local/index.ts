@@ -20,7 +20,15 @@ export async function openLocalRuntime(plan: TestboxPlan): Promise<Runtime> {
     ports[name] = await reservePort(scratch.signal);
   const aliases = aliasesOf(plan.manifest, ports, password);
   const isTraced = whyUntraced === null;
-  const testbox: LocalTestbox = { ...plan, ports, aliases, password, isTraced, parts: new Map() };
+  const testbox: LocalTestbox = {
+    ...plan,
+    ports,
+    aliases,
+    password,
+    isTraced,
+    afterMigration: new Map(),
+    parts: new Map(),
+  };
 
   return {
     aliases,

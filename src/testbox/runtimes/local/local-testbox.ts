@@ -9,5 +9,7 @@ export interface LocalTestbox extends TestboxPlan {
   password: string;
   /** Whether it is audited, and strace can do that here. */
   isTraced: boolean;
+  /** What is left to do in each store that waits for its first migration. */
+  afterMigration: Map<string, () => Promise<void>>;
   parts: Map<string, Part & { program: Program }>;
 }

@@ -4,13 +4,12 @@ import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../../../local/cache-folder.ts";
 import type { ProgramOptions } from "../../../local/program.ts";
+import { ADMIN_ROLE, SERVICE_ROLE } from "../../running/postgres-roles.ts";
 import { LOOPBACK } from "./ports.ts";
 import { unprivilegedUser } from "./postgres-install.ts";
 
-export const POSTGRES_USER = "testbox";
-
-/** Runs a program to its end, or throws a failure that begins with `what`. */
-export type RunStep = (what: string, argv: string[], options: Partial<ProgramOptions>) => Promise<void>;
+/** Runs a program to its end and returns its output, or throws a failure that begins with `what`. */
+export type RunStep = (what: string, argv: string[], options: Partial<ProgramOptions>) => Promise<string>;
 
 /** The folder in which a server runs, and as whom. */
 export type PostgresHome = Pick<ProgramOptions, "cwd" | "env" | "user">;
@@ -30,13 +29,13 @@ export async function makeDataFolder(
   const home = { cwd, user, env: { PATH: process.env.PATH ?? "", LC_ALL: locale, TZ: "UTC" } };
 
   // initdb takes longer than all the rest, and gives the same files every time.
-  const key = JSON.stringify([bin, statSync(join(bin, "postgres")).mtimeMs, user]);
+  const key = JSON.stringify([bin, statSync(join(bin, "postgres")).mtimeMs, user, ADMIN_ROLE]);
   const cached = join(cacheFolder("postgres"), `${createHash("sha256").update(key).digest("hex")}.tar`);
   if (existsSync(cached)) await run("Unpacking a cached initdb", ["tar", "-xf", cached], { cwd });
   else {
     const options = [
       "--pgdata=data",
-      `--username=${POSTGRES_USER}`,
+      `--username=${ADMIN_ROLE}`,
       "--auth=reject",
       "--encoding=UTF8",
       "--no-sync",
@@ -48,7 +47,11 @@ export async function makeDataFolder(
   }
 
   writeFileSync(join(cwd, "data", "pg_hba.conf"), `host all all ${LOOPBACK}/32 scram-sha-256\n`);
-  const input = `set password_encryption = 'scram-sha-256'; alter role ${POSTGRES_USER} password '${password}'\n`;
+  const input = [
+    "set password_encryption = 'scram-sha-256'",
+    `alter role ${ADMIN_ROLE} password '${password}'`,
+    `create role ${SERVICE_ROLE} superuser login password '${password}'\n`,
+  ].join("; ");
   const alone = [join(bin, "postgres"), "--single", "-F", "-D", "data", "postgres"];
   await run("Setting PostgreSQL's password", alone, { ...home, input });
   return home;

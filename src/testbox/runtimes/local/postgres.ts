@@ -1,15 +1,18 @@
-import { rmSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { toMs } from "../../../core/time/duration.ts";
 import { basicVariables } from "../../../local/environment.ts";
 import type { Program } from "../../../local/program.ts";
 import type { Scratch } from "../../../local/scratch.ts";
 import type { PostgresStore } from "../../manifest/manifest.ts";
+import { asAdmin, SERVICE_ROLE } from "../../running/postgres-roles.ts";
 import { requireSuccess } from "../../running/start-failure.ts";
 import { LOOPBACK } from "./ports.ts";
-import { makeDataFolder, POSTGRES_USER, type RunStep } from "./postgres-data.ts";
+import { dumpSource, PSQL_OPTIONS, restoreSource, runSql } from "./postgres-copy.ts";
+import { makeDataFolder, type RunStep } from "./postgres-data.ts";
 import { chooseInstall, findInstalls } from "./postgres-install.ts";
-import { connectionOf, dumpOptions, readSourceFacts } from "./postgres-source.ts";
+import { connectionOf, readSourceFacts } from "./postgres-source.ts";
+import { bindServicesSql, rolesOfSeedSql } from "./postgres-sql.ts";
 import { awaitReady } from "./readiness.ts";
 
 /** The data is thrown away, so nothing is synced. With mmap, a killed server leaves no shared memory behind. */
@@ -32,30 +35,32 @@ export interface PostgresPlan {
 }
 
 export function postgresUrl({ port, password }: Pick<PostgresPlan, "port" | "password">): string {
-  return `postgres://${POSTGRES_USER}:${password}@${LOOPBACK}:${port}/postgres`;
+  return `postgresql://${SERVICE_ROLE}:${password}@${LOOPBACK}:${port}/postgres`;
 }
 
-/** Starts a PostgreSQL server of its own, with a copy of the source and then the seed. */
-export async function startPostgres(
-  scratch: Scratch,
-  plan: PostgresPlan,
-): Promise<{ program: Program; how: string }> {
+export interface StartedPostgres {
+  program: Program;
+  how: string;
+  /** The ways in which it behaves unlike its source. */
+  differences: string[];
+  /** Runs the seed, and binds the services by row security. It is for after the migration. */
+  finish(): Promise<void>;
+}
+
+/** Starts a PostgreSQL server of its own, with a copy of the source. */
+export async function startPostgres(scratch: Scratch, plan: PostgresPlan): Promise<StartedPostgres> {
   const { name, store, port, seed } = plan;
   const source = store.from ? await readSourceFacts(name, store.from) : null;
   const { bin, major } = chooseInstall(findInstalls(), source?.major ?? null);
   const run: RunStep = async (what, argv, options) => {
     const env = { ...basicVariables(), ...options.env };
     const timeoutMs = toMs(store.readyWithin);
-    requireSuccess(what, await scratch.run({ cwd: scratch.folder, ...options, argv, env, timeoutMs }));
+    const finished = await scratch.run({ cwd: scratch.folder, ...options, argv, env, timeoutMs });
+    requireSuccess(what, finished);
+    return finished.stdout;
   };
 
-  const dump = join(scratch.folder, `${name}.dump`);
-  const dumpSource = async (): Promise<void> => {
-    if (!store.from) return;
-    const { argument, env } = connectionOf(store.from);
-    const argv = [join(bin, "pg_dump"), argument, `--file=${dump}`, ...dumpOptions(store.copy)];
-    await run(`pg_dump of the source of ${name}`, argv, { env });
-  };
+  const tools = { name, bin, url: asAdmin(postgresUrl(plan)), folder: scratch.folder, run };
   const startServer = async (): Promise<Program> => {
     const home = await makeDataFolder(join(scratch.root, `postgres-${name}`), bin, plan.password, run);
     const argv = [
@@ -71,27 +76,28 @@ export async function startPostgres(
     await awaitReady({ name, program, port, ready, readyWithin: store.readyWithin }, scratch.signal);
     return program;
   };
-  const [program] = await Promise.all([startServer(), dumpSource()]);
+  const [program, dumps] = await Promise.all([startServer(), source ? dumpSource(tools, store, source) : []]);
+  const role = store.role ?? (source?.isUserBound ? source.user : null);
+  const differences = source ? await restoreSource(tools, { store, source, dumps, role }) : [];
 
-  const { argument, env } = connectionOf(postgresUrl(plan));
-  const psql = [
-    join(bin, "psql"),
-    argument,
-    "--no-psqlrc",
-    "--quiet",
-    "--set=ON_ERROR_STOP=1",
-    "--output=/dev/null",
-  ];
-  if (source) {
-    const input = source.roles.map((role) => `create role ${role};\n`).join("");
-    await run(`Copying the source into ${name}`, [...psql, "--file=-", `--file=${dump}`], { env, input });
-    rmSync(dump);
-  }
-  if (seed) await run(`The seed of ${name}`, [...psql, `--file=${seed}`], { env, cwd: join(seed, "..") });
+  const finish = async (): Promise<void> => {
+    if (seed) {
+      const what = `The seed of ${name}`;
+      const { argument, env } = connectionOf(tools.url);
+      const roles = rolesOfSeedSql(readFileSync(seed, "utf8"));
+      if (roles) await runSql(tools, what, roles);
+      const argv = [join(bin, "psql"), argument, ...PSQL_OPTIONS, "--output=/dev/null", `--file=${seed}`];
+      await run(what, argv, { env, cwd: join(seed, "..") });
+    }
+    if (role) await runSql(tools, `Giving ${name} the role ${role}`, bindServicesSql(role));
+  };
 
   const copied =
     source &&
     `a copy of the ${store.copy === "all" ? "data" : "schema"} of its source (PostgreSQL ${source.major})`;
-  const contents = [copied, store.seed].filter(Boolean).join(" and ");
-  return { program, how: `PostgreSQL ${major}, ${contents ? `with ${contents}` : "empty"}` };
+  const contents = [copied, store.migrate && `\`${store.migrate}\``, store.seed]
+    .filter(Boolean)
+    .join(" and ");
+  const how = `PostgreSQL ${major}, ${contents ? `with ${contents}` : "empty"}${role ? `, for the role ${role}` : ""}`;
+  return { program, how, differences, finish };
 }

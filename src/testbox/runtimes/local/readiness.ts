@@ -1,8 +1,9 @@
+import { printable } from "../../../core/text/excerpts.ts";
 import { SECOND, spellDuration, toMs } from "../../../core/time/duration.ts";
 import type { Program } from "../../../local/program.ts";
 import { waitUntil } from "../../../local/wait-until.ts";
 import type { Ready } from "../../manifest/fields.ts";
-import { isSuccess, send } from "../../running/http.ts";
+import { getFollowing, isSuccess } from "../../running/http.ts";
 import { StartFailure } from "../../running/start-failure.ts";
 import { LOOPBACK, takesConnections } from "./ports.ts";
 
@@ -33,10 +34,15 @@ export async function awaitReady(starting: Starting, signal: AbortSignal): Promi
 
 async function whatIsLacking({ program, port, ready }: Starting): Promise<string | null> {
   if (typeof ready === "object")
-    return program.output.since(0).includes(ready.log) ? null : `its log does not have "${ready.log}"`;
+    return printable(program.output.since(0)).includes(ready.log)
+      ? null
+      : `its log does not have "${ready.log}"`;
   if (!(await takesConnections(port))) return `nothing listens on ${LOOPBACK} at its PORT`;
   if (ready === undefined) return null;
-  const answer = await send({ url: `http://${LOOPBACK}:${port}${ready}`, timeoutMs: PROBE_TIMEOUT_MS });
+  const answer = await getFollowing({
+    url: `http://${LOOPBACK}:${port}${ready}`,
+    timeoutMs: PROBE_TIMEOUT_MS,
+  });
   if (answer.kind === "none") return `${ready} does not answer (${answer.why})`;
   return isSuccess(answer.status) ? null : `${ready} answers ${answer.status}`;
 }

@@ -1,9 +1,11 @@
 import { existsSync, rmSync } from "node:fs";
 import { resolve } from "node:path";
-import { MINUTE } from "../../../core/time/duration.ts";
+import { shortCommit } from "../../../core/text/short-commit.ts";
+import { MINUTE, toMs } from "../../../core/time/duration.ts";
 import { inShell, type Program, type ProgramOptions } from "../../../local/program.ts";
 import type { EnvFields, Service } from "../../manifest/fields.ts";
-import { sourcesOf } from "../../manifest/manifest.ts";
+import { everyAlias, firstUserOf, type PostgresStore, sourcesOf } from "../../manifest/manifest.ts";
+import { asAdmin } from "../../running/postgres-roles.ts";
 import { requireSuccess } from "../../running/start-failure.ts";
 import { startOrder } from "../../running/start-order.ts";
 import { environmentOf } from "./aliases.ts";
@@ -27,7 +29,16 @@ export async function startStores(testbox: LocalTestbox, copied?: Promise<unknow
       const seed = file
         ? (seedFolders.map((folder) => resolve(folder, file)).find(existsSync) ?? file)
         : null;
-      return startPostgres(scratch, { name, store, port: Number(ports[name]), password, seed });
+      const started = await startPostgres(scratch, {
+        name,
+        store,
+        port: Number(ports[name]),
+        password,
+        seed,
+      });
+      if (store.migrate) testbox.afterMigration.set(name, started.finish);
+      else await started.finish();
+      return started;
     }),
   );
   await Promise.all(starting);
@@ -48,6 +59,8 @@ export async function startServices(testbox: LocalTestbox): Promise<void> {
     };
     requireSuccess(`The build of ${name}`, await scratch.run(options));
   }
+  for (const [name, store] of Object.entries(manifest.stores))
+    if (store.engine === "postgres" && store.migrate) await migrate(testbox, name, store, tracesBuilds);
 
   const startService = (name: string): Promise<void> =>
     addPart(testbox, name, async () => {
@@ -58,13 +71,37 @@ export async function startServices(testbox: LocalTestbox): Promise<void> {
         service,
         isTraced ? traceFile(scratch, name, "run") : null,
       );
-      return { program, how: service.build ? `${service.build}, then ${service.run}` : service.run };
+      const commit = testbox.refs.get(name)?.commit;
+      const from = commit ? `, from ${service.ref} at ${shortCommit(commit)}` : "";
+      return { program, how: (service.build ? `${service.build}, then ${service.run}` : service.run) + from };
     });
   for (const group of startOrder(services)) {
     // All are waited for, so that none is still starting when the next try begins.
     const results = await Promise.allSettled(group.map(startService));
     for (const result of results) if (result.status === "rejected") throw result.reason;
   }
+}
+
+/** It runs as a part of the build of the first service that uses the store: in its folder, and with its settings. */
+async function migrate(
+  testbox: LocalTestbox,
+  store: string,
+  { migrate: command = "", readyWithin }: PostgresStore,
+  isTraced: boolean,
+): Promise<void> {
+  const { scratch, manifest, aliases, afterMigration } = testbox;
+  const { services } = manifest;
+  const name = firstUserOf(store, services) ?? Object.keys(services)[0] ?? store;
+  const env = { ...everyAlias(services, Object.keys(aliases)), ...services[name]?.env };
+  const asAdministrator = { ...testbox, aliases: { ...aliases, [store]: asAdmin(String(aliases[store])) } };
+  const trace = isTraced ? traceFile(scratch, name, "build") : null;
+  const options = {
+    ...shellOptions(asAdministrator, { name, command, env, trace }),
+    timeoutMs: toMs(readyWithin),
+  };
+  requireSuccess(`The migration of ${store}`, await scratch.run(options));
+  await afterMigration.get(store)?.();
+  afterMigration.delete(store);
 }
 
 export async function stopServices({ manifest, parts }: LocalTestbox): Promise<void> {
@@ -81,13 +118,23 @@ export function forgetConnections({ scratch, manifest }: LocalTestbox): void {
 async function addPart(
   { parts }: LocalTestbox,
   name: string,
-  start: () => Promise<{ program: Program; how: string }>,
+  start: () => Promise<{ program: Program; how: string; differences?: string[] }>,
 ): Promise<void> {
   const startedAt = performance.now();
-  const { program, how } = await start();
+  const { program, how, differences } = await start();
   const ms = performance.now() - startedAt;
   const { output: log, ending } = program;
-  parts.set(name, { name, program, how, ms, log, ending, startupLog: log.since(0), hasBeenChecked: false });
+  parts.set(name, {
+    name,
+    program,
+    how,
+    differences,
+    ms,
+    log,
+    ending,
+    startupLog: log.since(0),
+    hasBeenChecked: false,
+  });
 }
 
 async function startCommand(
@@ -104,12 +151,12 @@ async function startCommand(
 }
 
 function shellOptions(
-  { folder, manifest, aliases, ports }: LocalTestbox,
+  { folder, refs, manifest, aliases, ports }: LocalTestbox,
   { name, command, env, trace }: { name: string; command: string; env: EnvFields; trace: string | null },
 ): ProgramOptions {
   return {
     argv: trace ? traced(inShell(command), trace) : inShell(command),
-    cwd: folder,
+    cwd: refs.get(name)?.folder ?? folder,
     // Python holds back what it prints to a pipe, and a log check would wait for it in vain.
     env: {
       PYTHONUNBUFFERED: "1",

@@ -18,7 +18,7 @@ export function traceFile({ folder }: Scratch, service: string, step: "build" | 
 }
 
 export function traced(argv: string[], file: string): string[] {
-  return [findProgram("strace") ?? "strace", ...OPTIONS, "-o", file, ...argv];
+  return [findProgram("strace") ?? "strace", ...OPTIONS, "-A", "-o", file, ...argv];
 }
 
 /** Why connections cannot be seen on this system, or null if they can. */
