@@ -136,9 +136,12 @@ export function createProgram(): Command {
 
   addTestboxCommands(program);
 
-  local("analyze <file>", "read the rule once on a CSV or JSON export")
-    .requiredOption("--baseline <id>", "the baseline's variant in the file")
-    .requiredOption("--canary <id>", "the canary's variant in the file")
+  local(
+    "analyze <file> [canary-file]",
+    "read the rule once on a CSV or JSON export, or on one for each variant",
+  )
+    .option("--baseline <id>", "the baseline's variant in the file")
+    .option("--canary <id>", "the canary's variant in the file")
     .option("--policy <policy>", POLICY_HELP)
     .option("--column <field=name>", "a column's name in the file, such as score=value; repeatable", collect)
     .option("--where <column=value>", WHERE_HELP, collect)

@@ -42,7 +42,7 @@ export function commitRun(
       return false;
 
     for (const finding of filed) {
-      await saveTracking(db, finding);
+      await saveTracking(db, awaitingTracker(finding, !tracker));
       await addTicket(db, {
         id: finding.tracking.ticketId,
         rolloutId: null,
@@ -52,7 +52,9 @@ export function commitRun(
       await cases.onTicket(transaction, { id: finding.tracking.ticketId, agent: finding.agent }, report.at);
     }
     for (const { finding, newEvents } of followed) {
-      await saveTracking(db, finding);
+      const canFileNow = tracker !== null && finding.tracking.awaitsTracker;
+      if (canFileNow) await tracker.file(transaction, finding, report.at);
+      await saveTracking(db, canFileNow ? awaitingTracker(finding, false) : finding);
       const hasJustClosed = finding.tracking.closedAt === report.at;
       if (hasJustClosed) await judgeAllUntil(finding.agent).set(db, report.at + JUDGE_ALL_MS);
       for (const event of newEvents) {
@@ -70,6 +72,10 @@ export function commitRun(
     await saveReport(db, report);
     return true;
   });
+}
+
+function awaitingTracker(finding: Tracked, awaits: boolean): Tracked {
+  return { ...finding, tracking: { ...finding.tracking, awaitsTracker: awaits || undefined } };
 }
 
 /** Only the first run of a cycle sends one. What later runs do is in the next. */

@@ -41,8 +41,7 @@ export async function runTriage(
   const { date } = cycleAt(config, now);
   const previousRunId = (await store.read(lastReport))?.id;
   const deletion = await store.read(lastDeletion.get);
-  const canFile = tracker !== null || dryRun;
-  const problems = new Set(canFile ? [] : [NO_TRACKER]);
+  const problems = new Set(tracker || dryRun ? [] : [NO_TRACKER]);
   const onProblem = (problem: string): void => {
     problems.add(problem);
   };
@@ -67,7 +66,7 @@ export async function runTriage(
   const candidates = outcomes.flatMap(({ assessed }) => assessed);
   const earlier = followed.map(({ finding }) => finding);
   const choices = chooseForTickets(candidates, earlier, { threshold: config.threshold, date, now });
-  const chosen = canFile ? choices.filter(({ whyNot }) => whyNot === null) : [];
+  const chosen = choices.filter(({ whyNot }) => whyNot === null);
   const filed = chosen.map((choice) => openTicket(choice, randomUUID(), run));
 
   const report: TriageReport = {

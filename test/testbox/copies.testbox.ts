@@ -10,7 +10,9 @@ const urlOf = (database, user) => {
   return String(user ? Object.assign(url, { username: user, password: "app-secret" }) : url);
 };
 const psql = (url, ...statements) =>
-  execFileSync("psql", [url, "-XAtq", "-vON_ERROR_STOP=1", ...statements.flatMap((one) => ["-c", one])]).toString().trim();
+  execFileSync("psql", [url, "-XAtq", "-vON_ERROR_STOP=1", ...statements.flatMap((one) => ["-c", one])])
+    .toString()
+    .trim();
 
 const NAMES = "select string_agg(name, ' ' order by name) from customers";
 
@@ -35,7 +37,10 @@ beforeAll(async () => {
 });
 afterAll(() => shared.remove());
 
-const asService = (query, text) => ({ command: `psql "$DB_URL" -XAtc "${query}" | sed 's/.*/<&>/'`, expect: { text: `<${text}>` } });
+const asService = (query, text) => ({
+  command: `psql "$DB_URL" -XAtc "${query}" | sed 's/.*/<&>/'`,
+  expect: { text: `<${text}>` },
+});
 const prove = (db, checks, { files, service } = {}) =>
   testRepository({
     "app.mjs": serviceWith(""),
@@ -64,15 +69,29 @@ it("only new migrations run, after the build and before a seed that pg_dump wrot
     "seed.sql": `create table public.notes (); ALTER TABLE public.notes OWNER TO "Shop owner";
       insert into customers values ('a', 'Ann', 'Oslo'), ('b', 'Bo', 'Rome');`.replace("; ALTER", ";\nALTER"),
   };
-  const parts = { PGHOST: "host", PGPORT: "port", PGUSER: "user", PGPASSWORD: "password", PGDATABASE: "database" };
+  const parts = {
+    PGHOST: "host",
+    PGPORT: "port",
+    PGUSER: "user",
+    PGPASSWORD: "password",
+    PGDATABASE: "database",
+  };
   const env = Object.fromEntries(Object.entries(parts).map(([name, part]) => [name, { alias: "db", part }]));
-  const db = { from: urlOf("shop", "app"), without: ["uuid-ossp"], migrate: "sh -e migrate.sh", seed: "seed.sql" };
+  const db = {
+    from: urlOf("shop", "app"),
+    without: ["uuid-ossp"],
+    migrate: "sh -e migrate.sh",
+    seed: "seed.sql",
+  };
   const checks = [
     asService("select string_agg(city, ' ') from customers", "Oslo"),
     asService("select count(*) from pg_extension where extname = 'uuid-ossp'", "0"),
     { command: "echo $DB_URL", expect: { text: "postgresql://" } },
   ];
-  const proof = await prove(db, checks, { files, service: { build: "touch built", env: { ...env, MODE: "test" } } });
+  const proof = await prove(db, checks, {
+    files,
+    service: { build: "touch built", env: { ...env, MODE: "test" } },
+  });
   expect(proof).toMatchObject({ problems: [], verdict: "proved" });
 });
 
@@ -95,7 +114,13 @@ it("a page takes steps, and shares its cookies with the checks around it", async
     page([{ click: "Sen" }], "You have"),
     page([{ see: "You have" }, { click: "Delete" }], "You have"),
   ]).json(["prove"]);
-  expect(proof.checks.map(({ outcome }) => outcome)).toEqual(["passed", "passed", "passed", "failed", "failed"]);
+  expect(proof.checks.map(({ outcome }) => outcome)).toEqual([
+    "passed",
+    "passed",
+    "passed",
+    "failed",
+    "failed",
+  ]);
   expect(proof.checks[3].seen).toContain('step 1, click "Sen", could mean 2 things');
   expect(proof.checks[4].seen).toContain('step 2, click "Delete", found nothing');
 });

@@ -24,7 +24,7 @@ async function connectTo(repository, env) {
 
 it("a client brings a testbox up, sees a check fail, edits the service, checks again in the same one, and takes it down", async () => {
   const repository = await exampleRepository();
-  repository.replace("server.js", "{ content, article })", "{ content, articleId: article })");
+  repository.replace("server.js", "{ content, article };", "{ content, articleId: article };");
   const { call } = await connectTo(repository);
 
   const [, id] = /Testbox (\w+) is up/.exec(await call("testbox_up"));

@@ -2,10 +2,19 @@ import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { isRunning, testRepository } from "../support/repository.ts";
-import { casesOf, get, manifestWith, NUMBER_JUDGE, replayOf, serviceRepository, serviceWith } from "./service.ts";
+import {
+  casesOf,
+  get,
+  manifestWith,
+  NUMBER_JUDGE,
+  replayOf,
+  serviceRepository,
+  serviceWith,
+} from "./service.ts";
 
 const PROVE = ["prove", "--against", "main"];
-const outcomesOf = ({ checks }) => checks.map(({ outcome, before }) => `${outcome} ${before?.outcome ?? "-"}`);
+const outcomesOf = ({ checks }) =>
+  checks.map(({ outcome, before }) => `${outcome} ${before?.outcome ?? "-"}`);
 
 /** It keeps each thread's history itself, and streams how many turns that has had. */
 const SIGN_IN = serviceWith(
@@ -39,7 +48,12 @@ it("each side signs in for itself, a replay sends a case's turns one by one, and
     { "cases.jsonl": casesOf(30, () => ({ messages })), "judge.mjs": NUMBER_JUDGE },
   );
   const proof = await repository.json(PROVE);
-  expect(outcomesOf(proof)).toEqual([...Array(4).fill("passed passed"), "passed -", "could-not-run -", "failed failed"]);
+  expect(outcomesOf(proof)).toEqual([
+    ...Array(4).fill("passed passed"),
+    "passed -",
+    "could-not-run -",
+    "failed failed",
+  ]);
   expect(proof.checks[4].seen).toContain("Average 3.00 against 3.00");
   expect(proof.checks[5].details[0].text).toContain("Now: (it answered 401) Who are you?");
   expect(proof.checks[5].log).toContain("seen undefined sid=(the cookie sid)");
@@ -81,7 +95,11 @@ it("a commit from before the manifest is lent its files, and a service can come 
     "app.mjs": serviceWith('return "new";'),
     "proof/model.mjs": 'import "./serve.mjs";',
     "proof/serve.mjs": serviceWith('return "at " + process.env.AT + ".";'),
-    "testbox.yaml": manifestWith([ask("app", "new"), ask("neighbour", "other"), ask("model", "at 127.0.0.1.")], {}, { services }),
+    "testbox.yaml": manifestWith(
+      [ask("app", "new"), ask("neighbour", "other"), ask("model", "at 127.0.0.1.")],
+      {},
+      { services },
+    ),
   });
   const proof = await repository.json(PROVE);
   expect(outcomesOf(proof)).toEqual(["passed failed", "passed passed", "passed passed"]);

@@ -2,7 +2,8 @@ import { createUIMessageStream, createUIMessageStreamResponse } from "ai";
 import { expect, it } from "vitest";
 import { readAnswer } from "../../src/testbox/replay/read-answer.ts";
 
-const events = (...list) => list.map((one) => `data: ${typeof one === "string" ? one : JSON.stringify(one)}\n\n`).join("");
+const events = (...list) =>
+  list.map((one) => `data: ${typeof one === "string" ? one : JSON.stringify(one)}\n\n`).join("");
 const read = (body, path, headers = { "content-type": "text/event-stream" }) => {
   const answer = readAnswer([], { kind: "answered", status: 200, headers, body }, path);
   return answer.kind === "answered" ? answer.transcript[0].content : `(${answer.why})`;
@@ -10,7 +11,11 @@ const read = (body, path, headers = { "content-type": "text/event-stream" }) => 
 const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });
 
 it.each([
-  ["Chat Completions", [chunk({ role: "assistant" }), chunk({ content: "Hel" }), chunk({ content: "lo" })], chunk({}, "stop")],
+  [
+    "Chat Completions",
+    [chunk({ role: "assistant" }), chunk({ content: "Hel" }), chunk({ content: "lo" })],
+    chunk({}, "stop"),
+  ],
   [
     "Responses",
     [
@@ -59,12 +64,20 @@ it("the AI SDK's own stream is read, and one in which it reports an error is no 
 });
 
 it("a service's own stream or response is read by its path", () => {
-  const tokens = [{ type: "token", content: "Hel" }, { type: "token", content: "lo" }, { type: "message", content: { text: "Hello" } }];
+  const tokens = [
+    { type: "token", content: "Hel" },
+    { type: "token", content: "lo" },
+    { type: "message", content: { text: "Hello" } },
+  ];
   expect(read(events(...tokens, "[DONE]"), "content")).toBe("Hello");
   expect(read(events(...tokens))).toContain("Give its path as answer");
-  expect(read(events(...tokens, { type: "error", content: "Internal error" }), "content")).toContain("reported an error");
+  expect(read(events(...tokens, { type: "error", content: "Internal error" }), "content")).toContain(
+    "reported an error",
+  );
   expect(read(`${events(...tokens)}data: {"type":"tok`, "content")).toContain("broke off");
-  expect(read('{"m":{"c":"Hel"}}\n{"m":{"c":"lo"}}\n', "m.c", { "content-type": "application/x-ndjson" })).toBe("Hello");
+  expect(
+    read('{"m":{"c":"Hel"}}\n{"m":{"c":"lo"}}\n', "m.c", { "content-type": "application/x-ndjson" }),
+  ).toBe("Hello");
   expect(read('{"output":[{"text":"Hi"},{"text":"Hello"}]}', "output[-1].text", {})).toBe("Hello");
   expect(read('{"output":[]}', "output[-1].text", {})).toBe("(the response has no reply at output[-1].text)");
 });

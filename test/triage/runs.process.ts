@@ -31,6 +31,23 @@ describe("triage", () => {
     ]);
   });
 
+  it("with no Linear, a finding has a ticket that autofix can take, which is filed once there is one", async () => {
+    const world = await triageWorld({ linear: undefined });
+    await world.serve(500, erring(0.4));
+    await world.runNow();
+    await world.runNow();
+    const { items } = await world.server.get("/v1/tickets");
+    expect(items).toMatchObject([{ title: expect.stringContaining("ToolError") }]);
+
+    await world.server.close();
+    const config = { ...world.config, linear: world.linear.config, database: world.server.database };
+    world.server = await testServer(config, { clock: world.server.clock });
+    await world.runNow();
+    await world.runNow();
+    await world.server.delivered();
+    expect(world.tickets()).toMatchObject([{ id: items[0].id }]);
+  });
+
   it("files the top three once, though run again and on two replicas", async () => {
     const world = await triageWorld();
     const replica = await testServer(

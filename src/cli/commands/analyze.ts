@@ -3,11 +3,12 @@ import { describeComparison } from "../../core/decide/gate/describe-comparison.t
 import type { Policy } from "../../core/decide/policy/policy.ts";
 import { byArm } from "../../core/decide/split/split.ts";
 import { describePairedTest } from "../../core/prove/replay/paired-test.ts";
+import { Refusal } from "../../core/refusal.ts";
 import { counted } from "../../core/text/excerpts.ts";
 import { readBytes } from "../../local/read-file.ts";
 import { analyze } from "../../offline/analysis/analyze.ts";
 import { analyzePairs } from "../../offline/analysis/analyze-pairs.ts";
-import { columnsFrom } from "../../offline/analysis/columns.ts";
+import { clean, columnsFrom } from "../../offline/analysis/columns.ts";
 import type { Export } from "../../offline/analysis/export.ts";
 import type { Skipped } from "../../offline/analysis/interactions.ts";
 import { describeGuardrailStates } from "../describe.ts";
@@ -34,20 +35,37 @@ interface AnalyzeOptions {
   json?: boolean;
 }
 
-export async function analyzeCommand(name: string, options: AnalyzeOptions): Promise<ExitCode> {
+export async function analyzeCommand(
+  name: string,
+  canaryName: string | undefined,
+  given: Partial<AnalyzeOptions>,
+): Promise<ExitCode> {
+  const { baseline = canaryName && name, canary = canaryName } = given;
+  if (!baseline || !canary)
+    throw new Refusal(
+      "invalid",
+      "Name the file's variants with --baseline and --canary, or give a file for each.",
+    );
+  const options = { ...given, baseline, canary };
+  const bytes = readBytes(name, MAX_EXPORT_MB);
   const policy = loadPolicy(options.policy);
-  const file = {
-    name,
-    columns: columnsFrom(options.column ?? [], ["variant", "score"]),
+  const file: Export = {
+    name: canaryName ? `${name} and ${canaryName}` : name,
+    columns: columnsFrom(options.column ?? [], canaryName ? ["score"] : ["variant", "score"]),
     where: options.where,
     missing: options.missing,
-    bytes: readBytes(name, MAX_EXPORT_MB),
+    bytes,
   };
+  if (canaryName) {
+    file.ofVariants = [
+      { name, bytes, variant: clean(baseline) },
+      { name: canaryName, bytes: readBytes(canaryName, MAX_EXPORT_MB), variant: clean(canary) },
+    ];
+  }
   if (file.columns.required.includes("pair")) return analyzeInPairs(file, options, policy);
   const { verdict, doubt, comparison, guardrails: readings, skipped } = analyze(file, options, policy);
   const guardrails = readings.map(viewGuardrail);
 
-  const { baseline, canary } = options;
   const headline = {
     abort: `Abort: ${canary} is worse than ${baseline}.`,
     advance: `Advance: ${canary} passes the rule against ${baseline}.`,

@@ -31,7 +31,8 @@ export interface Tracker {
 }
 
 /** What a run of triage reports when there is no tracker. */
-export const NO_TRACKER = "The config has no linear section, so no ticket is filed or followed.";
+export const NO_TRACKER =
+  "The config has no linear section, so tickets are only on the dashboard, and none is verified or closed.";
 
 export function createTracker(config: LinearConfig & Workflow): Tracker {
   return {

@@ -11,6 +11,8 @@ export type ExportRow = Record<Exclude<Field, "issues">, string> & {
   /** Null if the file has no such column. */
   issues: string | null;
   line: number;
+  /** Set where there are two. */
+  file?: string;
   header: string[];
   cells: string[];
 };
@@ -19,6 +21,8 @@ export interface Columns {
   /** The name that each field has in the file. */
   names: Record<Field, string>;
   required: Field[];
+  /** The names that were asked for and may lead into a list or a cell of JSON, such as `scores[0].value`. */
+  paths?: string[];
 }
 
 /** A cell, a heading or an option as it is compared. An accent can be part of its letter, or a character of its own. */

@@ -1,14 +1,17 @@
 import { CsvError, type Options, parse } from "csv-parse/sync";
+import { parseIfJson, valueAt } from "../../core/parsing/value-at.ts";
 import { Refusal } from "../../core/refusal.ts";
 import {
   type Columns,
   clean,
   type ExportRow,
+  fold,
   locate,
   missingFields,
   noSuchColumn,
   toRow,
 } from "./columns.ts";
+import { refuseObjects, toText } from "./json.ts";
 import type { Dialect } from "./number-format.ts";
 
 /** The comma is last: in a file of one column it is a decimal comma. */
@@ -39,10 +42,11 @@ export function readCsv(
   onRow: (row: ExportRow) => void,
 ): Dialect {
   const { delimiter, index, cells: header } = findHeader(file, bytes, columns);
-  const at = locate(header, columns, file);
+  const inner = innerColumns(header, columns);
+  const fullHeader = [...header, ...inner.map(({ name }) => name)];
+  const at = locate(fullHeader, columns, file);
   const scoreHeading = header[at.score];
   const onRecord = (cells: string[], { lines }: { lines: number }): null => {
-    const row = toRow(header, cells, at, lines);
     if (cells.length > header.length && cells.slice(header.length).some((cell) => cell.trim())) {
       const fix = `Put quotes around any value that holds a ${JSON.stringify(delimiter)}.`;
       throw new Refusal(
@@ -51,6 +55,12 @@ export function readCsv(
       );
     }
     // Exports that were pasted together repeat the header.
+    if (inner.some(({ position }) => clean(cells[position] ?? "") === header[position])) return null;
+    const where = `${file}:${lines}`;
+    const innerCells = inner.map((column) => readInner(cells[column.position] ?? "", column, where));
+    const ownCells = inner.length > 0 ? header.map((_, position) => cells[position] ?? "") : cells;
+    const row = toRow(fullHeader, [...ownCells, ...innerCells], at, lines);
+    refuseObjects(row, at, where);
     if (row.score !== scoreHeading) onRow(row);
     return null;
   };
@@ -62,6 +72,29 @@ export function readCsv(
       : error;
   }
   return delimiter;
+}
+
+/** A column that is a path into the JSON of another. */
+interface InnerColumn {
+  name: string;
+  position: number;
+  path: string;
+}
+
+function innerColumns(header: string[], { paths = [] }: Columns): InnerColumn[] {
+  const folded = header.map(fold);
+  return paths.flatMap((name) => {
+    const [, heading = "", path = ""] = /^([^.[]+)(.+)$/.exec(name) ?? [];
+    const position = folded.indexOf(fold(heading));
+    return position < 0 || folded.includes(fold(name)) ? [] : { name, position, path };
+  });
+}
+
+function readInner(cell: string, { name, path }: InnerColumn, where: string): string {
+  const json = /^\s*[[{]/.test(cell) ? parseIfJson(cell) : null;
+  if (json === undefined)
+    throw new Refusal("invalid", `${where}: the cell that should hold ${name} is not JSON.`);
+  return toText(valueAt(json, path) ?? null);
 }
 
 /** The header is the row that names the columns, and the separator is the one under which it does. */
@@ -76,7 +109,8 @@ function findHeader(file: string, bytes: Buffer, columns: Columns): Header {
     return records.map((cells, index) => ({ delimiter, index, cells: cells.map(clean) }));
   });
   const filled = ({ cells }: Header): number => cells.filter(Boolean).length;
-  const missing = ({ cells }: Header): number => missingFields(cells, columns).length;
+  const missing = ({ cells }: Header): number =>
+    missingFields([...cells, ...innerColumns(cells, columns).map(({ name }) => name)], columns).length;
   const [best] = candidates.sort(
     (left, right) => missing(left) - missing(right) || filled(right) - filled(left),
   );

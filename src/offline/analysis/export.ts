@@ -13,9 +13,14 @@ import { readJson } from "./json.ts";
 import type { Dialect, ReadNumber } from "./number-format.ts";
 import { isAmbiguous, isNumeral, numberOf, readingsOf } from "./numerals.ts";
 
-export interface Export {
+export interface ExportFile {
   name: string;
   bytes: Buffer;
+}
+
+export interface Export extends ExportFile {
+  /** Set where each variant has a file of its own. They are read in place of `bytes`. */
+  ofVariants?: (ExportFile & { variant: string })[];
   columns: Columns;
   /** The `--where` options, each as `column=value`. */
   where?: string[];
@@ -30,7 +35,31 @@ export function isMissing(cell: string): boolean {
   return MISSING.test(cell);
 }
 
-export function readExport({ name, bytes, columns }: Export, onRow: (row: ExportRow) => void): Dialect {
+export function readExport(file: Export, onRow: (row: ExportRow) => void): Dialect {
+  const asked = [
+    ...Object.values(file.columns.names),
+    ...(file.where ?? []).map((one) => clean(one.split("=")[0] ?? "")),
+  ];
+  const columns = { ...file.columns, paths: [...new Set(asked.filter((name) => /.[.[]./.test(name)))] };
+  if (!file.ofVariants) return readOne(file, columns, onRow);
+
+  const dialects = file.ofVariants.map((one) => {
+    let own: string | undefined;
+    return readOne(one, columns, (row) => {
+      own ||= row.variant;
+      if (row.variant && row.variant.toLowerCase() !== own.toLowerCase())
+        throw new Refusal(
+          "invalid",
+          `${one.name}:${row.line}: it has several variants. Give it alone, with --baseline and --canary.`,
+        );
+      const isEmpty = !row.cells.some(Boolean);
+      onRow({ ...row, file: one.name, variant: isEmpty ? "" : one.variant });
+    });
+  });
+  return dialects.includes(";") ? ";" : (dialects[0] ?? "json");
+}
+
+function readOne({ name, bytes }: ExportFile, columns: Columns, onRow: (row: ExportRow) => void): Dialect {
   const decoder = new TextDecoder();
   const isJson = /^\s*(\{|\[\s*\{)/.test(decoder.decode(bytes.subarray(0, 1024)));
   if (!isJson) return readCsv(name, bytes, columns, onRow);
@@ -40,14 +69,15 @@ export function readExport({ name, bytes, columns }: Export, onRow: (row: Export
 
 /** A row's score, or null when the judge gave none. */
 export function scoreOf(
-  { score: written, line }: ExportRow,
+  { score: written, line, file }: ExportRow,
   { name, missing = [] }: Export,
   scale: Scale,
   readNumber: ReadNumber,
 ): number | null {
   const cell = withPlainMinus(written);
   if (missing.some((mark) => isSameValue(cell, withPlainMinus(clean(mark))))) return null;
-  const refuse = (why: string): Refusal => new Refusal("invalid", `${name}:${line}: the score ${why}`);
+  const refuse = (why: string): Refusal =>
+    new Refusal("invalid", `${file ?? name}:${line}: the score ${why}`);
   if (!isNumeral(cell)) {
     if (isMissing(cell)) return null;
     const word = SCORE_WORDS.find((one) => one === cell.toLowerCase());

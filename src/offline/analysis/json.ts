@@ -1,3 +1,4 @@
+import { valueAt } from "../../core/parsing/value-at.ts";
 import { messageOf, Refusal } from "../../core/refusal.ts";
 import {
   type Columns,
@@ -11,23 +12,27 @@ import {
   quoteAll,
   toRow,
 } from "./columns.ts";
+import { recordsOfReport } from "./eval-reports.ts";
 import { jsonArrayItems, jsonLines } from "./json-records.ts";
 
 const MAX_NESTING = 8;
 
-/** Reads JSON Lines or a JSON array. A nested field is a column named by its path, such as `provider.id`. */
+/** Reads JSON Lines, a JSON array or a tool's report. A nested field is a column named by its path, such as `provider.id`. */
 export function readJson(
   file: string,
   text: string,
   columns: Columns,
   onRow: (row: ExportRow) => void,
 ): void {
-  const isArray = /^\s*\[/.test(text);
   const keysSeen = new Set<string>();
   let last: { keys: string; header: string[]; at: Record<Field, number> } | undefined;
-  for (const { json, line } of isArray ? jsonArrayItems(file, text) : jsonLines(text)) {
+  for (const { record, line } of recordsIn(file, text)) {
     const where = `${file}:${line}`;
-    const cells = cellsOf(parseRecord(json, where, isArray));
+    const cells = cellsOf(record);
+    for (const path of columns.paths ?? []) {
+      const value = cells.has(path) ? undefined : valueAt(record, path);
+      if (value !== undefined) cells.set(path, toText(value));
+    }
     const keys = [...cells.keys()];
     if (last?.keys !== keys.join("\n")) {
       last = { keys: keys.join("\n"), header: keys, at: locate(keys, columns, where) };
@@ -40,8 +45,20 @@ export function readJson(
   if (missingFields([...keysSeen], columns).length > 0) throw noSuchColumn(file, [...keysSeen], columns);
 }
 
+/** A report's records are numbered in place of their lines. */
+function* recordsIn(file: string, text: string): Generator<{ record: object; line: number }> {
+  const isArray = /^\s*\[/.test(text);
+  const ofReport = isArray ? null : recordsOfReport(file, text);
+  if (ofReport) {
+    yield* ofReport.map((record, index) => ({ record, line: index + 1 }));
+    return;
+  }
+  for (const { json, line } of isArray ? jsonArrayItems(file, text) : jsonLines(text))
+    yield { record: parseRecord(json, `${file}:${line}`, isArray), line };
+}
+
 /** Read as text, every object would be the same variant, subject or judge. */
-function refuseObjects(row: ExportRow, at: Record<Field, number>, where: string): void {
+export function refuseObjects(row: ExportRow, at: Record<Field, number>, where: string): void {
   for (const field of ["variant", "score", "subject", "interactionId", "judge"] as const) {
     if (row[field] !== NOT_A_VALUE) continue;
     const name = row.header[at[field]];
@@ -72,7 +89,7 @@ function nestedCells(path: string, value: unknown, depth: number): [path: string
   ]);
 }
 
-function toText(value: unknown): string {
+export function toText(value: unknown): string {
   if (value === null) return "";
   if (Array.isArray(value) && value.every((item) => typeof item === "string")) return value.join("; ");
   return typeof value === "object" ? NOT_A_VALUE : String(value);

@@ -45,6 +45,8 @@ function readTypedPart(type: string, part: Fields): Piece[] | null {
     case "source-url":
     case "source-document":
       return readCitations(part.source ?? part);
+    case "reference":
+      return [remark("source")];
     case "compaction":
     case "item_reference":
       return [remark("earlier turns, left out by the agent", part.content)];

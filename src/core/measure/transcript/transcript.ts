@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { nestsDeeper } from "../../parsing/fields.ts";
+import { toUsualMessages } from "./agent-frameworks.ts";
 import { draftMessages } from "./draft-messages.ts";
 import type { Message } from "./message.ts";
 import { MAX_PARTS, tooManyParts, UnknownShape } from "./piece.ts";
@@ -33,12 +34,12 @@ function messagesIn(given: unknown): unknown[] {
 
 function readTurns(messages: unknown[]): Turn[] {
   let parts = 0;
-  return messages.map((message, index) => {
+  return messages.flatMap((message, index) => {
     try {
-      const turn = readMessage(message);
-      parts += turn.pieces.length;
+      const turns = toUsualMessages(message).map(readMessage);
+      parts += turns.reduce((total, { pieces }) => total + Math.max(1, pieces.length), 0);
       if (parts > MAX_PARTS) throw tooManyParts();
-      return turn;
+      return turns;
     } catch (error) {
       throw error instanceof UnknownShape ? new UnknownShape(`message ${index + 1} ${error.message}`) : error;
     }

@@ -31,7 +31,7 @@ export function chooseForTickets(
     const existing = ticketed.get(`${agent}\n${findingKey}`);
     if (existing?.ticket) return `it has the ticket ${existing.ticket.identifier}`;
     if (existing?.tracking.state === "left-alone") return "its ticket was dismissed";
-    if (existing) return "it has a ticket on its way";
+    if (existing) return existing.tracking.awaitsTracker ? "it has a ticket" : "it has a ticket on its way";
     if (observation.urgency < threshold) return `it is under the threshold of ${threshold}`;
     if (filed >= TICKETS_A_DAY) return OVER_DAILY_LIMIT;
     filed++;

@@ -61,6 +61,8 @@ export interface Tracking {
   closedAt: number | null;
   /** Set while it is left alone for being in another team. */
   isMoved?: boolean;
+  /** Set while its ticket has had no tracker to go to. */
+  awaitsTracker?: boolean;
   /** Why the last run could not close it. */
   waitingFor: string | null;
   events: FindingEvent[];

@@ -37,6 +37,24 @@ it.each(samples("transcripts-by-libraries"))(
   },
 );
 
+it.each(samples("transcripts-by-frameworks"))(
+  "reads the conversation from $madeBy",
+  ({ madeBy, transcript: messages }) => {
+    const lines = linesOf(messages).filter((line) => !/^system|\[(document|source)/.test(line));
+    const hasDocument = /pydantic|llama/.test(madeBy);
+    expect(lines).toEqual([
+      "user: [image]",
+      ...(hasDocument ? ["user: Refunds close after 14 days."] : []),
+      "user: Which of 7 and 8 shipped?",
+      'assistant: {"call":1,"tool":"order","input":{"id":7}}',
+      'assistant: {"call":2,"tool":"order","input":{"id":8}}',
+      'tool: {"resultOf":1,"tool":"order","output":{"state":"shipped"}}',
+      expect.stringMatching(/^tool: \{"resultOf":2,"tool":"order",.*The lookup timed out/),
+      "assistant: Order 7.",
+    ]);
+  },
+);
+
 const ASKED = "user: Is order 7 shipped?";
 const CALL = 'assistant: {"call":1,"tool":"order","input":{"id":7}}';
 const CANCELLED = 'tool: {"resultOf":1,"tool":"order","output":{"state":"cancelled"}}';
