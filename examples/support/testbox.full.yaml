@@ -23,7 +23,7 @@ checks:
       service: support
       path: /
       steps: [{ see: "export: 1250 ms" }, { fill: Question, with: "How do I refund a customer?" }, { click: Ask }]
-    expect: { text: From "Refunds" }
+    expect: { text: 'From "Refunds"' }
     timeout: 5s
   - claim: A question about refunds is matched to their article
     http:

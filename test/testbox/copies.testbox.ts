@@ -104,13 +104,14 @@ it("a page takes steps, and shares its cookies with the checks around it", async
   const source = serviceWith(`response.setHeader("content-type", "text/html");
     const { cookie = "" } = response.req.headers;
     if (url === "/guest") response.setHeader("set-cookie", "who=guest; Secure; HttpOnly");
+    if (url === "/") response.writeHead(302, { location: "http://localhost:" + process.env.PORT + "/chat" });
     if (url.startsWith("/sent")) response.setHeader("set-cookie", "said=" + url.split("=")[1]);
     return "<p>You have: " + cookie + '</p><form action="/sent"><input name="m" placeholder="Message..."><button>Send</button><button>Send later</button></form>';`);
   const page = (steps, text) => ({ page: { service: "app", steps }, expect: { text }, timeout: "2s" });
   const proof = await serviceRepository(source, [
     { http: { service: "app", path: "/guest" }, expect: { status: 200 } },
     page([{ fill: "Message", with: "Hello" }, { click: "Send" }], "who=guest"),
-    { http: { service: "app", path: "/" }, expect: { text: "said=Hello" } },
+    { http: { service: "app", path: "/chat" }, expect: { text: "said=Hello" } },
     page([{ click: "Sen" }], "You have"),
     page([{ see: "You have" }, { click: "Delete" }], "You have"),
   ]).json(["prove"]);

@@ -39,9 +39,7 @@ describe("triage", () => {
     const { items } = await world.server.get("/v1/tickets");
     expect(items).toMatchObject([{ title: expect.stringContaining("ToolError") }]);
 
-    await world.server.close();
-    const config = { ...world.config, linear: world.linear.config, database: world.server.database };
-    world.server = await testServer(config, { clock: world.server.clock });
+    world.server = await world.server.restart({ linear: world.linear.config });
     await world.runNow();
     await world.runNow();
     await world.server.delivered();

@@ -1,6 +1,12 @@
-import type { BrowserContext } from "playwright-core";
+import type { BrowserContext, Page } from "playwright-core";
 import { SECOND } from "../../core/time/duration.ts";
 import { type CheckSession, keepCookie } from "../running/session.ts";
+
+/** Next.js, for one, redirects from the address of the loopback to its name, so the two count as one host. */
+function hostsOf(url: string): string[] {
+  const { hostname } = new URL(url);
+  return hostname === "127.0.0.1" ? [hostname, "localhost"] : [hostname];
+}
 
 export async function giveCookies(
   { cookies }: CheckSession,
@@ -8,26 +14,25 @@ export async function giveCookies(
   url: string,
 ): Promise<void> {
   const held = await cookies.getCookies(url, { allPaths: true });
-  const domain = new URL(url).hostname;
-  await context.addCookies(
-    held.map(({ key, value, path, secure, httpOnly }) => ({
-      name: key,
-      value,
-      domain,
-      path: path ?? "/",
-      secure,
-      httpOnly,
-    })),
-  );
+  for (const domain of hostsOf(url)) {
+    await context.addCookies(
+      held.map(({ key, value, path, secure, httpOnly }) => ({
+        name: key,
+        value,
+        domain,
+        path: path ?? "/",
+        secure,
+        httpOnly,
+      })),
+    );
+  }
 }
 
-/** The browser's cookies replace the session's, so that a sign-out lasts too. */
-export async function takeCookies(
-  session: CheckSession,
-  context: BrowserContext,
-  url: string,
-): Promise<void> {
-  const held = (await context.cookies()).filter(({ domain }) => domain === new URL(url).hostname);
+/** The cookies of the host on which the page has ended replace the session's, so that a sign-out lasts too. */
+export async function takeCookies(session: CheckSession, page: Page, url: string): Promise<void> {
+  const [own, ...others] = hostsOf(url);
+  const host = others.find((one) => one === new URL(page.url()).hostname) ?? own;
+  const held = (await page.context().cookies()).filter(({ domain }) => domain === host);
   await session.cookies.removeAllCookies();
   for (const { name, value, path, expires, secure, httpOnly } of held) {
     const until = expires > 0 && `Expires=${new Date(expires * SECOND).toUTCString()}`;

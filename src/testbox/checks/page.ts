@@ -57,7 +57,7 @@ export async function checkPage(
     const isSettled = (seen: Rendering): boolean =>
       status >= 400 || stepFault !== null || findPageFault(seen, expect.text) === null;
     const rendering = await waitUntil(() => readPage(page), isSettled, limits);
-    await takeCookies(session, context, url);
+    await takeCookies(session, page, url);
 
     const fault = stepFault ?? findPageFault(rendering, expect.text);
     const pixels = `${formatPixelShare(rendering.otherColours)} of its pixels differ from the commonest colour`;

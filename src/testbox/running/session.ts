@@ -1,7 +1,7 @@
 import { CookieJar } from "tough-cookie";
 import type { Secret } from "../../core/text/secrets.ts";
 
-/** A shorter cookie is a setting, such as a theme, and hiding it would hide common words. */
+/** A shorter cookie is a setting, such as a theme, and hiding it would hide common words. Nor is an address hidden. */
 const SECRET_COOKIE_LENGTH = 16;
 
 /** What one testbox's checks hand on to each other, as one visitor's browser would. */
@@ -25,6 +25,6 @@ export function keepValue({ kept, secrets }: CheckSession, name: string, value: 
 /** `header` is a Set-Cookie's value. One that a browser would refuse is dropped. */
 export function keepCookie({ cookies, secrets }: CheckSession, header: string, url: string): void {
   const { key, value = "" } = cookies.setCookieSync(header, url, { ignoreError: true }) ?? {};
-  if (value.length >= SECRET_COOKIE_LENGTH && !secrets.has(value))
-    secrets.set(value, { value, label: `(the cookie ${key})` });
+  const isSecret = value.length >= SECRET_COOKIE_LENGTH && !/^https?(:|%3A)/i.test(value);
+  if (isSecret && !secrets.has(value)) secrets.set(value, { value, label: `(the cookie ${key})` });
 }

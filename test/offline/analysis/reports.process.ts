@@ -15,7 +15,7 @@ async function analyze(files, ...flags) {
   });
   const { stdout } = await cli(["analyze", ...paths, "--json", ...flags]);
   const answer = JSON.parse(stdout);
-  return answer.error?.message ?? answer;
+  return answer.error ?? answer;
 }
 
 const VARIANTS = ["--baseline", "v1", "--canary", "v2"];
