@@ -58,7 +58,7 @@ export function fixBrief(
   const { checks, protect } = work.config;
   const rules = [
     `Change at most ${MAX_FILES} text files and ${MAX_LINES} lines. Add no link.`,
-    `Leave these alone: ${[".env*", ".github/", "IAM policies", "autofix.yaml", ...protect].join(", ")}.`,
+    `Leave these alone: ${[".env files", ".github/", "IAM policies", "autofix.yaml", ...protect].join(", ")}.`,
     "The tests as they are now must pass with your change, whatever you do to them. Silence no checker.",
     "Do not change the scripts that the checks run, or the settings of a test runner, a type checker or a linter.",
     "In testbox.yaml, you may only add checks at the end.",

@@ -13,7 +13,7 @@ import {
 } from "./piece.ts";
 import { readPart } from "./read-part.ts";
 import { readCall, readInvocation, readResult } from "./read-tool-part.ts";
-import { parseIfJson } from "./tool-data.ts";
+import { parseToolText } from "./tool-data.ts";
 
 const NAMES_OF_ROLES = {
   system: ["system", "developer"],
@@ -60,7 +60,7 @@ export function readMessage(given: unknown): Turn {
   if (speaker === "function_call")
     return {
       role: "assistant",
-      pieces: listOf(parseIfJson(message.value)).map((call) =>
+      pieces: listOf(parseToolText(message.value)).map((call) =>
         readCall(isObject(call) ? fieldsOf(call) : { input: call }),
       ),
     };

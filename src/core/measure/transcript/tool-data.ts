@@ -18,7 +18,7 @@ const ATTACHMENT_FIELD =
 const LONG_RUN = /(?<![\w+/-])[\w+/-]{500,}={0,2}/g;
 
 /** The value of a text that is JSON, unless it is huge. Anything else stays as it is. */
-export function parseIfJson(value: unknown): unknown {
+export function parseToolText(value: unknown): unknown {
   if (typeof value !== "string" || !/^\s*[[{]/.test(value)) return value;
   if (value.length > MAX_PARSED_VALUES && countValues(Buffer.from(value)) > MAX_PARSED_VALUES) return value;
   try {
@@ -39,7 +39,7 @@ export function withoutEncodedData(text: string): string {
 
 /** As JSON, without pictures, ciphertext and providers' fields, or the wrapping of a lone block of text or JSON. */
 export function draftToolData(given: unknown): TextDraft {
-  return draftValue(parseIfJson(unwrapLoneBlock(given)));
+  return draftValue(parseToolText(unwrapLoneBlock(given)));
 }
 
 function unwrapLoneBlock(given: unknown): unknown {
