@@ -47,8 +47,8 @@ export async function analyzeCommand(
       "Name the file's variants with --baseline and --canary, or give a file for each.",
     );
   const options = { ...given, baseline, canary };
-  const bytes = readBytes(name, MAX_EXPORT_MB);
   const policy = loadPolicy(options.policy);
+  const bytes = readBytes(name, MAX_EXPORT_MB);
   const file: Export = {
     name: canaryName ? `${name} and ${canaryName}` : name,
     columns: columnsFrom(options.column ?? [], canaryName ? ["score"] : ["variant", "score"]),

@@ -11,7 +11,7 @@ export interface StreamEvent {
   data: unknown;
 }
 
-export type StreamText = { text: string } | { why: string };
+export type StreamedAnswer = { text: string } | { why: string };
 
 interface Protocol {
   /** The path of the text, in the events of each type that have some. */
@@ -80,7 +80,7 @@ export function readEvents({ headers, body }: HttpReply): { events: StreamEvent[
 }
 
 /** The reply in a stream's events. `path` is where each has its piece, if the stream is of no known protocol. */
-export function readStreamText(events: StreamEvent[], path: string | undefined): StreamText {
+export function readStreamText(events: StreamEvent[], path: string | undefined): StreamedAnswer {
   if (events.some(({ type }) => FAILURES.includes(String(type))))
     return { why: "the stream reported an error" };
   const protocol = Object.values(PROTOCOLS).find(({ text }) =>

@@ -4,7 +4,7 @@ import type { PostgresStore } from "../../manifest/manifest.ts";
 import { StartFailure } from "../../running/start-failure.ts";
 import type { RunStep } from "./postgres-data.ts";
 import { connectionOf, DUMP_OPTIONS, type SourceFacts } from "./postgres-source.ts";
-import { copyRolesSql, copySettingsSql, localeChoices } from "./postgres-sql.ts";
+import { copyRolesSql, copySettingsSql, localeChoices } from "./postgres-statements.ts";
 
 /** A private server, and the programs that reach it. */
 export interface PostgresTools {

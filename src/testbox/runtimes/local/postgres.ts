@@ -12,7 +12,7 @@ import { dumpSource, PSQL_OPTIONS, restoreSource, runSql } from "./postgres-copy
 import { makeDataFolder, type RunStep } from "./postgres-data.ts";
 import { chooseInstall, findInstalls } from "./postgres-install.ts";
 import { connectionOf, readSourceFacts } from "./postgres-source.ts";
-import { bindServicesSql, rolesOfSeedSql } from "./postgres-sql.ts";
+import { bindServicesSql, rolesOfSeedSql } from "./postgres-statements.ts";
 import { awaitReady } from "./readiness.ts";
 
 /** The data is thrown away, so nothing is synced. With mmap, a killed server leaves no shared memory behind. */
