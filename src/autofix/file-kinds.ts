@@ -2,7 +2,7 @@
 
 const TEST_FOLDER = /(^|\/)(tests?|specs?|__tests__|__snapshots__|e2e)\//i;
 const TEST_NAME = /(^|[/._-])(tests?|spec)\.\w+$|(^|\/)test[_-][^/]*$|[a-z](Tests?|Spec)\.\w+$/;
-const SNAPSHOT = /(^|\/)__snapshots__\/|\.(snap|ambr|golden)$|snapshots?\.json$/i;
+const SNAPSHOT = /(^|\/)__snapshots__\/|\.(snap|ambr|golden|snapshot)$|snapshots?\.json$/i;
 const TEST_HELPER = /(^|\/)(__mocks__|__fixtures__|fixtures|testdata)\/|(^|\/)conftest\.py$/i;
 /** Other Markdown can be a prompt. */
 const DOCUMENTATION =
@@ -19,7 +19,7 @@ export function isSnapshot(path: string): boolean {
 
 /** A test, or what one is given or compared with. */
 export function isPartOfTests(path: string): boolean {
-  return isTestFile(path) || TEST_HELPER.test(path) || /\.(snap|ambr|golden)$/.test(path);
+  return isTestFile(path) || TEST_HELPER.test(path) || /\.(snap|ambr|golden|snapshot(\.json)?)$/.test(path);
 }
 
 export function isDocumentation(path: string): boolean {

@@ -43,7 +43,7 @@ export async function startBefore(
   const file = join(copy, checkout.manifest);
   const folder = dirname(file);
   mkdirSync(folder, { recursive: true });
-  const { own, refusal } = readOwnManifest(file, current);
+  const { own, refusal } = await readOwnManifest(file, checkout, current);
   const lent = existsSync(file) ? new Map<string, string>() : await lendFiles(checkout, current, copy);
   // The checks are today's, and so are the variables that they name.
   const manifest = { ...own, checks: [], variables: { ...current.variables, ...own.variables } };
@@ -75,9 +75,18 @@ export async function startBefore(
 }
 
 /** A change can be to how the services are started, so the old commit runs as its own manifest says. */
-function readOwnManifest(file: string, current: Manifest): { own: Manifest; refusal: string | null } {
+async function readOwnManifest(
+  file: string,
+  checkout: Checkout,
+  current: Manifest,
+): Promise<{ own: Manifest; refusal: string | null }> {
+  if (!existsSync(file)) return { own: current, refusal: null };
   try {
-    return { own: existsSync(file) ? readManifest(file, process.env) : current, refusal: null };
+    const own = readManifest(file, process.env);
+    // A branch that it names may have been merged and deleted since.
+    for (const [name, { ref }] of Object.entries(own.services))
+      if (ref) await resolveRef(checkout, ref, `The ref of ${name}`);
+    return { own, refusal: null };
   } catch (error) {
     if (error instanceof Refusal)
       return { own: current, refusal: error.message.replaceAll(`${dirname(file)}/`, "") };

@@ -12,7 +12,7 @@ import { testRepository } from "../support/repository.ts";
 const text = (value) => (value === null ? null : { kind: "text", text: value });
 const weaker = (path, before, after) =>
   findWeakerChecks([{ path, before: text(before), after: text(after) }], {
-    scripts: new Set(["test.js", "check.js"]),
+    scripts: new Set(["check.js"]),
     cases: new Set(["cases.jsonl"]),
   });
 
@@ -101,6 +101,19 @@ it.each([
   };
   const found = await findNamedScripts([command], async (path) => files[path] ?? null);
   expect([...found].sort()).toEqual(scripts.sort());
+});
+
+it("a test that the checks name may change, and one that the testbox names may not", async () => {
+  const manifest = { checks: [{ claim: "It smokes", command: "node e2e/smoke.mjs" }] };
+  const repository = testRepository({ "test.js": "one", "e2e/smoke.mjs": "one", "testbox.yaml": manifest });
+  const base = repository.commit({ "a.js": "" });
+  const git = openPrivateGit(await readCheckout(repository.folder), repository.home);
+  const reasonFor = async (files) => {
+    const change = { base, tree: repository.commit(files), isRevert: false };
+    return (await checkChange(git, { protect: [], checks: ["node test.js"] }, change)).reason;
+  };
+  expect(await reasonFor({ "test.js": "two" })).toBeNull();
+  expect(await reasonFor({ "e2e/smoke.mjs": "" })).toContain("rewrites e2e/smoke.mjs");
 });
 
 it("links, files that cannot be read and the targets of protected links are refused, on real git", async () => {

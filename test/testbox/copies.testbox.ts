@@ -95,6 +95,30 @@ it("only new migrations run, after the build and before a seed that pg_dump wrot
   expect(proof).toMatchObject({ problems: [], verdict: "proved" });
 });
 
+it("row security that a migration brings binds the services, who have their role's settings and none of the application's rows", async () => {
+  psql(shared.url, "create database plain", "alter role app in database plain set app.tenant = 'b'");
+  psql(
+    urlOf("plain"),
+    `create table notes (tenant text primary key); insert into notes values ('b'); grant select on notes to app;
+     create table migrations (id int, tenant text references notes); insert into migrations values (1, 'b');
+     grant select on migrations to app`,
+  );
+  const migrate = `psql "$DB_URL" -Xc "alter table notes enable row level security;
+    create policy own on notes using (tenant = current_setting('app.tenant'))"`;
+  const files = {
+    "seed.sql": `insert into notes values ('a'), ('b');
+ALTER DEFAULT PRIVILEGES FOR ROLE maker IN SCHEMA public GRANT SELECT ON TABLES TO readonly;`,
+  };
+  const checks = [
+    asService("select string_agg(tenant, ' ') from notes", "b"),
+    asService("select count(*) from migrations", "0"),
+  ];
+  for (const who of [{ from: urlOf("plain", "app") }, { from: urlOf("plain"), role: "app" }]) {
+    const proof = await prove({ ...who, migrate, seed: "seed.sql" }, checks, { files });
+    expect(proof).toMatchObject({ problems: [], verdict: "proved", started: [{ differences: [] }, {}] });
+  }
+});
+
 it("a migration that connects to the source fails the proof", async () => {
   const db = { from: urlOf("shop"), migrate: `psql ${urlOf("shop")} -c 'select 1'` };
   expect((await prove(db, [{ command: "true" }])).summary).toContain("connected to the shared source");
@@ -114,11 +138,13 @@ it("a page takes steps, and shares its cookies with the checks around it", async
     { http: { service: "app", path: "/chat" }, expect: { text: "said=Hello" } },
     page([{ click: "Sen" }], "You have"),
     page([{ see: "You have" }, { click: "Delete" }], "You have"),
+    page([{ see: "ou have" }], "You have"),
   ]).json(["prove"]);
   expect(proof.checks.map(({ outcome }) => outcome)).toEqual([
     "passed",
     "passed",
     "passed",
+    "failed",
     "failed",
     "failed",
   ]);

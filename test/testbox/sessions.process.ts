@@ -61,6 +61,41 @@ it("each side signs in for itself, a replay sends a case's turns one by one, and
   expect(JSON.stringify(proof) + readFileSync(proof.report, "utf8")).not.toMatch(/(token|sid)-[0-9a-f]{8}/);
 });
 
+it("neither a replay's case nor a stranger's request changes the session, and a decoded cookie stays secret", async () => {
+  const source = serviceWith(
+    `const { cookie } = response.req.headers;
+     if (!cookie) response.setHeader("set-cookie", "sid=s%3A" + ++visitors + "-secret-of-a-visitor");
+     console.log(decodeURIComponent(cookie));
+     return url === "/chat" ? { content: cookie ? "1" : "4" } : "visitor " + /A(\\d+)/.exec(cookie)?.[1];`,
+    "let visitors = 0;",
+  );
+  const stranger = { http: { service: "app", path: "/", headers: { Cookie: "" } }, expect: { status: 200 } };
+  const checks = [
+    replayOf(),
+    get("/", { status: 200 }),
+    stranger,
+    get("/", { text: "visitor 9" }),
+    get("/", { status: 500 }),
+  ];
+  const files = { "cases.jsonl": casesOf(8, () => ({ atLeast: 4 })), "judge.mjs": NUMBER_JUDGE };
+  const proof = await serviceRepository(source, checks, {}, files).json(["prove"]);
+  expect(proof.checks.map(({ outcome }) => outcome)).toEqual([...Array(4).fill("passed"), "failed"]);
+  expect(proof.checks[4].log).toContain("sid=(the cookie sid)");
+});
+
+it("a ref's service gets the installed packages, and the old manifest's ref may be gone", async () => {
+  const checks = [get("/", { text: "installed" })];
+  const source = serviceWith("return word;", 'import word from "./node_modules/word.mjs";');
+  const repository = serviceRepository(source, checks, { ref: "gone" }, { ".gitignore": "node_modules" });
+  repository.write({
+    "node_modules/word.mjs": 'export default "installed";',
+    "testbox.yaml": manifestWith(checks, { ref: "main" }),
+  });
+  const proof = await repository.json(PROVE);
+  expect(outcomesOf(proof)).toEqual(["passed passed"]);
+  expect(proof.against.refusal).toContain("no commit gone");
+});
+
 it("every worse answer can be read beside the earlier one, however long, and even when its score is cached", async () => {
   const answering = (content) => serviceWith(`return { content: ${JSON.stringify(content)} };`);
   const files = { "cases.jsonl": casesOf(40), "judge.mjs": NUMBER_JUDGE };

@@ -70,6 +70,8 @@ it("a service's own stream or response is read by its path", () => {
     { type: "message", content: { text: "Hello" } },
   ];
   expect(read(events(...tokens, "[DONE]"), "content")).toBe("Hello");
+  for (const type of ["chunk", "text-delta"])
+    expect(read(events({ type, text: "Hello" }, { type: "done" }), "text")).toBe("Hello");
   expect(read(events(...tokens))).toContain("Give its path as answer");
   expect(read(events(...tokens, { type: "error", content: "Internal error" }), "content")).toContain(
     "reported an error",

@@ -6,7 +6,7 @@ import {
   type TouchedFile,
 } from "../../core/fix/protected-paths.ts";
 import type { AutofixConfig } from "../config.ts";
-import { isSnapshot } from "../file-kinds.ts";
+import { isPartOfTests, isSnapshot } from "../file-kinds.ts";
 import { LINK_MODE, listTree, type PrivateGit, readFileAt, type TreeEntry } from "../private-git.ts";
 import { addedLines, type ChangedFile, readChangedFiles, removedLines } from "./changed-files.ts";
 import { findNamedScripts } from "./named-scripts.ts";
@@ -124,10 +124,10 @@ async function findCheckFiles(
     paths.has(path) ? readFileAt(repository, base, path) : null;
   const manifest = readWritten(await read(TESTBOX_FILE));
   const agentCommand = typeof codingAgent === "object" ? codingAgent?.command : null;
-  const commands = [setup, logs, agentCommand, ...checks, ...commandsOfManifest(manifest)].flatMap(
-    (one) => one ?? [],
-  );
-  const scripts = await findNamedScripts(commands, read);
+  const others = [setup, logs, agentCommand, ...commandsOfManifest(manifest)].flatMap((one) => one ?? []);
+  const scripts = await findNamedScripts(others, read);
+  // Only the checks run again with the tests as they were, so only their tests may change.
+  for (const path of await findNamedScripts(checks, read)) if (!isPartOfTests(path)) scripts.add(path);
   if (paths.has(TESTBOX_FILE)) scripts.add(SERVER_CONFIG_FILE);
   return { scripts, cases: new Set(caseFilesOfManifest(manifest).map((path) => posix.normalize(path))) };
 }

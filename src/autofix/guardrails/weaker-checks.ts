@@ -41,8 +41,7 @@ function findChangedTooling(file: ChangedFile, { scripts, cases }: CheckFiles): 
   const { path, before, after } = file;
   const name = posix.basename(path);
   const onlyAppends = after?.text.startsWith(before?.text ?? "") ?? false;
-  if (scripts.has(path) && !isPartOfTests(path))
-    return `It rewrites ${path}, which a command in autofix.yaml or testbox.yaml runs.`;
+  if (scripts.has(path)) return `It rewrites ${path}, which a command in autofix.yaml or testbox.yaml runs.`;
   if (cases.has(path) && !onlyAppends) return `It changes or deletes cases in ${path}.`;
   if (TOOL_SETTINGS.test(name) || changesPythonTools(file))
     return `It changes ${path}, which decides what the checks do.`;

@@ -66,7 +66,7 @@ async function findTarget(
   step: Exclude<PageStep, { press: string }>,
 ): Promise<{ target: Locator; count: number } | null> {
   const candidates = [true, false].flatMap((exact) => {
-    if ("see" in step) return [page.getByText(step.see, { exact })];
+    if ("see" in step) return [page.getByText(exact ? step.see : asWholeWords(step.see), { exact })];
     if ("fill" in step) {
       const field = page.locator("input, textarea, [contenteditable]");
       return [page.getByLabel(step.fill, { exact }).and(field), page.getByPlaceholder(step.fill, { exact })];
@@ -82,4 +82,12 @@ async function findTarget(
     if (count > 0) return { target, count };
   }
   return null;
+}
+
+/** So that "Saved" is not seen in "Unsaved". Scripts that have no spaces between words are matched anywhere. */
+function asWholeWords(text: string): RegExp {
+  const escaped = text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const start = /^\w/.test(text) ? "\\b" : "";
+  const end = /\w$/.test(text) ? "\\b" : "";
+  return new RegExp(start + escaped + end);
 }

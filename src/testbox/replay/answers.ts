@@ -7,12 +7,19 @@ import { toMs } from "../../core/time/duration.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { fillRequest, placeholdersIn } from "../manifest/template.ts";
 import { sendInSession } from "../running/http.ts";
+import { type CheckSession, copySession } from "../running/session.ts";
 import type { Testbox } from "../running/testbox.ts";
 import type { Case } from "./cases.ts";
 import { type ReplayAnswer, readAnswer } from "./read-answer.ts";
 
 const CASES_AT_ONCE = 4;
 const MAX_ANSWERS_MB = 100;
+
+/** Each case has its own, since a service can keep its history by either. */
+interface Conversation {
+  thread: string;
+  session: CheckSession;
+}
 
 /** Posts each case to a testbox, and returns the answers by the cases' ids. */
 export async function askCases(
@@ -32,13 +39,14 @@ export async function askCases(
     );
 
   let characters = 0;
-  const ask = async (messages: unknown[], thread: string): Promise<ReplayAnswer> => {
+  const ask = async (messages: unknown[], conversation: Conversation): Promise<ReplayAnswer> => {
     if (characters > MAX_ANSWERS_MB * 1024 * 1024)
       throw new Refusal("too-large", `The answers are over ${MAX_ANSWERS_MB} MB in all, which is the limit.`);
+    const { thread } = conversation;
     const own = { messages, message: lastText(turnsOf(messages)), thread, uuid: randomUUID() };
     const { path, headers, body } = fillRequest(template, new Map([...session.kept, ...Object.entries(own)]));
     const url = `${runtime.aliases[action.service]}${path}`;
-    const response = await sendInSession(session, {
+    const response = await sendInSession(conversation.session, {
       url,
       method: "POST",
       headers,
@@ -55,17 +63,20 @@ export async function askCases(
   };
 
   /** The service's own earlier replies stand in the transcript, where the case had others. */
-  const askTurnByTurn = async (messages: unknown[], thread: string): Promise<ReplayAnswer> => {
+  const askTurnByTurn = async (messages: unknown[], conversation: Conversation): Promise<ReplayAnswer> => {
     let answer: ReplayAnswer = { kind: "unanswered", why: "the case has no message from a user" };
     for (const turn of turnsOf(messages)) {
-      answer = await ask([...(answer.kind === "answered" ? answer.transcript : []), turn], thread);
+      answer = await ask([...(answer.kind === "answered" ? answer.transcript : []), turn], conversation);
       if (answer.kind === "unanswered") break;
     }
     return answer;
   };
   const askCase = async ({ id, messages }: Case): Promise<[string, ReplayAnswer]> => [
     id,
-    await (keepsHistory ? askTurnByTurn : ask)(messages, randomUUID()),
+    await (keepsHistory ? askTurnByTurn : ask)(messages, {
+      thread: randomUUID(),
+      session: copySession(session),
+    }),
   ];
   return new Map(await pLimit(CASES_AT_ONCE).map(cases, askCase));
 }

@@ -23,9 +23,9 @@ interface Protocol {
 
 const PROTOCOLS: Record<string, Protocol> = {
   "OpenAI's Chat Completions": {
-    text: { chunk: "choices.0.delta.content" },
+    text: { "chat completion": "choices.0.delta.content" },
     starts: [],
-    ends: ["last-chunk", DONE],
+    ends: ["last chat completion", DONE],
   },
   "OpenAI's Responses": {
     text: { "response.output_text.delta": "delta", "response.refusal.delta": "delta" },
@@ -55,7 +55,10 @@ function toEvent(text: string, name?: string): StreamEvent[] {
   if (data.error) return [{ type: "error", data }];
   if (!Array.isArray(data.choices)) return [{ type: name === "error" ? name : (data.type ?? name), data }];
   const isLast = Boolean(valueAt(data, "choices.0.finish_reason"));
-  return [{ type: "chunk", data }, ...(isLast ? [{ type: "last-chunk", data: undefined }] : [])];
+  return [
+    { type: "chat completion", data },
+    ...(isLast ? [{ type: "last chat completion", data: undefined }] : []),
+  ];
 }
 
 /** Null if the response is no stream. `isCut` if it ends in the middle of an event. */
@@ -83,9 +86,8 @@ export function readEvents({ headers, body }: HttpReply): { events: StreamEvent[
 export function readStreamText(events: StreamEvent[], path: string | undefined): StreamedAnswer {
   if (events.some(({ type }) => FAILURES.includes(String(type))))
     return { why: "the stream reported an error" };
-  const protocol = Object.values(PROTOCOLS).find(({ text }) =>
-    events.some(({ type }) => Object.hasOwn(text, String(type))),
-  );
+  // A service's own events can have a protocol's names, so the text has to be where that has it too.
+  const protocol = Object.values(PROTOCOLS).find((one) => events.some((event) => hasTextOf(one, event)));
   if (protocol && !events.some(({ type }) => protocol.ends.includes(String(type))))
     return { why: "the stream broke off" };
 
@@ -103,4 +105,9 @@ export function readStreamText(events: StreamEvent[], path: string | undefined):
       ? `no event has a text at ${path}`
       : "the stream has no text in a known protocol. Give its path as answer",
   };
+}
+
+function hasTextOf({ text }: Protocol, { type, data }: StreamEvent): boolean {
+  const path = Object.hasOwn(text, String(type)) ? text[String(type)] : undefined;
+  return path !== undefined && typeof valueAt(data, path) === "string";
 }

@@ -2,7 +2,7 @@ import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:ht
 import { messageOf } from "../../core/refusal.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
-import { type CheckSession, keepCookie } from "./session.ts";
+import { type CheckSession, keepCookie, newSession } from "./session.ts";
 
 const MAX_BODY_MB = 5;
 const MAX_REDIRECTS = 5;
@@ -35,12 +35,14 @@ export function send(given: HttpRequest): Promise<HttpAnswer> {
   return withTimeout(given.timeoutMs, given.signal, (signal) => sendUntil(given, signal));
 }
 
-/** With the session's cookies, unless the request has a cookie header of its own. Those that it is given are kept. */
+/** With the session's cookies, which keeps those that come back. One with a cookie header of its own is outside the session. */
 export async function sendInSession(session: CheckSession, given: HttpRequest): Promise<HttpAnswer> {
-  const cookie = session.cookies.getCookieStringSync(given.url);
+  const hasOwnCookies = Object.keys(given.headers ?? {}).some((name) => name.toLowerCase() === "cookie");
+  const visitor = hasOwnCookies ? newSession(session.secrets) : session;
+  const cookie = visitor.cookies.getCookieStringSync(given.url);
   const answer = await send({ ...given, headers: { ...(cookie && { cookie }), ...given.headers } });
   const cookies = answer.kind === "answered" ? answer.headers?.["set-cookie"] : [];
-  for (const header of cookies ?? []) keepCookie(session, header, given.url);
+  for (const header of cookies ?? []) keepCookie(visitor, header, given.url);
   return answer;
 }
 

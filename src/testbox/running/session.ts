@@ -1,3 +1,4 @@
+import { unescape as decodePercents } from "node:querystring";
 import { CookieJar } from "tough-cookie";
 import type { Secret } from "../../core/text/secrets.ts";
 
@@ -16,6 +17,11 @@ export function newSession(secrets = new Map<string, Secret>()): CheckSession {
   return { cookies: new CookieJar(undefined, { looseMode: true }), kept: new Map(), secrets };
 }
 
+/** It begins with the session's cookies, and gives none back to it. */
+export function copySession(session: CheckSession): CheckSession {
+  return { ...session, cookies: session.cookies.cloneSync() ?? session.cookies };
+}
+
 export function keepValue({ kept, secrets }: CheckSession, name: string, value: unknown): void {
   kept.set(name, value);
   const text = typeof value === "string" ? value : JSON.stringify(value);
@@ -26,5 +32,8 @@ export function keepValue({ kept, secrets }: CheckSession, name: string, value: 
 export function keepCookie({ cookies, secrets }: CheckSession, header: string, url: string): void {
   const { key, value = "" } = cookies.setCookieSync(header, url, { ignoreError: true }) ?? {};
   const isSecret = value.length >= SECRET_COOKIE_LENGTH && !/^https?(:|%3A)/i.test(value);
-  if (isSecret && !secrets.has(value)) secrets.set(value, { value, label: `(the cookie ${key})` });
+  // A framework logs a cookie as it has read it. The redactor knows the ways to escape that again.
+  const meant = decodePercents(value.replace(/^"(.*)"$/, "$1"));
+  for (const text of isSecret ? [value, meant] : [])
+    if (!secrets.has(text)) secrets.set(text, { value: text, label: `(the cookie ${key})` });
 }

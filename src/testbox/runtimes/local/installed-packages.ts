@@ -11,16 +11,16 @@ const LOCKFILES = ["package-lock.json", "pnpm-lock.yaml", "yarn.lock"];
  * Where no service has a build, copies the node_modules that is beside the manifest. A link would be quicker,
  * but a workspace's packages would then lead back to the checkout, and both commits would run the same code.
  */
-export async function copyInstalledPackages({
-  manifest,
-  folder,
-  scratch,
-  checkout,
-}: LocalTestbox): Promise<void> {
+export async function copyInstalledPackages(testbox: LocalTestbox): Promise<void> {
+  const { manifest, folder, refs } = testbox;
+  if (Object.values(manifest.services).some(({ build }) => build)) return;
+  for (const copy of [{ folder }, ...refs.values()]) await copyInto(copy.folder, testbox);
+}
+
+async function copyInto(folder: string, { scratch, checkout }: LocalTestbox): Promise<void> {
   const own = dirname(join(checkout.root, checkout.manifest));
   const [from, to] = [join(own, "node_modules"), join(folder, "node_modules")];
-  if (Object.values(manifest.services).some(({ build }) => build) || !existsSync(from) || existsSync(to))
-    return;
+  if (!existsSync(from) || existsSync(to)) return;
   // They are the wrong packages for a commit that locks other ones.
   if (LOCKFILES.some((name) => readIfThere(join(own, name)) !== readIfThere(join(folder, name)))) return;
   const options = {

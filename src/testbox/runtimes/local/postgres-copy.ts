@@ -4,7 +4,13 @@ import type { PostgresStore } from "../../manifest/manifest.ts";
 import { StartFailure } from "../../running/start-failure.ts";
 import type { RunStep } from "./postgres-data.ts";
 import { connectionOf, DUMP_OPTIONS, type SourceFacts } from "./postgres-source.ts";
-import { copyRolesSql, copySettingsSql, localeChoices } from "./postgres-statements.ts";
+import {
+  askRowSecuritySql,
+  bindServicesSql,
+  copyRolesSql,
+  copySettingsSql,
+  localeChoices,
+} from "./postgres-statements.ts";
 
 /** A private server, and the programs that reach it. */
 export interface PostgresTools {
@@ -58,7 +64,7 @@ export interface CopyPlan {
   store: PostgresStore;
   source: SourceFacts;
   dumps: string[];
-  /** The role that the services act as, if row security is to bind them. */
+  /** The role that the services act as, if row security may come to bind them. */
   role: string | null;
 }
 
@@ -97,12 +103,20 @@ export async function restoreSource(
     rmSync(dump);
   }
   await runSql(tools, what, copySettingsSql(source, role ?? source.user));
+  return localeDifference ? [localeDifference] : [];
+}
 
-  const isUnbound = source.hasRowSecurity && !role;
-  const rowSecurity = isUnbound
-    ? `row security is off, since it does not bind ${source.user}. Name the services' role as role`
-    : null;
-  return [localeDifference, rowSecurity].filter((one) => one !== null);
+/** Has the services act as `role` if the manifest names it, or row security binds it. Returns a difference, if there is one. */
+export async function bindServices(
+  tools: PostgresTools,
+  store: PostgresStore,
+  role: string | null,
+): Promise<string | null> {
+  const what = `Giving ${tools.name} the role ${role ?? "of its services"}`;
+  const rowSecurity = (await runSql(tools, what, askRowSecuritySql(role))).trim();
+  if (role && (store.role || rowSecurity === "bound")) await runSql(tools, what, bindServicesSql(role));
+  if (rowSecurity !== "unbound") return null;
+  return `row security is off, since it does not bind ${role ?? "the services' role"}. Name one that it binds as role`;
 }
 
 async function makeDatabase(tools: PostgresTools, { locale }: SourceFacts): Promise<string | null> {

@@ -17,6 +17,9 @@ const MIGRATION_TABLES =
   kysely_migration_lock migrations SequelizeMeta pgmigrations mikro_orm_migrations goose_db_version _sqlx_migrations
   atlas_schema_revisions __EFMigrationsHistory aerich checkpoint_migrations store_migrations`.split(/\s+/);
 
+/** An application can have a table named migrations too. The tools' ones have no columns but these. */
+const MIGRATIONS_COLUMNS = ["id", "name", "timestamp", "migration", "batch", "run_on", "hash", "executed_at"];
+
 /** Those that change what a query gives. Any with a dot in its name is the application's own, and is copied too. */
 const SETTINGS = [
   "search_path",
@@ -31,13 +34,15 @@ const textsOf = (names: string[]): string => names.map((name) => `'${name}'`).jo
 
 const FACTS = `select current_setting('server_version_num')::int / 10000 as major, current_user::text as "user",
   (select json_agg(json_build_object('name', rolname, 'isUnbound', rolsuper or rolbypassrls,
-      'memberOf', array(select pg_get_userbyid(roleid) from pg_auth_members where member = r.oid)))
+      'memberOf', array(select pg_get_userbyid(roleid) from pg_auth_members where member = r.oid),
+      'settings', array(select unnest(setconfig) from pg_db_role_setting where setrole = r.oid
+        and setdatabase in (0, (select oid from pg_database where datname = current_database())) order by setdatabase)))
     from pg_roles r where rolname !~ '^(pg_|testbox(_admin)?$)') as roles,
-  exists(select from pg_class where relrowsecurity) as "hasRowSecurity",
   exists(select from pg_class where relrowsecurity and row_security_active(oid)) as "isUserBound",
   array(select extname::text from pg_extension) as extensions,
-  array(select format('"%s"."%s"', nspname, relname) from pg_class join pg_namespace n on n.oid = relnamespace
-    where relkind = 'r' and relname in (${textsOf(MIGRATION_TABLES)})) as "migrationTables",
+  array(select format('"%s"."%s"', nspname, relname) from pg_class c join pg_namespace n on n.oid = relnamespace
+    where relkind = 'r' and relname in (${textsOf(MIGRATION_TABLES)}) and not (relname = 'migrations' and exists(
+      select from pg_attribute where attrelid = c.oid and attnum > 0 and attname not in (${textsOf(MIGRATIONS_COLUMNS)})))) as "migrationTables",
   (select json_build_object('collate', datcollate, 'ctype', datctype, 'provider', to_jsonb(d) ->> 'datlocprovider',
       'name', coalesce(to_jsonb(d) ->> 'datlocale', to_jsonb(d) ->> 'daticulocale'))
     from pg_database d where datname = current_database()) as locale,
@@ -49,8 +54,8 @@ const FACTS = `select current_setting('server_version_num')::int / 10000 as majo
 export interface SourceFacts {
   major: number;
   user: string;
-  roles: { name: string; isUnbound: boolean; memberOf: string[] }[];
-  hasRowSecurity: boolean;
+  /** A role's settings are `NAME=VALUE`, and a later one overrides. */
+  roles: { name: string; isUnbound: boolean; memberOf: string[]; settings: string[] }[];
   /** Whether row security hides any table's rows from `user`. */
   isUserBound: boolean;
   extensions: string[];
@@ -59,6 +64,16 @@ export interface SourceFacts {
   /** `provider` is c for the system's, i for ICU and b for PostgreSQL's own. The last two go by `name`. */
   locale: { collate: string; ctype: string; provider: string | null; name: string | null };
   settings: Record<string, string>;
+}
+
+/** The settings that a role has in the source. */
+export function settingsOf({ settings, roles }: SourceFacts, role: string): Record<string, string> {
+  const all = { ...settings };
+  for (const setting of roles.find(({ name }) => name === role)?.settings ?? []) {
+    const [name = "", ...value] = setting.split("=");
+    if (SETTINGS.includes(name) || name.includes(".")) all[name] = value.join("=");
+  }
+  return all;
 }
 
 /** A URL as a framework takes it, without the driver that SQLAlchemy names and without Prisma's parameters. */

@@ -1,5 +1,5 @@
 import { SERVICE_ROLE } from "../../running/postgres-roles.ts";
-import type { SourceFacts } from "./postgres-source.ts";
+import { type SourceFacts, settingsOf } from "./postgres-source.ts";
 
 // The statements that make a private server behave as its source does.
 
@@ -56,13 +56,13 @@ export function copyRolesSql({ roles }: SourceFacts): string {
 }
 
 /** `role` is the one whose schema "$user" means. */
-export function copySettingsSql({ settings }: SourceFacts, role: string): string {
+export function copySettingsSql(source: SourceFacts, role: string): string {
   const copy = ([name, value]: [string, string]): string => {
     const meant = name === "search_path" ? value.replace('"$user"', () => quoteName(role)) : value;
     const setting = name.split(".").map(quoteName).join(".");
     return `select set_config(${quoteText(name)}, ${quoteText(meant)}, false); alter database postgres set ${setting} from current;`;
   };
-  return Object.entries(settings).map(copy).join("\n");
+  return Object.entries(settingsOf(source, role)).map(copy).join("\n");
 }
 
 /** A seed that pg_dump wrote gives its objects to roles that it does not make. */
@@ -72,11 +72,23 @@ export function rolesOfSeedSql(seed: string): string {
       name.startsWith('"') ? name.slice(1, -1).replaceAll('""', '"') : name.toLowerCase(),
     );
   const made = [...namesAfter(String.raw`\bcreate\s+(?:role|user)`), ...NO_ROLE];
-  const used = new Set(namesAfter(String.raw`^(?:alter\b.{0,500}?\bowner|grant\b.{0,500}?)\s+to`));
+  const used = new Set([
+    ...namesAfter(
+      String.raw`^(?:alter\b.{0,500}?\bowner|(?:alter default\b.{0,200}?)?\bgrant\b.{0,500}?)\s+to`,
+    ),
+    ...namesAfter("^alter default privileges for role"),
+  ]);
   return [...used]
     .filter((name) => !made.includes(name))
     .map((name) => createRole(name))
     .join("\n");
+}
+
+/** Prints `none` if no table has row security, and else whether it binds the role: `bound` or `unbound`. */
+export function askRowSecuritySql(role: string | null): string {
+  return `${role ? `set role ${quoteName(role)};` : ""}
+    select case when count(*) = 0 then 'none' when bool_or(row_security_active(oid)) then 'bound' else 'unbound' end
+    from pg_class where relrowsecurity;`;
 }
 
 /** Has the services act as a role. It may read and write every table, so that only row security binds it. */

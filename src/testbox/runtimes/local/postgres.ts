@@ -8,11 +8,11 @@ import type { PostgresStore } from "../../manifest/manifest.ts";
 import { asAdmin, SERVICE_ROLE } from "../../running/postgres-roles.ts";
 import { requireSuccess } from "../../running/start-failure.ts";
 import { LOOPBACK } from "./ports.ts";
-import { dumpSource, PSQL_OPTIONS, restoreSource, runSql } from "./postgres-copy.ts";
+import { bindServices, dumpSource, PSQL_OPTIONS, restoreSource, runSql } from "./postgres-copy.ts";
 import { makeDataFolder, type RunStep } from "./postgres-data.ts";
 import { chooseInstall, findInstalls } from "./postgres-install.ts";
 import { connectionOf, readSourceFacts } from "./postgres-source.ts";
-import { bindServicesSql, rolesOfSeedSql } from "./postgres-statements.ts";
+import { rolesOfSeedSql } from "./postgres-statements.ts";
 import { awaitReady } from "./readiness.ts";
 
 /** The data is thrown away, so nothing is synced. With mmap, a killed server leaves no shared memory behind. */
@@ -41,7 +41,7 @@ export function postgresUrl({ port, password }: Pick<PostgresPlan, "port" | "pas
 export interface StartedPostgres {
   program: Program;
   how: string;
-  /** The ways in which it behaves unlike its source. */
+  /** The ways in which it behaves unlike its source. `finish` can add one. */
   differences: string[];
   /** Runs the seed, and binds the services by row security. It is for after the migration. */
   finish(): Promise<void>;
@@ -77,7 +77,8 @@ export async function startPostgres(scratch: Scratch, plan: PostgresPlan): Promi
     return program;
   };
   const [program, dumps] = await Promise.all([startServer(), source ? dumpSource(tools, store, source) : []]);
-  const role = store.role ?? (source?.isUserBound ? source.user : null);
+  // A migration can bring row security that the source does not have yet.
+  const role = store.role ?? (source?.isUserBound || store.migrate ? (source?.user ?? null) : null);
   const differences = source ? await restoreSource(tools, { store, source, dumps, role }) : [];
 
   const finish = async (): Promise<void> => {
@@ -89,7 +90,8 @@ export async function startPostgres(scratch: Scratch, plan: PostgresPlan): Promi
       const argv = [join(bin, "psql"), argument, ...PSQL_OPTIONS, "--output=/dev/null", `--file=${seed}`];
       await run(what, argv, { env, cwd: join(seed, "..") });
     }
-    if (role) await runSql(tools, `Giving ${name} the role ${role}`, bindServicesSql(role));
+    const difference = await bindServices(tools, store, role);
+    if (difference) differences.push(difference);
   };
 
   const copied =
@@ -98,6 +100,6 @@ export async function startPostgres(scratch: Scratch, plan: PostgresPlan): Promi
   const contents = [copied, store.migrate && `\`${store.migrate}\``, store.seed]
     .filter(Boolean)
     .join(" and ");
-  const how = `PostgreSQL ${major}, ${contents ? `with ${contents}` : "empty"}${role ? `, for the role ${role}` : ""}`;
+  const how = `PostgreSQL ${major}, ${contents ? `with ${contents}` : "empty"}${store.role || source?.isUserBound ? `, for the role ${role}` : ""}`;
   return { program, how, differences, finish };
 }
