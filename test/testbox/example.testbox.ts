@@ -131,7 +131,7 @@ describe("on the full example", () => {
       [expect.stringMatching(/^replay: The answers are worse. Average 2.00 against 4.00 over 40 cases/)],
     ]);
     expect(proof.checks[7].details[0].text).toMatch(
-      /Asked: .*\nBefore: Open the payment.*\nNow: You can do that/,
+      /Asked: .*\nNow: You can do that.*\nBefore: Open the payment/,
     );
   });
 
