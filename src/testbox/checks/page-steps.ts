@@ -1,4 +1,5 @@
 import type { Locator, Page } from "playwright-core";
+import { escapePattern } from "../../core/text/escape-pattern.ts";
 import { SECOND } from "../../core/time/duration.ts";
 import { waitUntil } from "../../local/wait-until.ts";
 import type { PageStep } from "../manifest/fields.ts";
@@ -86,7 +87,7 @@ async function findTarget(
 
 /** So that "Saved" is not seen in "Unsaved". Scripts that have no spaces between words are matched anywhere. */
 function asWholeWords(text: string): RegExp {
-  const escaped = text.replace(/[\\^$.*+?()[\]{}|/]/g, "\\$&").replace(/\s+/g, "\\s+");
+  const escaped = escapePattern(text).replace(/\s+/g, "\\s+");
   const start = /^\w/.test(text) ? "\\b" : "";
   const end = /\w$/.test(text) ? "\\b" : "";
   return new RegExp(start + escaped + end);

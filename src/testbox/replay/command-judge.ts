@@ -4,6 +4,7 @@ import { resolve } from "node:path";
 import type { Scale } from "../../core/decide/policy/policy.ts";
 import { isOnScale, offScaleMessage, toNumber } from "../../core/decide/policy/scale.ts";
 import { scoreRecord } from "../../core/measure/evidence/records.ts";
+import { parseIfJson } from "../../core/parsing/value-at.ts";
 import type { CaseResult } from "../../core/prove/replay/decide-replay.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { endOf, oneLine } from "../../core/text/excerpts.ts";
@@ -59,7 +60,7 @@ export function commandJudge(
 function readScores(output: string, scale: Scale): Map<string, number> {
   const scores = new Map<string, number>();
   for (const line of output.split("\n")) {
-    const parsed = scoreLine.safeParse(parseOrNull(line)).data;
+    const parsed = scoreLine.safeParse(parseIfJson(line)).data;
     if (!parsed || scores.has(parsed.id)) continue;
     const score = toNumber(parsed.score, scale);
     if (!isOnScale(score, scale))
@@ -70,14 +71,6 @@ function readScores(output: string, scale: Scale): Map<string, number> {
     scores.set(parsed.id, score);
   }
   return scores;
-}
-
-function parseOrNull(json: string): unknown {
-  try {
-    return JSON.parse(json);
-  } catch {
-    return null;
-  }
 }
 
 /** A change to a file that the command names, such as its script or its rubric, makes it another judge. */

@@ -1,3 +1,5 @@
+import { escapePattern } from "../../text/escape-pattern.ts";
+
 /** A number this short is far more often a line or a count than somebody's id. */
 const SHORT_NUMBER = /^\d{1,4}$/;
 
@@ -28,6 +30,6 @@ export function withoutIds(text: string, ids: Iterable<string>): string {
   if (found.length === 0) return text;
   // The longest first, since one can hold another.
   found.sort((left, right) => right.length - left.length);
-  const anyId = found.map((id) => id.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|");
+  const anyId = found.map(escapePattern).join("|");
   return text.replace(new RegExp(`(?<![\\p{L}\\p{N}])(?:${anyId})(?![\\p{L}\\p{N}])`, "gu"), REPLACEMENT);
 }
