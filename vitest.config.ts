@@ -6,8 +6,9 @@ const shared = {
   expect: { poll: { timeout: 15_000, interval: 20 } },
 };
 
-/** It runs alone: beside the simulations, the model is several times slower. */
+/** It runs alone: beside other work, the model is several times slower. */
 const REAL_MODEL = "test/judge/real-model.slow.ts";
+const SIMULATIONS = "test/offline/simulation/*.slow.ts";
 
 export default defineConfig({
   test: {
@@ -68,14 +69,16 @@ export default defineConfig({
       { test: { ...shared, name: "browser", include: ["test/**/*.browser.ts"], testTimeout: 60_000 } },
       { test: { ...shared, name: "testbox", include: ["test/**/*.testbox.ts"], testTimeout: 240_000 } },
       { test: { ...shared, name: "model", include: [REAL_MODEL], testTimeout: 1_800_000 } },
+      // In CI, they get only the time that the other suites leave.
+      { test: { name: "simulations", include: [SIMULATIONS], testTimeout: 7_200_000 } },
       {
         test: {
           ...shared,
           name: "slow",
           include: ["test/**/*.slow.ts"],
-          exclude: [REAL_MODEL],
+          exclude: [REAL_MODEL, SIMULATIONS],
           testTimeout: 1_800_000,
-          // Removing an installed package's thousands of files can take minutes beside the simulations.
+          // Removing an installed package's thousands of files can take minutes.
           hookTimeout: 900_000,
         },
       },

@@ -1,9 +1,8 @@
 import { expect, it } from "vitest";
-import { cli } from "../../support/cli.ts";
+import { simulate } from "./simulate.ts";
 
 it("over 500 random worlds each, at most 2% of harmless canaries are aborted, and of harmful ones promoted", async () => {
-  const { stdout } = await cli(["simulate", "--combinations", "--runs", "500", "--json"]);
-  const [harmless, harmful] = JSON.parse(stdout).cases;
+  const [harmless, harmful] = (await simulate("--combinations --runs 500")).cases;
   console.log(JSON.stringify([harmless, harmful]));
   expect(harmless.aborted).toBeLessThanOrEqual(0.02);
   expect(harmful.promoted).toBeLessThanOrEqual(0.02);

@@ -1,21 +1,10 @@
 import { expect, it } from "vitest";
-import { cli } from "../../support/cli.ts";
+import { simulate } from "./simulate.ts";
 
 it.each(["0.1", "0.3"])(
   "with every guardrail and long-tailed metrics, healthy rollouts pay little at ICC %s",
   async (icc) => {
-    const { stdout } = await cli([
-      "simulate",
-      "--guardrails",
-      "--drops",
-      "0,0.3",
-      "--icc",
-      icc,
-      "--runs",
-      "500",
-      "--json",
-    ]);
-    const [healthy, worse] = JSON.parse(stdout).cases;
+    const [healthy, worse] = (await simulate(`--guardrails --drops 0,0.3 --icc ${icc} --runs 500`)).cases;
     console.log(JSON.stringify([healthy, worse]));
     expect(healthy.aborted + healthy.inconclusive).toBeLessThanOrEqual(0.01);
     expect(healthy.paused + healthy.held).toBeLessThanOrEqual(0.02);
