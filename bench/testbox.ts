@@ -4,7 +4,7 @@ import { chmodSync, cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync, writ
 import { join, resolve } from "node:path";
 import { median } from "simple-statistics";
 import { basicVariables } from "../src/local/environment.ts";
-import { chooseInstall, findInstalls } from "../src/testbox/runtimes/local/postgres-install.ts";
+import { chooseInstall, findInstalls } from "../src/testbox/postgres/install.ts";
 import { freePort } from "../test/support/port.ts";
 import { startPostgres } from "../test/support/postgres.ts";
 import { gitIn } from "../test/support/repository.ts";

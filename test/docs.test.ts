@@ -52,6 +52,7 @@ it("the examples of config and policy parse", () => {
 it.each([
   ["yaml testbox-first", 1],
   ["yaml testbox", 2],
+  ["yaml testbox-pods", 1],
 ])("the testbox's example %s parses", (info, checks) => {
   const [{ text }] = blocks(info);
   expect(readManifest(scratchFile("testbox.yaml", text), null).checks).toHaveLength(checks);

@@ -5,7 +5,7 @@ import { endProcesses, isStillRunning, MARK_VARIABLE, withMarkedLimit } from "./
 import type { Variables } from "./environment.ts";
 import { createOutputTail, type OutputTail } from "./output-tail.ts";
 
-const OUTPUT_CHARACTERS = 4_000_000;
+export const OUTPUT_CHARACTERS = 4_000_000;
 /** A process that cannot be found may still hold the pipes open. */
 const LAST_OUTPUT_MS = 500;
 

@@ -35,6 +35,8 @@ export interface Scratch {
   start(options: ProgramOptions): Program;
   /** Runs a program to its end. `signal` ends it early. */
   run(options: ProgramOptions & FinishOptions & { signal?: AbortSignal }): Promise<Finished>;
+  /** For removing what is not on this machine. It is not called if this process dies. */
+  onClose(remove: () => Promise<unknown>): void;
   close(): Promise<void>;
 }
 
@@ -72,11 +74,15 @@ export async function openScratch(stop: AbortSignal): Promise<Scratch> {
     return { ...program, stop: stopAndForget };
   };
 
+  const removers: (() => Promise<unknown>)[] = [];
   let closing: Promise<void> | undefined;
   const removeAll = async (): Promise<void> => {
     stop.removeEventListener("abort", close);
     closed.abort();
-    await Promise.all([...programs].map((program) => program.stop()));
+    await Promise.all([
+      ...[...programs].map((program) => program.stop()),
+      ...removers.map((remove) => remove()),
+    ]);
     owner.close();
     await Promise.all([removeScratch(root, []), sweep]);
     dismissWatchdog();
@@ -91,6 +97,7 @@ export async function openScratch(stop: AbortSignal): Promise<Scratch> {
     root,
     signal: closed.signal,
     start,
+    onClose: (remove) => removers.push(remove),
     close,
     async run({ signal, ...options }): Promise<Finished> {
       signal?.throwIfAborted();

@@ -1,9 +1,10 @@
 import { existsSync, mkdirSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { Refusal } from "../core/refusal.ts";
 import type { Scratch } from "../local/scratch.ts";
 import type { Problem } from "./evidence.ts";
-import type { Manifest } from "./manifest/manifest.ts";
+import { type Manifest, sourcesOf } from "./manifest/manifest.ts";
 import { readManifest } from "./manifest/read-manifest.ts";
 import { problemOfStart } from "./problems.ts";
 import { type Checkout, copyCommit, resolveRef } from "./running/checkout.ts";
@@ -55,6 +56,8 @@ export async function startBefore(
     scratch,
     folder,
     seedFolders,
+    // It may be from before a store was private, and must not write to the shared one either.
+    sources: [...sourcesOf(own), ...sourcesOf(current)],
     isAudited: false,
   });
   const start = async (): Promise<void> => {
@@ -62,7 +65,7 @@ export async function startBefore(
     await testbox.runtime.startServices(testbox.manifest);
   };
   const problem = await problemOfStart(start());
-  const { base, stores, services, variables } = own;
+  const { cluster, base, stores, services, variables } = own;
   const refs = [...testbox.refs.values()].map(({ commit }) => commit);
   return {
     ...against,
@@ -70,7 +73,7 @@ export async function startBefore(
     problem,
     refusal,
     lent: [...lent.keys()],
-    key: [against.commit, checkout.manifest, base, stores, services, variables, refs, [...lent]],
+    key: [against.commit, checkout.manifest, cluster, base, stores, services, variables, refs, [...lent]],
   };
 }
 
@@ -83,6 +86,8 @@ async function readOwnManifest(
   if (!existsSync(file)) return { own: current, refusal: null };
   try {
     const own = readManifest(file, process.env);
+    if (!isDeepStrictEqual(own.cluster, current.cluster))
+      return { own: current, refusal: "its cluster is not today's." };
     // A branch that it names may have been merged and deleted since.
     for (const [name, { ref }] of Object.entries(own.services))
       if (ref) await resolveRef(checkout, ref, `The ref of ${name}`);

@@ -5,7 +5,7 @@ import { Refusal } from "../core/refusal.ts";
 import { askGit, findCommit } from "../local/git.ts";
 import type { Scratch } from "../local/scratch.ts";
 import type { Problem, Revision } from "./evidence.ts";
-import type { Manifest } from "./manifest/manifest.ts";
+import { type Manifest, sourcesOf } from "./manifest/manifest.ts";
 import { withTestboxId } from "./manifest/variables.ts";
 import { findCrashes, problemOfStart } from "./problems.ts";
 import { type Checkout, followCheckout } from "./running/checkout.ts";
@@ -35,6 +35,7 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
     scratch,
     folder,
     seedFolders: [ownFolder],
+    sources: sourcesOf(first),
     isAudited: true,
   });
   const { runtime } = testbox;
@@ -50,7 +51,7 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
       if (!isDeepStrictEqual(fixedParts(manifest, ownFolder), fixedAtStart)) {
         throw new Refusal(
           "conflict",
-          "The base, a store, a seed, or the list of services or their refs has changed since the testbox came up. Take it down, and up again.",
+          "The cluster, the base, a store, a seed, or the list of services or their refs or forks has changed since the testbox came up. Take it down, and up again.",
         );
       }
       current.revision = await readRevision(checkout);
@@ -67,12 +68,13 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
 }
 
 /** What a testbox that is up cannot follow. */
-function fixedParts({ base, stores, services }: Manifest, folder: string): unknown {
+function fixedParts({ cluster, base, stores, services }: Manifest, folder: string): unknown {
   const seeds: Buffer[] = [];
   for (const store of Object.values(stores)) {
     if (store.engine === "postgres" && store.seed) seeds.push(readFileSync(resolve(folder, store.seed)));
   }
-  return { base, stores, seeds, services: Object.entries(services).map(([name, { ref }]) => [name, ref]) };
+  const origins = Object.entries(services).map(([name, { ref, fork, port }]) => [name, ref, fork, port]);
+  return { cluster, base, stores, seeds, origins };
 }
 
 export async function readRevision({ root, isGit }: Checkout): Promise<Revision | null> {

@@ -22,6 +22,8 @@ export interface Problem {
   message: string;
   /** The end of the log. */
   log: string;
+  /** It kept the testbox from starting. */
+  isOfStart?: boolean;
 }
 
 export interface Revision {
@@ -62,7 +64,7 @@ export interface Evidence {
 }
 
 export function hasStarted({ problems }: Evidence): boolean {
-  return !problems.some(({ outcome }) => outcome === "could-not-run");
+  return !problems.some(({ isOfStart }) => isOfStart);
 }
 
 /** A failure comes first, then what could not run, then what is unclear. Manual checks alone prove nothing. */
@@ -105,8 +107,8 @@ export function publicPlan(plan: PlannedCheck, redact: Redact): PlannedCheck {
   return { ...plan, claim: line(plan.claim), action: line(plan.action), expected: line(plan.expected) };
 }
 
-export function publicProblem({ outcome, message, log }: Problem, redact: Redact): Problem {
-  return { outcome, message: publicLine(message, redact), log: publicLog(log, redact) };
+export function publicProblem({ message, log, ...rest }: Problem, redact: Redact): Problem {
+  return { ...rest, message: publicLine(message, redact), log: publicLog(log, redact) };
 }
 
 export function publicObservation(

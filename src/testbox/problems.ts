@@ -11,7 +11,7 @@ export async function problemOfStart(starting: Promise<unknown>): Promise<Proble
     return null;
   } catch (error) {
     if (!(error instanceof StartFailure)) throw error;
-    return { outcome: "could-not-run", message: error.message, log: error.log };
+    return { outcome: error.outcome, message: error.message, log: error.log, isOfStart: true };
   }
 }
 

@@ -1,5 +1,4 @@
 import { dirname } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { Refusal } from "../core/refusal.ts";
 import type { Redact } from "../core/text/secrets.ts";
 import type { RemoteOptions } from "../local/remote.ts";
@@ -27,8 +26,6 @@ import { findCheckout } from "./running/checkout.ts";
 import { newSession } from "./running/session.ts";
 import { redactorOf } from "./secrets.ts";
 
-/** A service may crash, or write somewhere, just after it has answered the last check. */
-const SETTLE_MS = 200;
 const LENT_FILES_LISTED = 20;
 
 export interface ProofOptions {
@@ -91,6 +88,12 @@ export async function openProof(
   options: ProofOptions,
   stop: AbortSignal,
 ): Promise<Proof> {
+  const buildsNothing = !Object.values(manifest.services).some(({ build }) => build);
+  if (options.against !== undefined && manifest.cluster && buildsNothing)
+    throw new Refusal(
+      "invalid",
+      "--against needs a fork with a build. Without one, both sides would run the same image.",
+    );
   const checkout = await findCheckout(options.file);
   const against = options.against === undefined ? null : await resolveAgainst(checkout, options.against);
   const scratches: Scratch[] = [];
@@ -143,7 +146,7 @@ export async function openProof(
           isLast,
           ...sources,
         });
-    await sleep(SETTLE_MS, null, { signal });
+    await testbox.runtime.settle(signal);
     const crashes = current.problem
       ? [current.problem]
       : findCrashes(testbox, isLast && checks.some(usesKeptCases));

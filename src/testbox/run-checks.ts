@@ -52,10 +52,13 @@ export async function runChecks(checks: Check[], parts: RunParts): Promise<Check
       ...publicPlan(describeCheck(check), redact),
       ...publicObservation(observation, redact),
       ms,
-      // An old commit that was only slow says nothing of what the change did.
+      // An old commit that was only slow, or that the request missed, says nothing of what the change did.
       before:
         earlier &&
-        publicObservation(earlier.isTimedOut ? { ...earlier, outcome: "unclear" } : earlier, redact),
+        publicObservation(
+          earlier.isTimedOut || earlier.hasMissedFork ? { ...earlier, outcome: "unclear" } : earlier,
+          redact,
+        ),
     }))
     .sort((left, right) => left.number - right.number);
 }
@@ -75,8 +78,11 @@ async function prepare(
   const run =
     check.kind === "replay" ? () => runReplay(check, parts) : await prepareCheck(check, testbox, parts);
   const asksService = check.kind === "http" || check.kind === "page" || check.kind === "replay";
-  const log =
-    asksService && !usesKeptCases(check) ? testbox.runtime.parts.get(check.action.service)?.log : undefined;
+  const { parts: running } = testbox.runtime;
+  // The base's log is everyone's, so a check that enters there shows that of a fork.
+  const asked = asksService ? [check.action.service, ...(check.through ?? running.keys())] : [];
+  const logged = asked.find((name) => name in testbox.manifest.services);
+  const log = logged && !usesKeptCases(check) ? running.get(logged)?.log : undefined;
   return async () => {
     const from = log?.length() ?? 0;
     const observation = await run();

@@ -19,6 +19,7 @@ export function redactorOf(testboxes: Testbox[]): Redact {
     const passwords = [...Object.values(runtime.aliases), ...sources, ...values].flatMap(passwordsIn);
     secrets.push(
       ...secretsOfVariables(manifest.variables),
+      ...runtime.secrets(),
       ...passwords.map((value) => ({ value, label: "***" })),
     );
   }

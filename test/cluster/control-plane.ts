@@ -11,7 +11,7 @@ import { dataPath } from "../support/data.ts";
 import { freePort } from "../support/port.ts";
 import { eventually, runTool, toolPath } from "./tools.ts";
 
-const CONTROLLERS = "garbagecollector,namespace,deployment,replicaset,serviceaccount";
+const CONTROLLERS = "garbagecollector,namespace,deployment,replicaset,serviceaccount,job,ttl-after-finished";
 const CONTROLLERS_FOR_NODE =
   "endpointslice,disruption,persistentvolume-binder,root-ca-cert-publisher,nodelifecycle";
 

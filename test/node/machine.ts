@@ -10,8 +10,11 @@ import { eventually, TOOLS } from "../cluster/tools.ts";
 const HOST_ADDRESS = "10.0.2.2";
 const BOOT_MS = 900_000;
 
-/** A control plane with one real node, which runs in a virtual machine under software emulation. */
-export async function startClusterWithNode() {
+/**
+ * A control plane with one real node, which runs in a virtual machine under software emulation.
+ * It has the `images` that test/node/run has packed, and its `ports` are forwarded.
+ */
+export async function startClusterWithNode({ images, ports = [] }) {
   const folder = process.env.SCOREGATE_TEST_IMAGES;
   if (!folder || Object.keys(networkInterfaces()).join() !== "lo")
     throw new Error("The node runs only in a network namespace of its own. Use: npm run test:node");
@@ -25,8 +28,12 @@ export async function startClusterWithNode() {
   execFileSync("tar", ["-cf", "guest.tar", "guest"], { cwd: folder });
 
   const machine = join(TOOLS, "machine");
-  const disks = [join(machine, "root.img"), "guest.tar", "pause.tar", "scoregate.tar"];
-  const forwards = [10250, gatewayPort].map((port) => `hostfwd=tcp:127.0.0.1:${port}-:${port}`);
+  const disks = [
+    join(machine, "root.img"),
+    "guest.tar",
+    ...["pause", ...images].map((name) => `${name}.tar`),
+  ];
+  const forwards = [10250, gatewayPort, ...ports].map((port) => `hostfwd=tcp:127.0.0.1:${port}-:${port}`);
   const args = [
     ["-accel", "tcg,thread=multi", "-machine", "q35", "-cpu", "Westmere", "-smp", "2", "-m", "4096"],
     [

@@ -95,7 +95,7 @@ function outcomeOf(rollout) {
 const podsOf = ({ id }) => cluster.api.list(POD, team.namespace, `scoregate.dev/variant=${id}`);
 
 beforeAll(async () => {
-  cluster = await startClusterWithNode();
+  cluster = await startClusterWithNode({ images: ["scoregate"] });
   await cluster.kubectl(["create", "namespace", "scoregate"]);
   await cluster.kubectl(["label", "namespace", "scoregate", RESTRICTED]);
   await cluster.apply(...objectsForChart());

@@ -3,10 +3,10 @@ import { expect, it } from "vitest";
 import { z } from "zod";
 import { manifestFields } from "../../src/testbox/manifest/fields.ts";
 import { readManifest } from "../../src/testbox/manifest/read-manifest.ts";
+import { chooseInstall } from "../../src/testbox/postgres/install.ts";
+import { connectionOf } from "../../src/testbox/postgres/source.ts";
 import { readCaseFile } from "../../src/testbox/replay/cases.ts";
 import { startOrder } from "../../src/testbox/running/start-order.ts";
-import { chooseInstall } from "../../src/testbox/runtimes/local/postgres-install.ts";
-import { connectionOf } from "../../src/testbox/runtimes/local/postgres-source.ts";
 import { scratchFile } from "../support/files.ts";
 
 const SERVICE = "services:\n  app:\n    run: node app.js\n";
@@ -14,6 +14,29 @@ const variable = (name) => `\${${name}}`;
 const withCheck = (...lines) =>
   `${SERVICE}checks:\n  - claim: It works\n${lines.map((line) => `    ${line}\n`).join("")}`;
 const read = (text, env = {}) => readManifest(scratchFile("testbox.yaml", text), env);
+
+const FORK =
+  "cluster: { namespace: test }\nbase: { front: 'front:80' }\nservices:\n  app:\n    fork: deployment/app\n";
+const inCluster = (check) => `${FORK}checks:\n  - { claim: It works, ${check} }\n`;
+
+it.each([
+  ["services:\n  app: { build: make }", ":2: services.app: needs run"],
+  [`${SERVICE}    fork: deployment/app`, ":4: services.app.fork: is only for a manifest with a cluster"],
+  [withCheck("command: 'true'", "through: [app]"), "through: is only for a manifest with a cluster"],
+  [`${FORK}    run: node app.js`, ":6: services.app.run: is not for a fork"],
+  [`${FORK}    build: make\n    image: app:latest`, "or testboxes would run each other's builds"],
+  [
+    `${FORK}stores:\n  cache: { run: redis-server, url: "redis://$HOST" }`,
+    "or an image with its port and url",
+  ],
+  [`${FORK}stores:\n  cache: { image: redis, port: 6379, url: "redis://cache" }`, "url: needs $HOST"],
+  [inCluster("command: 'true', through: [ap]"), 'no fork is named "ap". Did you mean "app"?'],
+  [inCluster("log: { service: front }, expect: { text: up }"), "a log check needs a fork"],
+  [inCluster("replay: { service: app, path: /, cases: { agent: a } }"), "are not sent into a shared cluster"],
+  [inCluster("page: { service: front }"), "base.front: must be an http:// or https:// URL"],
+])("what a runtime cannot do is refused by name: %#", (text, message) => {
+  expect(() => read(text)).toThrow(message);
+});
 
 it.each([
   [`${SERVICE}    redy: /ready`, ':4: unknown key "redy" in services.app. Did you mean "ready"?'],

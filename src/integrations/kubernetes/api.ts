@@ -33,7 +33,7 @@ export interface KubeApi {
 }
 
 /** Plain JSON, because the library's typed clients drop any field of a template that is newer than they are. */
-export function createApi(access: ClusterAccess): KubeApi {
+export function createApi(access: ClusterAccess, timeoutMs = TIMEOUT_MS): KubeApi {
   const unserved = new LRUCache<Kind, Error>({ max: 100, ttl: UNSERVED_MS });
   const shared = new LRUCache<string, Promise<KubeObject[]>>({ ttl: SHARED_MS, ttlAutopurge: true });
 
@@ -44,7 +44,7 @@ export function createApi(access: ClusterAccess): KubeApi {
     const serialize = method === "POST" ? asServerWrites : JSON.stringify;
     const body = object && serialize(object);
     return JSON.parse(
-      await text(await callApi(access, { method, path, headers, body, timeoutMs: TIMEOUT_MS })),
+      await text(await callApi(access, { method, path, headers, body, timeoutMs })),
     ) as Answer;
   };
   const pathOfObject = (kind: Kind, { metadata }: KubeObject): string =>

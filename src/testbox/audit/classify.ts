@@ -24,7 +24,8 @@ export interface AuditedConnection {
 
 export type Audit =
   | { kind: "audited"; connections: AuditedConnection[]; unused: { name: string; role: "store" | "base" }[] }
-  | { kind: "not-audited"; why: string };
+  /** `instead` says what was looked at in place of the connections, and what was not. */
+  | { kind: "not-audited"; why: string; instead?: string[] };
 
 const ORDER: AuditedConnection["role"][] = ["source", "undeclared", "store", "service", "base"];
 

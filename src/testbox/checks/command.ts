@@ -1,7 +1,9 @@
 import { printable } from "../../core/text/excerpts.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
+import { BAGGAGE_VARIABLE } from "../manifest/variables.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { couldNotRun, failed, type Observation, passed } from "./observation.ts";
+import type { Sending } from "./through.ts";
 
 /** The shell's own codes for a command that is not there, or not executable. */
 const NOT_STARTED = [126, 127];
@@ -9,11 +11,11 @@ const NOT_STARTED = [126, 127];
 export async function checkCommand(
   check: CheckOf<"command">,
   { runtime, manifest }: Testbox,
-  signal: AbortSignal,
+  { signal, baggage }: Sending,
 ): Promise<Observation> {
   const { action: command, expect, env, timeoutMs } = check;
   const { code, description, output, isCut, isTimedOut } = await runtime.exec(command, manifest, {
-    env,
+    env: baggage ? { ...env, [BAGGAGE_VARIABLE]: baggage } : env,
     timeoutMs,
     signal,
   });

@@ -17,7 +17,14 @@ export interface PlannedCheck {
 
 export function describeCheck(check: Check): PlannedCheck {
   const [action, expected] = actionAndExpected(check);
-  return { number: check.number, claim: check.claim, kind: check.kind, action, expected };
+  const { number, claim, kind, through = [] } = check;
+  return {
+    number,
+    claim,
+    kind,
+    action,
+    expected: through.length > 0 ? `${expected}, through ${through.join(" and ")}` : expected,
+  };
 }
 
 function actionAndExpected(check: Check): [action: string, expected: string] {

@@ -2,11 +2,13 @@ import { parseIfJson, valueAt } from "../../core/parsing/value-at.ts";
 import type { CheckExpectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { fillRequest } from "../manifest/template.ts";
+import { urlOf } from "../running/aliases.ts";
 import { bodyText, sendInSession } from "../running/http.ts";
 import { type CheckSession, keepValue } from "../running/session.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { findMismatch } from "./match-json.ts";
 import { failed, type Observation, passed } from "./observation.ts";
+import { type Sending, withBaggage } from "./through.ts";
 
 export function methodOf({ method, body }: CheckOf<"http">["action"]): string {
   return method ?? (body === undefined ? "GET" : "POST");
@@ -15,7 +17,7 @@ export function methodOf({ method, body }: CheckOf<"http">["action"]): string {
 export async function checkHttp(
   check: CheckOf<"http">,
   { runtime, session }: Testbox,
-  signal: AbortSignal,
+  { signal, baggage }: Sending,
 ): Promise<Observation> {
   const { action, expect, keep, timeoutMs } = check;
   const { path, headers, body } = fillRequest(action, session.kept);
@@ -28,9 +30,9 @@ export async function checkHttp(
   };
 
   const answer = await sendInSession(session, {
-    url: `${runtime.aliases[action.service]}${path}`,
+    url: urlOf(runtime.aliases, action.service, path),
     method,
-    headers,
+    headers: withBaggage(headers, baggage),
     body,
     timeoutMs,
     signal,

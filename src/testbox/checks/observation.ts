@@ -19,6 +19,8 @@ export interface Observation {
   details: Detail[];
   /** It failed only in that time ran out before there was anything to look at. */
   isTimedOut?: boolean;
+  /** Its request did not reach a fork, so what it saw was the base's doing. */
+  hasMissedFork?: boolean;
   /** What the service printed during a check that failed. */
   log?: string;
   /** A PNG, in base64. */

@@ -16,10 +16,10 @@ export async function giveCookies(
   const held = await cookies.getCookies(url, { allPaths: true });
   for (const domain of hostsOf(url)) {
     await context.addCookies(
-      held.map(({ key, value, path, secure, httpOnly }) => ({
+      held.map(({ key, value, path, secure, httpOnly, hostOnly, domain: parent }) => ({
         name: key,
         value,
-        domain,
+        domain: hostOnly || hostsOf(url).length > 1 ? domain : `.${parent}`,
         path: path ?? "/",
         secure,
         httpOnly,
@@ -32,11 +32,22 @@ export async function giveCookies(
 export async function takeCookies(session: CheckSession, page: Page, url: string): Promise<void> {
   const [own, ...others] = hostsOf(url);
   const host = others.find((one) => one === new URL(page.url()).hostname) ?? own;
-  const held = (await page.context().cookies()).filter(({ domain }) => domain === host);
-  await session.cookies.removeAllCookies();
-  for (const { name, value, path, expires, secure, httpOnly } of held) {
+  const held = (await page.context().cookies()).filter(
+    ({ domain }) => domain === host || (domain.startsWith(".") && `.${host}`.endsWith(domain)),
+  );
+  for (const { domain, path, key } of await session.cookies.getCookies(url, { allPaths: true }))
+    await session.cookies.store.removeCookie(domain, path, key);
+  for (const { name, value, domain, path, expires, secure, httpOnly } of held) {
     const until = expires > 0 && `Expires=${new Date(expires * SECOND).toUTCString()}`;
-    const parts = [`${name}=${value}`, `Path=${path}`, until, secure && "Secure", httpOnly && "HttpOnly"];
+    const parent = domain.startsWith(".") && `Domain=${domain}`;
+    const parts = [
+      `${name}=${value}`,
+      `Path=${path}`,
+      parent,
+      until,
+      secure && "Secure",
+      httpOnly && "HttpOnly",
+    ];
     keepCookie(session, parts.filter(Boolean).join("; "), url);
   }
 }

@@ -1,3 +1,4 @@
+import type { BrowserContext } from "playwright-core";
 import { messageOf } from "../../core/refusal.ts";
 import { oneLine } from "../../core/text/excerpts.ts";
 import type { Redact } from "../../core/text/secrets.ts";
@@ -5,6 +6,7 @@ import { SECOND } from "../../core/time/duration.ts";
 import { waitUntil } from "../../local/wait-until.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { fillText } from "../manifest/template.ts";
+import { urlOf } from "../running/aliases.ts";
 import type { Testbox } from "../running/testbox.ts";
 import type { LazyBrowser } from "./browser.ts";
 import { type Detail, failed, type Observation } from "./observation.ts";
@@ -12,6 +14,7 @@ import { giveCookies, takeCookies } from "./page-cookies.ts";
 import { takeSteps } from "./page-steps.ts";
 import { readPage } from "./read-page.ts";
 import { findPageFault, formatPixelShare, type Rendering } from "./rendering.ts";
+import { type Sending, withBaggage } from "./through.ts";
 
 const VIEWPORT = { width: 1280, height: 720 };
 const MAX_ERRORS = 10;
@@ -20,10 +23,9 @@ const LEAST_LOAD_MS = 30 * SECOND;
 /** For a page whose script never yields, beyond the check's own time. */
 const STUCK_AFTER_MS = 30 * SECOND;
 
-interface PageParts {
+interface PageParts extends Sending {
   browser: LazyBrowser;
   redact: Redact;
-  signal: AbortSignal;
 }
 
 export async function checkPage(
@@ -37,7 +39,7 @@ export async function checkPage(
     acceptDownloads: false,
   });
   const { session, runtime } = testbox;
-  const url = runtime.aliases[action.service] + fillText(action.path, session.kept, encodeURIComponent);
+  const url = urlOf(runtime.aliases, action.service, fillText(action.path, session.kept, encodeURIComponent));
   const loadMs = Math.max(timeoutMs, LEAST_LOAD_MS);
   const limitMs = loadMs + (action.steps.length + 1) * timeoutMs + STUCK_AFTER_MS;
   const timer = setTimeout(() => context.close().catch(() => {}), limitMs);
@@ -46,6 +48,7 @@ export async function checkPage(
     errors.length > 0 ? [{ title: "Script errors", text: errors.join("\n") }] : [];
   try {
     await giveCookies(session, context, url);
+    if (parts.baggage) await sendBaggage(context, Object.values(runtime.aliases), parts.baggage);
     const page = await context.newPage();
     page.on("pageerror", ({ message }) => {
       if (errors.length < MAX_ERRORS) errors.push(message);
@@ -82,4 +85,15 @@ export async function checkPage(
     clearTimeout(timer);
     await context.close();
   }
+}
+
+/** Only to the manifest's addresses, since a page also loads things from strangers. */
+async function sendBaggage(context: BrowserContext, addresses: string[], baggage: string): Promise<void> {
+  const origins = addresses
+    .filter((address) => URL.canParse(address))
+    .map((address) => new URL(address).origin);
+  await context.route(
+    (url) => origins.includes(url.origin),
+    (route) => route.continue({ headers: withBaggage(route.request().headers(), baggage) }),
+  );
 }

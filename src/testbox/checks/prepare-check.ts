@@ -9,6 +9,7 @@ import { prepareLogCheck } from "./log.ts";
 import { prepareMetricCheck } from "./metric.ts";
 import { couldNotRun, type Observation } from "./observation.ts";
 import { checkQuery } from "./query.ts";
+import { checkThrough } from "./through.ts";
 
 export interface CheckParts {
   browser: LazyBrowser;
@@ -30,9 +31,11 @@ export async function prepareCheck(
   if (lacking) return async () => couldNotRun(`That commit has no ${lacking}.`);
   switch (check.kind) {
     case "command":
-      return () => checkCommand(check, testbox, signal);
+      return () =>
+        checkThrough(check, testbox, signal, (baggage) => checkCommand(check, testbox, { signal, baggage }));
     case "http":
-      return () => checkHttp(check, testbox, signal);
+      return () =>
+        checkThrough(check, testbox, signal, (baggage) => checkHttp(check, testbox, { signal, baggage }));
     case "sql":
       return () => checkQuery(check, testbox);
     case "log":
@@ -40,15 +43,22 @@ export async function prepareCheck(
     case "metric":
       return prepareMetricCheck(check, testbox, signal);
     case "page":
-      return async () => (await import("./page.ts")).checkPage(check, testbox, parts).catch(asCouldNotRun);
+      return () =>
+        checkThrough(check, testbox, signal, async (baggage) =>
+          (await import("./page.ts")).checkPage(check, testbox, { ...parts, baggage }).catch(asCouldNotRun),
+        );
   }
 }
 
 /** An older commit's manifest may lack the service or the store that a check names. */
-export function lackingPart({ action }: Check, { runtime }: Testbox): string | null {
-  if (typeof action === "string" || "why" in action) return null;
-  const name = "store" in action ? action.store : action.service;
-  return runtime.parts.has(name) ? null : name;
+export function lackingPart({ action, through = [] }: Check, { runtime, manifest }: Testbox): string | null {
+  if (typeof action === "object" && "why" in action) return null;
+  const names = [...through];
+  if (typeof action === "object") names.push("store" in action ? action.store : action.service);
+  const isInBase = (name: string): boolean => runtime.detour !== null && Object.hasOwn(manifest.base, name);
+  return (
+    names.find((name) => !runtime.parts.has(name) && (through.includes(name) || !isInBase(name))) ?? null
+  );
 }
 
 /** For something that a check needs and does not have, such as a browser or a judge. */

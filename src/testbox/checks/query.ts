@@ -3,7 +3,7 @@ import { counted } from "../../core/text/excerpts.ts";
 import type { QueryRows } from "../../store/read-only-query.ts";
 import type { CheckExpectation } from "../manifest/fields.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
-import { asAdmin } from "../running/postgres-roles.ts";
+import { asAdmin } from "../postgres/roles.ts";
 import type { Testbox } from "../running/testbox.ts";
 import { findMismatch } from "./match-json.ts";
 import { failed, type Observation, passed } from "./observation.ts";

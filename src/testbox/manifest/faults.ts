@@ -43,12 +43,12 @@ export function findFaults(manifest: ManifestFields): ManifestFault[] {
 }
 
 function checkStore(store: StoreFields, report: Report): void {
-  if (!store.engine && !(store.run && store.url)) {
+  if (!store.engine && !store.image && !(store.run && store.url)) {
     report("needs engine: postgres, or a command under run with its url");
     return;
   }
   const foreign = store.engine
-    ? (["run", "url", "ready"] as const)
+    ? (["run", "url", "ready", "port", "env"] as const)
     : (["from", "copy", "without", "role", "migrate", "seed"] as const);
   const message = store.engine ? "is not for engine: postgres" : "is only for engine: postgres";
   for (const key of foreign) if (store[key] !== undefined) report(message, key);
@@ -108,16 +108,17 @@ function checkRule({ maxDrop, scale }: PairedRule, report: Report): void {
     report("must be smaller than the scale's range", "replay", "maxDrop");
 }
 
-function checkTarget(check: CheckFields, { services, stores }: ManifestFields, report: Report): void {
+function checkTarget(
+  check: CheckFields,
+  { cluster, base, services, stores }: ManifestFields,
+  report: Report,
+): void {
+  const targets = Object.keys(cluster ? { ...base, ...services } : services);
   for (const kind of kindsIn(check)) {
     const action = check[kind];
     if (typeof action !== "object") continue;
-    if ("service" in action && !Object.hasOwn(services, action.service))
-      report(
-        `no service is named "${action.service}". ${suggest(action.service, Object.keys(services))}`,
-        kind,
-        "service",
-      );
+    if ("service" in action && !targets.includes(action.service))
+      report(`no service is named "${action.service}". ${suggest(action.service, targets)}`, kind, "service");
     if ("store" in action && !stores[action.store]?.engine)
       report(`no store with engine: postgres is named "${action.store}"`, kind, "store");
   }

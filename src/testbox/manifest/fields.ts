@@ -2,7 +2,7 @@ import { z } from "zod";
 import { policyFields } from "../../core/decide/policy/policy.ts";
 import { agentName, duration } from "../../core/parsing/fields.ts";
 import { section } from "../../core/parsing/issues.ts";
-import { HOUR, toMs } from "../../core/time/duration.ts";
+import { HOUR, SECOND, toMs } from "../../core/time/duration.ts";
 
 // The manifest as people write it. docs/testbox.schema.json is made from this.
 
@@ -11,6 +11,7 @@ const MAX_PARTS = 50;
 const MAX_STEPS = 50;
 
 const name = z.string().regex(/^[A-Za-z][\w-]{0,39}$/, "must be a letter and then letters, digits, - or _");
+const variableName = z.string().regex(/^[A-Za-z_]\w*$/);
 const text = z.string().regex(/\S/, "must not be empty");
 const path = z.string().regex(/^\//, "must begin with /");
 const timeLimit = duration.refine(
@@ -39,7 +40,7 @@ const alias = section({
 
 const env = z
   .record(
-    z.string().regex(/^[A-Za-z_]\w*$/),
+    variableName,
     z.union(
       [scalar, alias],
       "must be a text, or { alias: NAME }, whose part can be host, port, user, password or database",
@@ -52,6 +53,19 @@ const ready = z
   .union([path, section({ log: text })], "must be a path such as /ready, or { log: TEXT }")
   .describe("A path that answers 2xx, or a text in the log. By default, PORT takes a connection.");
 
+const clusterName = z.string().regex(/^[a-z\d]([a-z\d-]{0,61}[a-z\d])?$/, "must be a namespace's name");
+
+const cluster = section({
+  namespace: clusterName.describe("The base. It must have the label scoregate.dev/testbox-base=true."),
+  context: text.optional().describe("A context of your kubeconfig. The default is the current one."),
+  deadline: timeLimit
+    .refine((given) => toMs(given) >= 10 * SECOND, "must be at least 10s")
+    .default("5m")
+    .describe("The cluster removes the testbox when it has not heard from it for this long."),
+  mesh: z.boolean().default(false).describe("Whether the detour is also attached to the base's Services."),
+  relayImage: text.default("node:24-slim").describe("An image with Node, for the relay beside each fork."),
+});
+
 const store = section({
   engine: z.literal("postgres"),
   from: text.describe("The URL of a database to copy. It is only read."),
@@ -61,7 +75,10 @@ const store = section({
   migrate: text.describe("A shell command that runs after the builds, and before the seed."),
   seed: text.describe("A SQL file to run after the copy and the migration."),
   run: text.describe("For any other store, a shell command that is given PORT."),
-  url: text.describe("The address of that store, with $PORT in it."),
+  url: text.describe("The address of that store, with $PORT in it, and $HOST in a cluster."),
+  image: text.describe("In a cluster, its image."),
+  port: z.int().min(1).max(65_535).describe("The port on which that image listens."),
+  env: z.record(variableName, scalar).describe("Variables for that image."),
   ready,
   readyWithin: timeLimit,
 }).partial();
@@ -69,9 +86,22 @@ const store = section({
 const service = section({
   ref: text.optional().describe("A branch or a commit to run it from, in place of the checkout."),
   build: text.optional().describe("A shell command that runs first."),
-  run: text.describe("A shell command, given PORT."),
+  run: text.optional().describe("A shell command, given PORT."),
+  fork: z
+    .string()
+    .regex(/^(deployment|statefulset)\/[a-z\d.-]+$/, "must be deployment/NAME or statefulset/NAME")
+    .optional()
+    .describe("In a cluster, the workload of the base whose pod it copies."),
+  image: text.optional().describe("The fork's image, which its build gets as IMAGE."),
+  container: text.optional().describe("The container that gets the image, and whose log is read."),
+  port: z.int().min(1).max(65_535).optional().describe("The pod's port to which the fork's alias leads."),
+  shares: z
+    .array(text)
+    .optional()
+    .describe("Queues' variables and volumes that the fork shares with the base."),
+  without: z.array(text).optional().describe("Volumes that are empty in the fork."),
   ready: ready.optional(),
-  readyWithin: timeLimit.default("60s"),
+  readyWithin: timeLimit.optional(),
   env,
 });
 
@@ -141,6 +171,7 @@ const expectation = section({
 const check = section({
   claim: text.max(500).describe("What the check shows, for the reviewer."),
   ...z.object(actionFields).partial().shape,
+  through: z.array(name).optional().describe("The forks that its request must be seen to reach."),
   expect: expectation.default({}),
   keep: named(text).describe("Paths in an http check's response. Later checks have each value as {{NAME}}."),
   env: env.describe("More variables, for a command or a replay's judge."),
@@ -148,6 +179,7 @@ const check = section({
 });
 
 export const manifestFields = section({
+  cluster: cluster.optional().describe("With this, the testbox runs as pods."),
   base: named(text).describe("Addresses of what is borrowed. It is never started or changed."),
   stores: named(store).describe("Private to this testbox."),
   services: named(service),
@@ -156,7 +188,8 @@ export const manifestFields = section({
 
 export type ManifestFields = z.output<typeof manifestFields>;
 export type StoreFields = z.output<typeof store>;
-export type Service = z.output<typeof service>;
+export type ClusterFields = z.output<typeof cluster>;
+export type ServiceFields = z.output<typeof service>;
 export type CheckFields = z.output<typeof check>;
 export type CheckExpectation = z.output<typeof expectation>;
 export type EnvFields = z.output<typeof env>;

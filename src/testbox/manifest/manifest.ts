@@ -5,9 +5,10 @@ import type {
   actionFields,
   CheckExpectation,
   CheckFields,
+  ClusterFields,
   EnvFields,
   Ready,
-  Service,
+  ServiceFields,
   StoreFields,
 } from "./fields.ts";
 
@@ -19,6 +20,7 @@ export interface PostgresStore {
   role?: string;
   migrate?: string;
   seed?: string;
+  image?: string;
   readyWithin: string;
 }
 
@@ -30,6 +32,24 @@ export interface CommandStore {
   readyWithin: string;
 }
 
+export interface ImageStore extends Omit<CommandStore, "engine"> {
+  engine: "image";
+  image: string;
+  port: number;
+  env: Variables;
+}
+
+export type TestboxStore = PostgresStore | CommandStore | ImageStore;
+
+/** A fork's `run` is empty. */
+export type Service = ServiceFields & { run: string; readyWithin: string };
+
+/** The shared database that the store `name` is copied from. */
+export interface SharedSource {
+  name: string;
+  url: string;
+}
+
 export type CheckKind = keyof typeof actionFields;
 
 export type CheckOf<Kind extends CheckKind> = {
@@ -38,6 +58,7 @@ export type CheckOf<Kind extends CheckKind> = {
   number: number;
   claim: string;
   action: z.output<(typeof actionFields)[Kind]>;
+  through?: string[];
   expect: CheckExpectation;
   keep: Record<string, string>;
   env: EnvFields;
@@ -48,8 +69,10 @@ export type Check = { [Kind in CheckKind]: CheckOf<Kind> }[CheckKind];
 
 /** A manifest that has been checked, with the caller's variables filled in. */
 export interface Manifest {
+  /** With it, the testbox runs as pods. */
+  cluster?: ClusterFields;
   base: Record<string, string>;
-  stores: Record<string, PostgresStore | CommandStore>;
+  stores: Record<string, TestboxStore>;
   services: Record<string, Service>;
   checks: Check[];
   /** Those of the caller's variables that it names. Their values are treated as secrets. */
@@ -79,12 +102,13 @@ export function kindsIn(fields: CheckFields): CheckKind[] {
 
 export function toCheck(fields: CheckFields, index: number): Check {
   const [kind = "manual"] = kindsIn(fields);
-  const { claim, expect, keep, env, timeout = CHECK_RULES[kind].timeout } = fields;
+  const { claim, through, expect, keep, env, timeout = CHECK_RULES[kind].timeout } = fields;
   return {
     kind,
     number: index + 1,
     claim,
     action: fields[kind],
+    through,
     expect,
     keep,
     env,
@@ -92,26 +116,34 @@ export function toCheck(fields: CheckFields, index: number): Check {
   } as Check;
 }
 
-export function toStore(fields: StoreFields): PostgresStore | CommandStore {
-  const {
-    engine,
-    from,
-    copy = "schema",
-    without = [],
-    role,
-    migrate,
-    seed,
-    run = "",
-    url = "",
-    ready,
-  } = fields;
+/** A pod may have to wait for a node, and for its image. */
+const POD_READY_WITHIN = "5m";
+
+export function toStore(fields: StoreFields): TestboxStore {
+  const { engine, from, copy = "schema", without = [], role, migrate, seed } = fields;
+  const { run = "", url = "", ready, readyWithin, image, port = 0, env = {} } = fields;
   if (engine)
-    return { engine, from, copy, without, role, migrate, seed, readyWithin: fields.readyWithin ?? "10m" };
-  return { engine: "command", run, url, ready, readyWithin: fields.readyWithin ?? "60s" };
+    return { engine, from, copy, without, role, migrate, seed, image, readyWithin: readyWithin ?? "10m" };
+  if (image)
+    return {
+      engine: "image",
+      image,
+      port,
+      env,
+      run,
+      url,
+      ready,
+      readyWithin: readyWithin ?? POD_READY_WITHIN,
+    };
+  return { engine: "command", run, url, ready, readyWithin: readyWithin ?? "60s" };
+}
+
+export function toService({ run = "", readyWithin, ...rest }: ServiceFields): Service {
+  return { ...rest, run, readyWithin: readyWithin ?? (rest.fork ? POD_READY_WITHIN : "60s") };
 }
 
 /** What a check's command gets: every alias, as `SEARCH_URL` for `search`, and under the names that the services use. */
-export function everyAlias(services: Record<string, Service>, aliases: string[]): EnvFields {
+export function everyAlias(services: Record<string, ServiceFields>, aliases: string[]): EnvFields {
   const byOwnName = aliases.map((alias) => [`${alias.toUpperCase().replaceAll("-", "_")}_URL`, { alias }]);
   const ofServices = Object.values(services).flatMap(({ env }) => Object.entries(env));
   // Reversed, so that the first service to use a name keeps it.
@@ -119,9 +151,8 @@ export function everyAlias(services: Record<string, Service>, aliases: string[])
   return Object.fromEntries([...byOwnName, ...asServicesDo]);
 }
 
-/** The shared databases that stores are copied from, by the stores' names. */
-export function sourcesOf({ stores }: Manifest): { name: string; url: string }[] {
-  const sources: { name: string; url: string }[] = [];
+export function sourcesOf({ stores }: Manifest): SharedSource[] {
+  const sources: SharedSource[] = [];
   for (const [name, store] of Object.entries(stores)) {
     if (store.engine === "postgres" && store.from) sources.push({ name, url: store.from });
   }
@@ -129,8 +160,8 @@ export function sourcesOf({ stores }: Manifest): { name: string; url: string }[]
 }
 
 /** The service whose settings a store's migration gets: the first that is given the store. */
-export function firstUserOf(store: string, services: Record<string, Service>): string | undefined {
-  const usesStore = ({ env }: Service): boolean =>
+export function firstUserOf(store: string, services: Record<string, ServiceFields>): string | undefined {
+  const usesStore = ({ env }: ServiceFields): boolean =>
     Object.values(env).some((value) => typeof value !== "string" && value.alias === store);
   return Object.entries(services).find(([, service]) => usesStore(service))?.[0];
 }

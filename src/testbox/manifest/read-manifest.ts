@@ -2,25 +2,34 @@ import { existsSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 import { createVariableReader } from "../../core/parsing/variables.ts";
 import { readYamlFile } from "../../local/read-file.ts";
+import { findBadEntrances, findClusterFaults } from "./cluster-faults.ts";
 import { findFaults, type ManifestFault } from "./faults.ts";
 import { type ManifestFields, manifestFields } from "./fields.ts";
-import { type Manifest, toCheck, toStore } from "./manifest.ts";
+import { type Manifest, toCheck, toService, toStore } from "./manifest.ts";
 import { withVariables } from "./variables.ts";
 
 /** Reads a manifest, or refuses it with the line at fault. Without `env`, it is only a plan, and its variables stay as written. */
 export function readManifest(file: string, env: Record<string, string | undefined> | null): Manifest {
   const schema = manifestFields.transform((written, context): Manifest => {
     const report = (fault: ManifestFault): void => context.addIssue({ code: "custom", ...fault });
-    findFaults(written).forEach(report);
+    for (const fault of [...findFaults(written), ...findClusterFaults(written)]) report(fault);
     const reader = createVariableReader(env ?? {}, report);
     const fields = env ? withVariables(written, reader) : written;
-    if (env) [...findMissingFiles(fields, dirname(file)), ...findBadSources(fields)].forEach(report);
+    if (env)
+      [
+        ...findMissingFiles(fields, dirname(file)),
+        ...findBadSources(fields),
+        ...findBadEntrances(fields),
+      ].forEach(report);
     return {
+      cluster: fields.cluster,
       base: fields.base,
       stores: Object.fromEntries(
         Object.entries(fields.stores).map(([name, store]) => [name, toStore(store)]),
       ),
-      services: fields.services,
+      services: Object.fromEntries(
+        Object.entries(fields.services).map(([name, service]) => [name, toService(service)]),
+      ),
       checks: fields.checks.map(toCheck),
       variables: reader.used,
     };

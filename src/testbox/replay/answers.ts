@@ -4,8 +4,10 @@ import { isObject } from "../../core/measure/transcript/piece.ts";
 import { transcript } from "../../core/measure/transcript/transcript.ts";
 import { Refusal } from "../../core/refusal.ts";
 import { toMs } from "../../core/time/duration.ts";
+import { findMiss, markRequest, withBaggage } from "../checks/through.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import { fillRequest, placeholdersIn } from "../manifest/template.ts";
+import { urlOf } from "../running/aliases.ts";
 import { sendInSession } from "../running/http.ts";
 import { type CheckSession, copySession } from "../running/session.ts";
 import type { Testbox } from "../running/testbox.ts";
@@ -21,13 +23,25 @@ interface Conversation {
   session: CheckSession;
 }
 
+/** Some answers were the base's, so their scores would say nothing of the testbox. */
+export class MissedFork extends Error {
+  readonly testbox: Testbox;
+
+  constructor(message: string, testbox: Testbox) {
+    super(message);
+    this.testbox = testbox;
+  }
+}
+
 /** Posts each case to a testbox, and returns the answers by the cases' ids. */
 export async function askCases(
   cases: Case[],
-  action: CheckOf<"replay">["action"],
-  { runtime, session }: Testbox,
+  check: CheckOf<"replay">,
+  testbox: Testbox,
   signal: AbortSignal,
 ): Promise<Map<string, ReplayAnswer>> {
+  const { action } = check;
+  const { runtime, session } = testbox;
   const template = { ...action, body: action.body ?? { messages: "{{messages}}" } };
   const names = placeholdersIn([template.path, template.headers, template.body]);
   const keepsHistory = !names.includes("messages");
@@ -39,22 +53,25 @@ export async function askCases(
     );
 
   let characters = 0;
+  const answeredIds: string[] = [];
   const ask = async (messages: unknown[], conversation: Conversation): Promise<ReplayAnswer> => {
     if (characters > MAX_ANSWERS_MB * 1024 * 1024)
       throw new Refusal("too-large", `The answers are over ${MAX_ANSWERS_MB} MB in all, which is the limit.`);
     const { thread } = conversation;
     const own = { messages, message: lastText(turnsOf(messages)), thread, uuid: randomUUID() };
     const { path, headers, body } = fillRequest(template, new Map([...session.kept, ...Object.entries(own)]));
-    const url = `${runtime.aliases[action.service]}${path}`;
+    const url = urlOf(runtime.aliases, action.service, path);
+    const { id, baggage } = markRequest(testbox);
     const response = await sendInSession(conversation.session, {
       url,
       method: "POST",
-      headers,
+      headers: withBaggage(headers, baggage),
       body,
       timeoutMs: toMs(action.answerWithin),
       signal,
     });
     const answer = readAnswer(messages, response, action.answer);
+    if (answer.kind === "answered") answeredIds.push(id);
     // A stream is mostly the wrapping of its events, which is not kept.
     characters += JSON.stringify(
       answer.kind === "answered" ? answer.transcript.slice(messages.length) : answer,
@@ -78,7 +95,10 @@ export async function askCases(
       session: copySession(session),
     }),
   ];
-  return new Map(await pLimit(CASES_AT_ONCE).map(cases, askCase));
+  const answers = new Map(await pLimit(CASES_AT_ONCE).map(cases, askCase));
+  const miss = await findMiss(check, testbox, answeredIds, signal);
+  if (miss) throw new MissedFork(miss, testbox);
+  return answers;
 }
 
 /** What the user said, in whichever library's shape. A tool's result is none of it, though some give it the user's role. */

@@ -4,11 +4,11 @@ import type { Redact } from "../../core/text/secrets.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
 import type { RemoteOptions } from "../../local/remote.ts";
-import { couldNotRun, type Observation } from "../checks/observation.ts";
+import { couldNotRun, failed, type Observation } from "../checks/observation.ts";
 import { asCouldNotRun } from "../checks/prepare-check.ts";
 import type { CheckOf } from "../manifest/manifest.ts";
 import type { Testbox } from "../running/testbox.ts";
-import { askCases } from "./answers.ts";
+import { askCases, MissedFork } from "./answers.ts";
 import { judgeBlind } from "./blind.ts";
 import { type Case, fetchKeptCases, readCaseFile } from "./cases.ts";
 import { commandJudge } from "./command-judge.ts";
@@ -36,7 +36,13 @@ export function checkReplay(check: CheckOf<"replay">, parts: ReplayParts): Promi
     } catch (error) {
       if (hasTimedOut(signal))
         return couldNotRun(`It did not finish within ${spellDuration(check.timeoutMs)}.`);
-      return asCouldNotRun(error);
+      if (!(error instanceof MissedFork)) return asCouldNotRun(error);
+      if (error.testbox === parts.after) return failed(error.message);
+      return {
+        outcome: "unclear",
+        seen: `There is nothing to compare with at the old commit: ${error.message}`,
+        details: [],
+      };
     }
   });
 }
@@ -57,15 +63,25 @@ async function replay(check: CheckOf<"replay">, parts: ReplayParts): Promise<Obs
   const { service, path, headers, body, answer } = action;
   const canCache = before !== null && judge.identity !== null;
   const cache = canCache
-    ? await openScoreCache([before.key, service, path, headers, body, answer, judge.identity, scale])
+    ? await openScoreCache([
+        before.key,
+        check.through,
+        service,
+        path,
+        headers,
+        body,
+        answer,
+        judge.identity,
+        scale,
+      ])
     : null;
   const askBefore = async (some: Case[]): Promise<Map<string, ReplayAnswer>> =>
-    before ? askCases(some, action, before.testbox, signal) : new Map();
+    before ? askCases(some, check, before.testbox, signal) : new Map();
   const uncached = cases.filter((one) => cache?.get(one) === undefined);
-  const [newAnswers, oldAnswers] = await Promise.all([
-    askCases(cases, action, after, signal),
-    askBefore(uncached),
-  ]);
+  const [askingAfter, askingBefore] = [askCases(cases, check, after, signal), askBefore(uncached)];
+  // If both sides fail, the change's failure is the one that counts.
+  askingBefore.catch(() => {});
+  const [newAnswers, oldAnswers] = [await askingAfter, await askingBefore];
   // Only answers are cached, which makes a flaky old commit look reliable. So if the change misses any, both are asked afresh.
   if ([...newAnswers.values()].some(({ kind }) => kind === "unanswered")) {
     for (const [id, answer] of await askBefore(cases.filter(({ id }) => !oldAnswers.has(id))))

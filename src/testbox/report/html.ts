@@ -107,7 +107,10 @@ function caseTables(cases: ReplayedCase[]): Html {
 }
 
 function setupSection({ started, audit, problems, against }: Evidence): Html {
-  const connections = audit.kind === "audited" ? describeConnections(audit) : [`Not audited: ${audit.why}.`];
+  const connections = [
+    ...(audit.kind === "audited" ? [] : [`Not audited: ${audit.why}.`]),
+    ...describeConnections(audit),
+  ];
   const logs = [
     ...problems,
     ...(against?.problem

@@ -54,7 +54,8 @@ export function isOnlyGuard({ outcome, before }: CheckEvidence): boolean {
 export function describeBefore({ outcome, before }: CheckEvidence): string | null {
   if (!before) return null;
   if (before.outcome === "could-not-run") return "Could not run before.";
-  if (before.outcome === "unclear") return "Could not compare: it timed out before.";
+  if (before.outcome === "unclear")
+    return `Could not compare: it ${before.hasMissedFork ? "missed the fork" : "timed out"} before.`;
   if (before.outcome !== "passed")
     return outcome === "passed" ? "Failed before, so it shows the change." : "Failed before too.";
   return outcome === "passed"
@@ -82,7 +83,7 @@ function describeTarget({ to, role }: Pick<AuditedConnection, "to" | "role">): s
 }
 
 export function describeConnections(audit: Audit): string[] {
-  if (audit.kind === "not-audited") return [];
+  if (audit.kind === "not-audited") return audit.instead ?? [];
   return [
     ...audit.connections.map(
       (one) => `${one.service} → ${describeTarget(one)}: ${counted(one.count, "connection")}`,

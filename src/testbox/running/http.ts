@@ -1,4 +1,5 @@
-import { type IncomingHttpHeaders, type IncomingMessage, request } from "node:http";
+import { request as httpRequest, type IncomingHttpHeaders, type IncomingMessage } from "node:http";
+import { request as httpsRequest } from "node:https";
 import { messageOf } from "../../core/refusal.ts";
 import { spellDuration } from "../../core/time/duration.ts";
 import { hasTimedOut, withTimeout } from "../../core/time/timeout.ts";
@@ -30,7 +31,7 @@ export function bodyText(body: unknown): string | undefined {
   return body === undefined || typeof body === "string" ? body : JSON.stringify(body);
 }
 
-/** One request to a testbox's own program, on a new connection. It follows no redirect and no proxy. */
+/** One request to a testbox's service or its base, on a new connection. It follows no redirect and no proxy. */
 export function send(given: HttpRequest): Promise<HttpAnswer> {
   return withTimeout(given.timeoutMs, given.signal, (signal) => sendUntil(given, signal));
 }
@@ -68,6 +69,7 @@ async function sendUntil(given: HttpRequest, signal: AbortSignal): Promise<HttpA
     agent: false,
     signal,
   };
+  const request = url.startsWith("https:") ? httpsRequest : httpRequest;
   try {
     const response = await new Promise<IncomingMessage>((resolve, reject) => {
       request(url, options, resolve).on("error", reject).end(bodyText(body));

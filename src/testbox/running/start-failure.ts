@@ -3,10 +3,13 @@ import type { Finished } from "../../local/program.ts";
 /** A store or a service could not be started. Both texts can hold secrets. */
 export class StartFailure extends Error {
   readonly log: string;
+  /** It is `failed` if the change was refused for what it would do. */
+  readonly outcome: "failed" | "could-not-run";
 
-  constructor(message: string, log = "") {
+  constructor(message: string, log = "", outcome: StartFailure["outcome"] = "could-not-run") {
     super(message);
     this.log = log;
+    this.outcome = outcome;
   }
 }
 

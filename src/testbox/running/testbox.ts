@@ -19,7 +19,12 @@ export async function prepareTestbox(given: Omit<TestboxPlan, "refs">): Promise<
     manifest: withTestboxId(given.manifest, given.scratch.id),
     refs: await copyRefs(given),
   };
-  return { ...plan, runtime: await openLocalRuntime(plan), session: newSession() };
+  const { cluster } = plan.manifest;
+  // The Kubernetes library is slow to load, so a local testbox does without it.
+  const runtime = cluster
+    ? await (await import("../runtimes/pods/index.ts")).openPodsRuntime(plan, cluster)
+    : await openLocalRuntime(plan);
+  return { ...plan, runtime, session: newSession() };
 }
 
 async function copyRefs({

@@ -5,7 +5,7 @@ cgroupDriver: cgroupfs
 resolvConf: ""
 clusterDomain: cluster.local
 clusterDNS: [10.0.2.15]
-# There is no registry to get an image back from.
+# Most images are in no registry, and could not be got back.
 imageGCHighThresholdPercent: 100
 # Only the test's own network namespace reaches it.
 authentication: { anonymous: { enabled: true }, webhook: { enabled: false } }

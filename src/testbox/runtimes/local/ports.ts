@@ -3,8 +3,7 @@ import { createSocket } from "node:dgram";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { Refusal } from "../../../core/refusal.ts";
-
-export const LOOPBACK = "127.0.0.1";
+import { LOOPBACK } from "../../running/aliases.ts";
 
 /** Below the ports that the system gives to outgoing connections. */
 const FIRST_PORT = 20_000;

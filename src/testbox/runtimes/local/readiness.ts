@@ -1,13 +1,11 @@
-import { printable } from "../../../core/text/excerpts.ts";
-import { SECOND, spellDuration, toMs } from "../../../core/time/duration.ts";
+import { spellDuration, toMs } from "../../../core/time/duration.ts";
 import type { Program } from "../../../local/program.ts";
 import { waitUntil } from "../../../local/wait-until.ts";
 import type { Ready } from "../../manifest/fields.ts";
-import { getFollowing, isSuccess } from "../../running/http.ts";
+import { LOOPBACK } from "../../running/aliases.ts";
+import { lackAtPath, lackInLog } from "../../running/ready.ts";
 import { StartFailure } from "../../running/start-failure.ts";
-import { LOOPBACK, takesConnections } from "./ports.ts";
-
-const PROBE_TIMEOUT_MS = 5 * SECOND;
+import { takesConnections } from "./ports.ts";
 
 export interface Starting {
   name: string;
@@ -33,16 +31,7 @@ export async function awaitReady(starting: Starting, signal: AbortSignal): Promi
 }
 
 async function whatIsLacking({ program, port, ready }: Starting): Promise<string | null> {
-  if (typeof ready === "object")
-    return printable(program.output.since(0)).includes(ready.log)
-      ? null
-      : `its log does not have "${ready.log}"`;
+  if (typeof ready === "object") return lackInLog(program.output.since(0), ready.log);
   if (!(await takesConnections(port))) return `nothing listens on ${LOOPBACK} at its PORT`;
-  if (ready === undefined) return null;
-  const answer = await getFollowing({
-    url: `http://${LOOPBACK}:${port}${ready}`,
-    timeoutMs: PROBE_TIMEOUT_MS,
-  });
-  if (answer.kind === "none") return `${ready} does not answer (${answer.why})`;
-  return isSuccess(answer.status) ? null : `${ready} answers ${answer.status}`;
+  return ready === undefined ? null : lackAtPath(`http://${LOOPBACK}:${port}`, ready);
 }

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { findProgram } from "../../../local/find-program.ts";
-import { StartFailure } from "../../running/start-failure.ts";
+import { findProgram } from "../../local/find-program.ts";
+import { StartFailure } from "../running/start-failure.ts";
 
 /** Debian, Red Hat and Homebrew each keep a folder for every major version, off PATH. */
 const VERSION_FOLDERS: [parent: string, name: RegExp][] = [

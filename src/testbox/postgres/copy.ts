@@ -1,16 +1,19 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import type { PostgresStore } from "../../manifest/manifest.ts";
-import { StartFailure } from "../../running/start-failure.ts";
-import type { RunStep } from "./postgres-data.ts";
-import { connectionOf, DUMP_OPTIONS, type SourceFacts } from "./postgres-source.ts";
+import type { ProgramOptions } from "../../local/program.ts";
+import type { PostgresStore } from "../manifest/manifest.ts";
+import { StartFailure } from "../running/start-failure.ts";
+import { connectionOf, DUMP_OPTIONS, type SourceFacts } from "./source.ts";
 import {
   askRowSecuritySql,
   bindServicesSql,
   copyRolesSql,
   copySettingsSql,
   localeChoices,
-} from "./postgres-statements.ts";
+} from "./statements.ts";
+
+/** Runs a program to its end and returns its output, or throws a failure that begins with `what`. */
+export type RunStep = (what: string, argv: string[], options: Partial<ProgramOptions>) => Promise<string>;
 
 /** A private server, and the programs that reach it. */
 export interface PostgresTools {

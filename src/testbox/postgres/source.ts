@@ -1,8 +1,8 @@
-import { messageOf } from "../../../core/refusal.ts";
-import { passwordsIn } from "../../../core/text/secrets.ts";
-import { SECOND } from "../../../core/time/duration.ts";
-import type { Variables } from "../../../local/environment.ts";
-import { StartFailure } from "../../running/start-failure.ts";
+import { messageOf } from "../../core/refusal.ts";
+import { passwordsIn } from "../../core/text/secrets.ts";
+import { SECOND } from "../../core/time/duration.ts";
+import type { Variables } from "../../local/environment.ts";
+import { StartFailure } from "../running/start-failure.ts";
 
 // The shared database that a store is copied from. It is only read.
 
@@ -85,7 +85,7 @@ function forLibpq(url: string): string {
 }
 
 export async function readSourceFacts(store: string, url: string): Promise<SourceFacts> {
-  const { queryReadOnly } = await import("../../../store/read-only-query.ts");
+  const { queryReadOnly } = await import("../../store/read-only-query.ts");
   try {
     const { rows } = await queryReadOnly(forLibpq(url), FACTS, { maxRows: 1, timeoutMs: 15 * SECOND });
     return rows[0] as unknown as SourceFacts;

@@ -3,19 +3,43 @@ import { chownSync, existsSync, mkdirSync, statSync, writeFileSync } from "node:
 import { mkdir, readFile, rename, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { cacheFolder } from "../../../local/cache-folder.ts";
-import type { ProgramOptions } from "../../../local/program.ts";
-import { ADMIN_ROLE, SERVICE_ROLE } from "../../running/postgres-roles.ts";
-import { LOOPBACK } from "./ports.ts";
-import { unprivilegedUser } from "./postgres-install.ts";
-
-/** Runs a program to its end and returns its output, or throws a failure that begins with `what`. */
-export type RunStep = (what: string, argv: string[], options: Partial<ProgramOptions>) => Promise<string>;
+import type { Program, ProgramOptions } from "../../../local/program.ts";
+import type { RunStep } from "../../postgres/copy.ts";
+import { unprivilegedUser } from "../../postgres/install.ts";
+import { READY_LINE, type ServerTools, THROWAWAY_SETTINGS } from "../../postgres/private-database.ts";
+import { ADMIN_ROLE, setPasswordsSql } from "../../postgres/roles.ts";
+import { LOOPBACK } from "../../running/aliases.ts";
+import type { LocalTestbox } from "./local-testbox.ts";
+import { awaitReady } from "./readiness.ts";
 
 /** The folder in which a server runs, and as whom. */
-export type PostgresHome = Pick<ProgramOptions, "cwd" | "env" | "user">;
+type PostgresHome = Pick<ProgramOptions, "cwd" | "env" | "user">;
+
+/** Starts an empty server on the store's port. */
+export async function startPostgresServer(
+  { scratch, ports, password }: LocalTestbox,
+  { name, readyWithin }: { name: string; readyWithin: string },
+  { bin, run }: ServerTools,
+): Promise<Program> {
+  const port = Number(ports[name]);
+  const home = await makeDataFolder(join(scratch.root, `postgres-${name}`), bin, password, run);
+  const argv = [
+    join(bin, "postgres"),
+    "-D",
+    "data",
+    "-p",
+    String(port),
+    "-h",
+    LOOPBACK,
+    ...THROWAWAY_SETTINGS,
+  ];
+  const program = scratch.start({ ...home, argv, stopSignal: "SIGQUIT" });
+  await awaitReady({ name, program, port, ready: { log: READY_LINE }, readyWithin }, scratch.signal);
+  return program;
+}
 
 /** Makes an empty data folder, `data`, that only the password opens. */
-export async function makeDataFolder(
+async function makeDataFolder(
   cwd: string,
   bin: string,
   password: string,
@@ -47,11 +71,7 @@ export async function makeDataFolder(
   }
 
   writeFileSync(join(cwd, "data", "pg_hba.conf"), `host all all ${LOOPBACK}/32 scram-sha-256\n`);
-  const input = [
-    "set password_encryption = 'scram-sha-256'",
-    `alter role ${ADMIN_ROLE} password '${password}'`,
-    `create role ${SERVICE_ROLE} superuser login password '${password}'\n`,
-  ].join("; ");
+  const input = `${setPasswordsSql(password)}\n`;
   const alone = [join(bin, "postgres"), "--single", "-F", "-D", "data", "postgres"];
   await run("Setting PostgreSQL's password", alone, { ...home, input });
   return home;

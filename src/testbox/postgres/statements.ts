@@ -1,5 +1,5 @@
-import { SERVICE_ROLE } from "../../running/postgres-roles.ts";
-import { type SourceFacts, settingsOf } from "./postgres-source.ts";
+import { SERVICE_ROLE } from "./roles.ts";
+import { type SourceFacts, settingsOf } from "./source.ts";
 
 // The statements that make a private server behave as its source does.
 
