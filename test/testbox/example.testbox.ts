@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { join, resolve } from "node:path";
 import { pathToFileURL } from "node:url";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
@@ -272,4 +272,13 @@ it("a page is awaited, invisible text is blank, and a screenshot of a secret is 
   ]);
   expect(proof.checks[2].seen).toContain("The screenshot is withheld");
   expect(readFileSync(proof.report, "utf8").match(/<img/g)).toHaveLength(5);
+});
+
+it("a page is checked under a temporary folder whose path is too long for Chromium's socket", async () => {
+  const run = `node -e 'http.createServer((_, out) => out.end("Hello")).listen(process.env.PORT)'`;
+  const checks = [{ claim: "It shows", page: { service: "app" }, expect: { text: "Hello" } }];
+  const repository = testRepository({ "testbox.yaml": { services: { app: { run } }, checks } });
+  const TMPDIR = join(repository.home, "x").padEnd(55, "x");
+  mkdirSync(TMPDIR);
+  expect(await repository.json(["prove"], { TMPDIR })).toMatchObject({ verdict: "proved" });
 });

@@ -10,6 +10,8 @@ import type { Scratch } from "../../local/scratch.ts";
 
 const NAMES = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable"];
 const ON_MACOS = "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome";
+/** Chromium does not start unless its socket's path fits in 107 bytes, and adds 45 to its temporary folder's. */
+const MAX_BROWSER_TMPDIR_BYTES = 62;
 
 export interface LazyBrowser {
   /** Starts Chromium the first time, and again if it has died. */
@@ -48,7 +50,7 @@ async function launch(scratch: Scratch): Promise<Browser> {
     env: {
       ...basicVariables(),
       HOME: home,
-      TMPDIR: scratch.folder,
+      TMPDIR: Buffer.byteLength(scratch.folder) > MAX_BROWSER_TMPDIR_BYTES ? "/tmp" : scratch.folder,
       [MARK_VARIABLE]: `${scratch.id}-browser`,
     },
     handleSIGINT: false,
