@@ -51,7 +51,8 @@ export async function startCurrent(scratch: Scratch, checkout: Checkout, first: 
       if (!isDeepStrictEqual(fixedParts(manifest, ownFolder), fixedAtStart)) {
         throw new Refusal(
           "conflict",
-          "The cluster, the base, a store, a seed, or the list of services or their refs or forks has changed since the testbox came up. Take it down, and up again.",
+          "The cluster, the base, a store, a seed, or the list of services or their refs or forks has changed " +
+            "since the testbox came up. Take it down, and up again.",
         );
       }
       current.revision = await readRevision(checkout);

@@ -3,10 +3,18 @@ import { FROM_MANIFEST, type PodSetting } from "./settings.ts";
 
 // A consumer's fork would take the base's messages. Settings cannot tell a consumer from a producer, so both count.
 
-const QUEUE_ADDRESS =
-  /\b(amqps?|nats|kafka|pulsar(\+ssl)?|mqtts?|stomp|sb|sqs):\/\/|\bsqs\.[\w-]+\.amazonaws\.com|\bprojects\/[\w-]+\/subscriptions\//i;
-const QUEUE_VARIABLE =
-  /(^|_)(QUEUES?|BROKERS?|BOOTSTRAP_SERVERS|PUBSUB_SUBSCRIPTION|(KAFKA|RABBITMQ|AMQP|NATS|SQS|PULSAR|TEMPORAL|BULL|SIDEKIQ)_(URL|URI|HOST|ADDRESS|TOPICS?))(_(URL|URI|HOST|NAME|ADDRESS))?$/i;
+const QUEUE_ADDRESSES = [
+  /\b(amqps?|nats|kafka|pulsar(\+ssl)?|mqtts?|stomp|sb|sqs):\/\//i,
+  /\bsqs\.[\w-]+\.amazonaws\.com/i,
+  /\bprojects\/[\w-]+\/subscriptions\//i,
+];
+const QUEUE_WORD = "QUEUES?|BROKERS?|BOOTSTRAP_SERVERS|PUBSUB_SUBSCRIPTION";
+const PRODUCT_SETTING =
+  "(KAFKA|RABBITMQ|AMQP|NATS|SQS|PULSAR|TEMPORAL|BULL|SIDEKIQ)_(URL|URI|HOST|ADDRESS|TOPICS?)";
+const QUEUE_VARIABLE = new RegExp(
+  `(^|_)(${QUEUE_WORD}|${PRODUCT_SETTING})(_(URL|URI|HOST|NAME|ADDRESS))?$`,
+  "i",
+);
 
 /** A cache to most services, and a queue to most workers. */
 const REDIS_ADDRESS = /\b(rediss?|valkeys?):\/\//i;
@@ -42,7 +50,8 @@ export function accountsForQueue(settings: PodSetting[], { shares = [] }: Servic
 }
 
 function namesQueue({ kind, name, value }: PodSetting, isOfWorker: boolean): boolean {
-  if (QUEUE_ADDRESS.test(value) || (isOfWorker && REDIS_ADDRESS.test(value))) return true;
+  if (QUEUE_ADDRESSES.some((pattern) => pattern.test(value))) return true;
+  if (isOfWorker && REDIS_ADDRESS.test(value)) return true;
   if (kind !== "variable" || /^(\d*|true|false)$/i.test(value)) return false;
   return QUEUE_VARIABLE.test(name) || (isOfWorker && REDIS_VARIABLE.test(name));
 }
